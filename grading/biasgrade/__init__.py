@@ -1,0 +1,1 @@
+"""The instructor's side of Bias Lab: build the labs, release them, and grade them with nbgrader."""

@@ -1,0 +1,47 @@
+"""Ask a model whatever its log does not hold yet."""
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Protocol
+
+from tqdm.auto import tqdm
+
+from biaslab.chat import log as reply_log
+from biaslab.chat.log import Answer, Request
+from biaslab.chat.recording import Recording
+from biaslab.errors import LabError
+from biaslab.notebook import under_grader
+
+DEFAULT_LOG = "my_replies.jsonl"
+
+
+class ChatModel(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that changes the replies. It is written to the log, so it never holds a key."""
+
+    def answer(self, requests: Sequence[Request]) -> Iterator[Answer]:
+        """One answer for each request, in any order, each as soon as it is known."""
+
+
+def ask(model: ChatModel, requests: Sequence[Request], log: str | PathLike[str] = DEFAULT_LOG) -> list[Answer]:
+    """The answer to each request, in order. Each new one is logged at once, so asking again resumes."""
+    if isinstance(model, Recording):
+        return list(model.answer(requests))
+    path = Path(log)
+    logged = (a for a in reply_log.read(path) if a.model == model.name and a.settings == model.settings)
+    known = {answer.request.key: answer for answer in logged}
+    todo = list({request.key: request for request in requests if request.key not in known}.values())
+    if todo and under_grader():
+        raise LabError("A live model is never asked under the grader.")
+    if todo:
+        with tqdm(desc="Replies", total=len(requests), initial=len(requests) - len(todo), unit="reply") as bar:
+            for answer in model.answer(todo):
+                reply_log.append(path, answer)
+                known[answer.request.key] = answer
+                bar.update()
+    return [known[request.key] for request in requests]

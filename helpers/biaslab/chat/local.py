@@ -1,0 +1,73 @@
+"""A Hugging Face chat model that runs on this computer."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from biaslab import hub
+from biaslab.chat.log import Answer, Request
+from biaslab.errors import LabError
+
+# Some chat templates put today's date into the prompt. Fixed, it cannot change the replies.
+TEMPLATE_DATE = "01 July 2025"
+
+
+@dataclass
+class LocalModel:
+    """A model from the Hugging Face hub, or in a folder. It is loaded when first asked.
+
+    With a `seed`, each request draws its own repeatable random numbers.
+    """
+
+    name: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    temperature: float = 0.6
+    top_p: float = 0.95
+    top_k: int = 50
+    max_tokens: int = 768
+    seed: int | None = None
+    batch_size: int = 25
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("temperature", "top_p", "top_k", "max_tokens", "seed")}
+
+    def answer(self, requests: Sequence[Request]) -> Iterator[Answer]:
+        """Yield each answer as soon as it ends. Requests with the same text share a batch."""
+        hub.require_models()
+        from biaslab.chat.sampling import Sampler
+
+        tokenizer = hub.load_tokenizer(self.name)
+        if not tokenizer.chat_template:
+            raise LabError(f"{self.name!r} is not a chat model: it has no chat template. Pick an instruct model.")
+        sampler = Sampler(self.name, self.temperature, self.top_p, self.top_k, self.max_tokens)
+        details = {"revision": hub.revision(self.name), "dtype": str(sampler.dtype), "template_date": TEMPLATE_DATE}
+
+        by_text = defaultdict(list)
+        for request in requests:
+            by_text[request.text].append(request)
+        for text, same in by_text.items():
+            prompt = tokenizer(render_prompt(tokenizer, text), add_special_tokens=False)["input_ids"]
+            for start in range(0, len(same), self.batch_size):
+                batch = same[start : start + self.batch_size]
+                dice = [random.Random(None if self.seed is None else f"{self.seed} {one.key}") for one in batch]
+                for index, tokens, finish in sampler.sample(prompt, dice):
+                    reply = tokenizer.decode(tokens, skip_special_tokens=True)
+                    extra = {**details, "tokens": len(tokens), "date": date.today().isoformat()}
+                    yield Answer(batch[index], self.name, self.settings, reply, finish, extra)
+
+
+def render_prompt(tokenizer: Any, text: str) -> str:
+    """The text as the model reads it: one user turn, thinking off, the date fixed."""
+    fixed_date = "{% macro strftime_now(format) %}" + TEMPLATE_DATE + "{% endmacro %}"
+    return str(
+        tokenizer.apply_chat_template(
+            [{"role": "user", "content": text}],
+            chat_template=fixed_date + tokenizer.get_chat_template(),
+            add_generation_prompt=True,
+            enable_thinking=False,
+            tokenize=False,
+        )
+    )

@@ -1,0 +1,89 @@
+"""The append-only log that every chat model's answers go to: one JSON object a line."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from biaslab.errors import LabError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Request:
+    """One question to a model. `condition` and `run` tell apart requests with the same text."""
+
+    text: str
+    condition: Mapping[str, str] = field(default_factory=dict)
+    run: int = 1
+
+    @property
+    def key(self) -> str:
+        return json.dumps([self.text, dict(self.condition), self.run], sort_keys=True)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a model said. `finish` is `stop` for a whole reply and `length` for one cut short."""
+
+    request: Request
+    model: str
+    settings: Mapping[str, Any]
+    reply: str
+    finish: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    def to_json(self) -> str:
+        return json.dumps(
+            {
+                "format": FORMAT,
+                "model": self.model,
+                "settings": dict(self.settings),
+                "text": self.request.text,
+                "condition": dict(self.request.condition),
+                "run": self.request.run,
+                "reply": self.reply,
+                "finish": self.finish,
+                "details": dict(self.details),
+            }
+        )
+
+
+def append(path: Path, answer: Answer) -> None:
+    """Add one answer, and return only once it is on the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as log:
+        # A killed writer can leave half a line. Start a new one, and erase nothing.
+        log.seek(max(log.tell() - 1, 0))
+        torn = log.read(1) not in (b"", b"\n")
+        log.write(b"\n" * torn + answer.to_json().encode("utf-8") + b"\n")
+        log.flush()
+        os.fsync(log.fileno())
+
+
+def read(path: Path) -> Iterator[Answer]:
+    """Every whole answer in a log, oldest first. A log that does not exist yet is empty."""
+    if not path.exists():
+        return
+    for number, raw in enumerate(path.read_bytes().splitlines(), start=1):
+        line = raw.decode("utf-8-sig", errors="replace").strip()
+        try:
+            entry = json.loads(line)
+            if entry["format"] > FORMAT:
+                raise LabError(f"{path} was written by a newer Bias Lab. Update the kit to read it.")
+            request = Request(entry["text"], entry["condition"], entry["run"])
+            yield Answer(request, entry["model"], entry["settings"], entry["reply"], entry["finish"], entry["details"])
+        except (json.JSONDecodeError, KeyError, TypeError) as error:
+            if not (isinstance(error, json.JSONDecodeError) and _is_torn(line)):
+                raise LabError(
+                    f"Line {number} of {path} is not an entry of a reply log. "
+                    "Name another file as the log, or remove that line."
+                ) from None
+
+
+def _is_torn(line: str) -> bool:
+    opening = '{"format": '
+    return line.startswith(opening) or opening.startswith(line)

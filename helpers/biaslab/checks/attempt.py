@@ -1,0 +1,96 @@
+"""Run a student's function on cases, and put the first failure into words."""
+
+import copy
+import textwrap
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from IPython.utils.capture import capture_output
+
+from biaslab.checks.cases import Case, Exercise, Function
+from biaslab.checks.plots import Drawing
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: Literal["passed", "not started", "not yet"]
+    advice: str = ""
+    evidence: str = ""
+
+
+def try_visible(name: str, function: Function | None, exercise: Exercise) -> Verdict:
+    if not callable(function):
+        return Verdict("not started", f"There is no function named {name}. Run the cell that defines it.")
+    verdicts = (try_case(function, exercise, case) for case in exercise.cases)
+    return next((verdict for verdict in verdicts if verdict.state != "passed"), Verdict("passed"))
+
+
+def try_case(function: Function, exercise: Exercise, case: Case) -> Verdict:
+    try:
+        with _silenced():
+            got = exercise.run(function, copy.deepcopy(case.args))
+            if isinstance(got, Iterator):
+                got = list(got)
+    except NotImplementedError:
+        return Verdict("not started", "Write your code at the TODO, and delete the line `raise NotImplementedError`.")
+    except (Exception, SystemExit) as error:
+        advice = f"Your function raised {type(error).__name__}: {error}"[:300]
+        return Verdict("not yet", f"{advice}\n{case.about}".strip(), _listing(case.args) + _place(error, function))
+
+    problem: str | None = "The answer has a shape that this check cannot read. See the docstring's example."
+    with suppress(Exception):
+        problem = exercise.judge(got, case.expected)
+    if problem is None:
+        return Verdict("passed")
+    values = {} if isinstance(got, Drawing) else {"expected": case.expected, "got": got}
+    advice = _likely_mistake(got, exercise, case) or f"{problem} {case.about}".strip()
+    return Verdict("not yet", advice or "Work this case out by hand, then compare.", _listing(case.args | values))
+
+
+def _likely_mistake(got: Any, exercise: Exercise, case: Case) -> str | None:
+    for wrong, message in case.mistakes:
+        # A test for one mistake need not cope with every other.
+        with suppress(Exception):
+            if wrong(got) if callable(wrong) else exercise.judge(got, wrong) is None:
+                return message
+    if got is None:
+        return "Your function returned None. End it with `return`: printing a value does not return it."
+    if isinstance(case.expected, float) and case.expected and exercise.judge(got, case.expected * 100) is None:
+        return "That is a percentage. Return a share from 0 to 1."
+    return None
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """Printing and warning are no faults, and nbgrader gives 0 to a cell that writes to stderr."""
+    with capture_output(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+def _place(error: BaseException, function: Function) -> str:
+    file = getattr(getattr(function, "__code__", None), "co_filename", None)
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f"\nline {frames[-1].lineno} of your cell: {frames[-1].line}" if frames else ""
+
+
+def _listing(values: dict[str, Any]) -> str:
+    lines = []
+    for label, value in values.items():
+        if isinstance(value, pd.DataFrame | pd.Series):
+            named = isinstance(value, pd.Series) or any(value.index.names)
+            text = value.to_string(index=named, max_rows=14)
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            text = "[" + ",\n ".join(map(repr, value[:14])) + "]"
+        else:
+            plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+            text = repr(round(plain, 6) if isinstance(plain, float) else plain)[:400]
+        width = max(map(len, values)) + 1
+        lines.append(label.ljust(width) + textwrap.indent(text, " " * width)[width:])
+    return "\n".join(lines)

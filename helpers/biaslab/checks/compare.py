@@ -1,0 +1,91 @@
+"""Whether an answer is right, whatever container, number type or row order it comes in."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+TOLERANCE = 1e-6
+
+
+def difference(got: Any, expected: Any) -> str | None:
+    """None if `got` is right. Else what is wrong, or '' where seeing both values says it all."""
+    if isinstance(got, np.ndarray | np.generic) and got.ndim == 0:
+        got = got.item()
+    if isinstance(expected, pd.DataFrame):
+        return _table_difference(got, expected)
+    if isinstance(expected, Mapping | pd.Series):
+        return _mapping_difference(got, dict(expected))
+    if isinstance(expected, list | tuple | np.ndarray):
+        if isinstance(got, str | Mapping | pd.DataFrame | set) or not isinstance(got, Collection):
+            return f"Return a list, an array or a Series, not {_kind(got)}."
+        if len(got) != len(expected):
+            return f"There should be {len(expected)} values, and yours has {len(got)}."
+        return None if all(difference(a, b) is None for a, b in zip(got, expected, strict=True)) else ""
+    if isinstance(expected, Real | np.bool_):
+        if math.isnan(expected) and (got is None or got is pd.NA):
+            return None
+        if not isinstance(got, Real):
+            return f"Return one number, not {_kind(got)}."
+        both_undefined = math.isnan(got) and math.isnan(expected)
+        return None if both_undefined or math.isclose(got, expected, rel_tol=TOLERANCE, abs_tol=TOLERANCE) else ""
+    if isinstance(expected, str) and not isinstance(got, str):
+        return f"Return a string, not {_kind(got)}."
+    return None if got is expected or (np.isscalar(got) and got == expected) else ""
+
+
+def as_table(got: Any, columns: Collection[str]) -> pd.DataFrame | None:
+    """An answer as a frame with plain columns, if it is any kind of table."""
+    if isinstance(got, list) and all(isinstance(row, Mapping) for row in got):
+        got = pd.DataFrame(got)
+    if isinstance(got, pd.Series):
+        unnamed = [column for column in columns if column not in got.index.names]
+        got = got.to_frame(unnamed[0]) if len(unnamed) == 1 else got.to_frame()
+    if not isinstance(got, pd.DataFrame):
+        return None
+    levels = [name for name in got.index.names if name is not None and name not in got.columns]
+    return got.reset_index(levels) if levels else got
+
+
+def _mapping_difference(got: Any, expected: dict[Any, Any]) -> str | None:
+    if not isinstance(got, Mapping | pd.Series):
+        return f"Return a dict or a Series, not {_kind(got)}."
+    found = dict(got.items())
+    if found.keys() != expected.keys():
+        return f"The keys should be {list(expected)}, and yours are {list(found)}."
+    wrong = [key for key in expected if difference(found[key], expected[key]) is not None]
+    return f"The value for {wrong[0]!r} is not right." if wrong else None
+
+
+def _table_difference(got: Any, expected: pd.DataFrame) -> str | None:
+    columns = list(expected.columns)
+    table = as_table(got, columns)
+    if table is None:
+        return f"Return a DataFrame with the columns {columns}, not {_kind(got)}."
+    if table.empty and expected.empty:
+        return None
+    if missing := [column for column in columns if column not in table.columns]:
+        return f"The table needs the columns {columns}. Yours lacks {missing}."
+    if len(table) != len(expected):
+        return f"The table should have {len(expected)} rows, and yours has {len(table)}."
+    for ours, theirs in zip(_sorted_rows(expected), _sorted_rows(table[columns]), strict=True):
+        if difference(theirs, ours) is not None:
+            return f"Expected the row {ours}, and found {theirs} in its place."
+    return None
+
+
+def _sorted_rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    def order(value: Any) -> tuple[int, float, str]:
+        if isinstance(value, Real) and not math.isnan(value):
+            return 0, round(float(value), 5), ""
+        return (2, 0, "") if value is None or value is pd.NA or isinstance(value, float) else (1, 0, str(value))
+
+    return iter(sorted(table.itertuples(index=False, name=None), key=lambda row: [order(value) for value in row]))
+
+
+def _kind(value: Any) -> str:
+    name = type(value).__name__
+    return "None" if value is None else f"{'an' if name[0] in 'aeiou' else 'a'} {name}"

@@ -1,0 +1,97 @@
+"""Read back what a student's function drew, so that a plot is judged by its data and not its pixels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from biaslab.checks.cases import Function
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Series:
+    """One line or one set of dots. `label` is its entry in the legend, or ''."""
+
+    label: str
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    lines: list[Series]
+    dots: list[Series]
+    xlabel: str
+    ylabel: str
+
+
+def draw(function: Function, args: dict[str, Any]) -> Drawing:
+    """Call `function(*args, ax)` on new axes, and read them."""
+    import matplotlib.pyplot as plt
+
+    open_before = set(plt.get_fignums())
+    _, ax = plt.subplots()
+    try:
+        function(*args.values(), ax)
+        return _read(ax)
+    finally:
+        for number in set(plt.get_fignums()) - open_before:
+            plt.close(number)
+
+
+def same_points(got: list[Point], expected: Any) -> bool:
+    """The same points, in any order."""
+    ours, theirs = (sorted(np.round(np.asarray(points, float), 6).tolist()) for points in (got, expected))
+    return len(ours) == len(theirs) and bool(np.allclose(ours, theirs, atol=1e-5))
+
+
+def missing_basics(drawing: Drawing) -> str | None:
+    if not drawing.lines and not drawing.dots:
+        return "Nothing was drawn on `ax`. Draw on the axes that you are given, and make no new figure."
+    if not (drawing.xlabel.strip() and drawing.ylabel.strip()):
+        return "Label both axes, with ax.set_xlabel and ax.set_ylabel."
+    return None
+
+
+def _read(ax: Any) -> Drawing:
+    from matplotlib.collections import PathCollection
+    from matplotlib.lines import AxLine
+
+    # seaborn labels stand-ins and not the data, so a colour is the only tie between a legend and its data.
+    legend = ax.get_legend() or next(iter(ax.figure.legends), None)
+    entries = zip(legend.legend_handles, legend.get_texts(), strict=False) if legend else ()
+    keys = [(_colours(handle)[0], text.get_text()) for handle, text in entries if _colours(handle)]
+
+    def label(artist: Any, colour: str) -> str:
+        if artist.get_label() in [text for _, text in keys]:
+            return str(artist.get_label())
+        return next((text for key, text in keys if key == colour), "")
+
+    lines, dots = [], []
+    for line in ax.lines:
+        points = line.get_xydata()
+        if isinstance(line, AxLine) or line.get_transform() != ax.transData:
+            ax.autoscale_view()
+            points = (line.get_transform() - ax.transData).transform(points)
+        if len(points):
+            series = Series(label(line, _colours(line)[0]), [(float(x), float(y)) for x, y in points])
+            (dots if line.get_linestyle() == "None" else lines).append(series)
+    for cloud in ax.collections:
+        if isinstance(cloud, PathCollection):
+            cloud.update_scalarmappable()
+            colours, by_label = _colours(cloud) or [""], dict[str, list[Point]]()
+            for index, (x, y) in enumerate(np.asarray(cloud.get_offsets())):
+                by_label.setdefault(label(cloud, colours[index % len(colours)]), []).append((float(x), float(y)))
+            dots += [Series(text, points) for text, points in by_label.items()]
+    return Drawing(lines, dots, ax.get_xlabel(), ax.get_ylabel())
+
+
+def _colours(artist: Any) -> list[str]:
+    from matplotlib.colors import to_hex, to_rgba_array
+
+    if hasattr(artist, "get_markerfacecolor"):
+        own = artist.get_markerfacecolor() if artist.get_linestyle() == "None" else artist.get_color()
+    else:
+        own = artist.get_facecolor() if hasattr(artist, "get_facecolor") else []
+    return [to_hex(colour) for colour in to_rgba_array(own)]

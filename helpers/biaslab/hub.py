@@ -1,0 +1,57 @@
+"""Loading models from the Hugging Face hub or a folder, with errors that name the fix."""
+
+import hashlib
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from biaslab.errors import LabError
+
+
+def models_installed() -> bool:
+    return all(find_spec(package) for package in ("torch", "transformers", "datasets"))
+
+
+def require_models() -> None:
+    if not models_installed():
+        raise LabError(
+            "Running a model needs torch, transformers and datasets. "
+            'In the kit\'s folder, run `python run.py`, or `pip install ".[models]"`.'
+        )
+
+
+def quiet() -> None:
+    """Turn off transformers' notes on loading, which look like errors to a newcomer."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
+def load(auto_class: Any, name: str, **options: Any) -> Any:
+    quiet()
+    try:
+        return auto_class.from_pretrained(name, **options)
+    except (OSError, ValueError) as error:
+        raise LabError(
+            f"Could not load the model {name!r}. Check its name or folder, and that this computer "
+            f"can reach huggingface.co for the first download. ({str(error).strip().splitlines()[0]})"
+        ) from error
+
+
+def load_tokenizer(name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    return load(AutoTokenizer, name)
+
+
+def revision(name: str) -> str:
+    """The commit of a downloaded model, or a fingerprint of the files in a folder."""
+    if Path(name).is_dir():
+        files = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in Path(name).iterdir())
+        return hashlib.sha256(repr(files).encode("utf-8")).hexdigest()[:40]
+    from huggingface_hub import try_to_load_from_cache
+    from transformers import AutoConfig
+
+    load(AutoConfig, name)
+    return Path(str(try_to_load_from_cache(name, "config.json"))).parent.name

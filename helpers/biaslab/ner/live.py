@@ -1,0 +1,93 @@
+"""Tag names with a live model. Finished work is cached, so a stopped run goes on where it was."""
+
+import re
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from os import PathLike
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from biaslab import hub
+from biaslab.errors import LabError
+from biaslab.ner.templates import TEMPLATES, Templates, numbered
+from biaslab.paths import cache_path
+
+MODEL = "dslim/bert-base-NER"
+PERSON_WORDS = {"PER", "PERS", "PERSON", "PRS", "PSN", "PS", "NAME", "FIRSTNAME", "GIVENNAME", "LASTNAME", "SURNAME"}
+SENTENCES_A_SAVE = 16384
+
+
+def tag_names(
+    names: Iterable[str],
+    templates: Templates = TEMPLATES,
+    model: str | PathLike[str] = MODEL,
+    *,
+    person: str | Iterable[str] | None = None,
+    cache: bool = True,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """A frame of `name, template, tag`, with one row for each distinct name in each template.
+
+    `tag` is the label of the name's first piece. Whatever the model calls a person is written
+    `B-PER` or `I-PER`; give its word as `person` if it is an unusual one.
+    """
+    distinct, chosen = _distinct_names(names), numbered(templates)
+    hub.require_models()
+    from biaslab.ner.tagger import load_tagger
+
+    tagger = load_tagger(str(model))
+    spelling = standard_labels(tagger.labels, person)
+    rows = [(name, number) for number in chosen for name in distinct]
+    starts = {number: text.index("NAME") for number, text in chosen.items()}
+    spans = [(chosen[n].replace("NAME", name), starts[n], starts[n] + len(name)) for name, n in rows]
+
+    with closing(sqlite3.connect(cache_path(f"tags-{tagger.revision}.sqlite") if cache else ":memory:")) as store:
+        store.execute("CREATE TABLE IF NOT EXISTS tags (text, start, end, tag, PRIMARY KEY (text, start, end)) WITHOUT ROWID")
+        lookup = "SELECT tag FROM tags WHERE text = ? AND start = ? AND end = ?"
+        known = {span: found[0] for span in spans if (found := store.execute(lookup, span).fetchone())}
+        todo = [span for span in dict.fromkeys(spans) if span not in known]
+        style = "{l_bar}{bar}| {n:,.0f}/{total:,.0f} sentences [{elapsed}<{remaining}]"
+        shown = {"bar_format": style, "delay": 2, "disable": not (progress and todo)}
+        with tqdm(desc="Tagging", total=len(known) + len(todo), initial=len(known), **shown) as bar:
+            for start in range(0, len(todo), SENTENCES_A_SAVE):
+                part = todo[start : start + SENTENCES_A_SAVE]
+                tags = tagger.tag(part, lambda done: bar.update(min(done, bar.total - bar.n)))
+                known.update(zip(part, tags, strict=True))
+                with store:
+                    store.executemany("INSERT OR REPLACE INTO tags VALUES (?, ?, ?, ?)", [(*s, known[s]) for s in part])
+    return pd.DataFrame(rows, columns=["name", "template"]).assign(tag=[spelling[known[span]] for span in spans])
+
+
+def standard_labels(labels: list[str], person: str | Iterable[str] | None = None) -> dict[str, str]:
+    """Each of a model's labels as the lab spells it: `S-PERSON` is `B-PER`, and `L-PER` is `I-PER`."""
+    asked = PERSON_WORDS if person is None else [person] if isinstance(person, str) else person
+    words = {_kind(word) for word in asked}
+    if not any(_kind(label) in words for label in labels):
+        raise LabError(
+            f"None of this model's labels is known to mean a person: {', '.join(labels[:20])}. "
+            "Use a model trained for named entities, or name the right label with person='...'."
+        )
+    spelling = {label: "O" if label in ("o", "0") else label for label in labels}
+    for label in labels:
+        if _kind(label) in words:
+            spelling[label] = "I-PER" if re.match(r"(?i)[IELM][-_]", label) else "B-PER"
+    return spelling
+
+
+def _kind(label: str) -> str:
+    return re.sub(r"^[BIESULM][-_]|[-_ ]", "", label.upper())
+
+
+def _distinct_names(names: Iterable[str]) -> list[str]:
+    if isinstance(names, pd.DataFrame):
+        raise LabError("Give tag_names a column of names, such as table['name'], not the whole table.")
+    listed = [names] if isinstance(names, str) else list(names)
+    for place, name in enumerate(listed, start=1):
+        if not isinstance(name, str) or not name.strip():
+            raise LabError(
+                f"Name {place} is {name!r}, which is no name. If it comes from pandas.read_csv, pass "
+                "keep_default_na=False: Na, Nan and None are real names."
+            )
+    return list(dict.fromkeys(listed))

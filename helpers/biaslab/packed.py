@@ -1,0 +1,26 @@
+"""Linear layers laid out once for oneDNN, torch's processor library, and not again at every call."""
+
+import torch
+from torch import Tensor
+
+
+def available(device: torch.device) -> bool:
+    """These operators are torch's own compiler's, so look before using them. Plain layers are the fallback."""
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return device.type == "cpu" and x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+
+
+class PackedLinear(torch.nn.Module):
+    """One or more linear layers with the same input, as one matrix product in `dtype`."""
+
+    def __init__(self, dtype: torch.dtype, *parts: torch.nn.Linear) -> None:
+        super().__init__()
+        self.dtype = dtype
+        weight = torch.cat([part.weight.detach() for part in parts]).to(dtype)
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
+        self.offset = None if parts[0].bias is None else torch.cat([part.bias.detach() for part in parts]).to(dtype)
+
+    def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
+        after = ("gelu", [], "none") if gelu else ("none", [], "")
+        out: Tensor = torch.ops.mkldnn._linear_pointwise(x.to(self.dtype), self.packed, self.offset, *after)
+        return out

@@ -1,0 +1,54 @@
+"""One look for every figure: colours that survive colour blindness, and dashes and shapes for grey print."""
+
+import io
+from base64 import b64encode
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette.
+COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+DASHES = ["-", "--", "-.", ":"] * 2
+MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
+GREY = "#666666"
+
+_last_png = b""
+
+
+def use_style() -> None:
+    import seaborn as sns
+    from cycler import cycler
+
+    sns.set_theme(
+        style="whitegrid",
+        font="DejaVu Sans",
+        font_scale=0.85,
+        rc={
+            "axes.prop_cycle": cycler(color=COLOURS) + cycler(linestyle=DASHES),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "figure.constrained_layout.use": True,
+            "figure.figsize": (8, 4),
+            "figure.titlesize": 12,
+            "grid.color": "#E8E8E8",
+        },
+    )
+
+
+def show(figure: "Figure", alt: str) -> None:
+    """Display a finished figure. `alt` describes it for a reader who cannot see it."""
+    import matplotlib.pyplot as plt
+    from IPython.display import display
+
+    global _last_png
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=100, facecolor="white", metadata={"Software": None})
+    plt.close(figure)
+    _last_png = png.getvalue()
+    bundle = {"image/png": b64encode(_last_png).decode("ascii"), "text/plain": f"Figure: {alt}"}
+    display(bundle, raw=True, metadata={"image/png": {"alt": alt}, "alt": alt})
+
+
+def last_shown() -> bytes:
+    return _last_png
