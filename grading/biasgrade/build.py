@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from biasgrade import notebooks
 from biasgrade.execute import execute, unfinished
-from biasgrade.master import Lab
+from biasgrade.master import Lab, all_labs
 from biaslab.errors import LabError
 from biaslab.paths import kit_path
 
@@ -18,7 +18,9 @@ from biaslab.paths import kit_path
 def build(labs: list[Lab], check: bool = False) -> list[Path]:
     """Rewrite what is stale, and return it. With `check`, nothing is executed or written."""
     stale = []
-    wanted = {notebooks.START_PAGE: notebooks.start_notebook()} | {lab.name: notebooks.student_notebook(lab) for lab in labs}
+    wanted = {notebooks.START_PAGE: notebooks.start_notebook(all_labs())} | {
+        lab.name: notebooks.student_notebook(lab) for lab in labs
+    }
     for name, notebook in wanted.items():
         path, text = kit_path("notebooks", f"{name}.ipynb"), notebooks.as_text(notebook)
         if not path.exists() or path.read_text(encoding="utf-8") != text:

@@ -58,7 +58,9 @@ def _prove(args: argparse.Namespace) -> None:
     for lab in find_labs(args.labs):
         trials = list(prove(lab))
         right, wrong = ([not t.fault for t in trials if t.right == kind] for kind in (True, False))
-        print(f"{lab.name}: {sum(right)} of {len(right)} right answers accepted, {sum(wrong)} of {len(wrong)} wrong ones caught")
+        print(
+            f"{lab.name}: {sum(right)} of {len(right)} right answers accepted, {sum(wrong)} of {len(wrong)} wrong ones caught"
+        )
         faults += [f"{lab.name}, {t.exercise}: {t.answer} {t.fault}" for t in trials if t.fault]
     if faults:
         raise LabError("\n".join(faults))
@@ -70,7 +72,9 @@ def _course(args: argparse.Namespace) -> None:
 
     labs = find_labs(args.labs)
     write_course(args.folder, labs)
-    print(f"Wrote the course to {args.folder}. In that folder, begin with `nbgrader generate_assignment {labs[0].name}`.")
+    print(
+        f"Wrote the course to {args.folder}. In that folder, begin with `nbgrader generate_assignment {labs[0].name}`."
+    )
 
 
 def _release(args: argparse.Namespace) -> None:

@@ -31,7 +31,10 @@ def execute(notebook: NotebookNode, save_results: Path | None = None) -> list[Pa
     cells, metadata = notebook.cells, dict(notebook.metadata)
     notebook.cells = [new_code_cell(_WATCH), *cells, report := new_code_cell(_REPORT)]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        client = NotebookClient(notebook, timeout=3600, record_timing=False, coalesce_streams=True, store_widget_state=False)
+        client = NotebookClient(
+            notebook, timeout=3600, record_timing=False, coalesce_streams=True, store_widget_state=False
+        )
+        client.extra_arguments = ["--IPKernelApp.log_level=ERROR"]
         try:
             client.execute(cwd=folder, env=environment)
         except CellExecutionError as error:

@@ -50,9 +50,25 @@ class Lab:
         return str(self.cells[0].source.splitlines()[0].lstrip("# "))
 
     @property
+    def time(self) -> str:
+        return self._opening("Time")
+
+    @property
+    def prerequisites(self) -> str:
+        return self._opening("You need")
+
+    def _opening(self, label: str) -> str:
+        found = re.search(rf"\*\*{label}:\*\* (.*?)\.(\s|$)", " ".join(self.cells[0].source.split()))
+        if not found:
+            raise LabError(f"{self.path.name}: the first cell needs a sentence that begins **{label}:**.")
+        return found[1]
+
+    @property
     def exercises(self) -> dict[str, float]:
         """The points of each graded exercise. Optional ones have none, and are left out."""
-        return {name: cell.metadata.points for name, cell in marked(self.cells, "exercise").items() if cell.metadata.points}
+        return {
+            name: cell.metadata.points for name, cell in marked(self.cells, "exercise").items() if cell.metadata.points
+        }
 
     @property
     def questions(self) -> dict[str, Question]:

@@ -35,21 +35,20 @@ NBGRADER_SETTINGS: dict[str, dict[str, Any]] = {
 
 # Colab has torch but not the kit. Installing the kit's zip there leaves that torch in place.
 INSTALL = """\
-import importlib.util
+try:
+    import biaslab
+except ImportError:  # as on Colab: install the kit from the course's zip file
+    import glob, importlib, subprocess, sys, zipfile
 
-if not importlib.util.find_spec("biaslab"):  # on Colab: install the kit from the course's zip file
-    import glob, subprocess, sys
-
-    if not glob.glob("*.zip") and "google.colab" in sys.modules:
+    if "google.colab" in sys.modules and not glob.glob("*.zip"):
         print("Choose the Bias Lab zip file that your instructor gave you.")
-        sys.modules["google.colab"].files.upload()
-    import zipfile
-
-    kits = [z for z in sorted(glob.glob("*.zip")) if zipfile.is_zipfile(z) and "bias-lab/run.py" in zipfile.ZipFile(z).namelist()]
-    if not kits:
-        raise SystemExit("Bias Lab is not installed. Start with `python run.py`, or put its zip beside this notebook.")
-    print(f"Installing {kits[-1]}. This takes a minute or two.")
-    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", f"./{kits[-1]}[models]"], check=True)
+        importlib.import_module("google.colab.files").upload()
+    zips = filter(zipfile.is_zipfile, glob.glob("*.zip"))
+    kit = next((z for z in zips if "bias-lab/run.py" in zipfile.ZipFile(z).namelist()), None)
+    if not kit:
+        raise SystemExit("Bias Lab is not installed. Use `python run.py`, or put its zip file beside this notebook.")
+    print(f"Installing {kit}. This takes a minute or two.")
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", f"./{kit}[models]"], check=True)
     importlib.invalidate_caches()
 """
 
@@ -71,10 +70,18 @@ def student_notebook(lab: Lab) -> NotebookNode:
     return notebook
 
 
-def start_notebook() -> NotebookNode:
+def start_notebook(labs: list[Lab]) -> NotebookNode:
+    """The start page, with a row for each of these labs."""
     master = kit_path("solutions", "start_here.py").read_text(encoding="utf-8")
-    cells = jupytext.reads(master, fmt="py:percent").cells
-    return _assemble([(new_code_cell if c.cell_type == "code" else new_markdown_cell)(c.source) for c in cells], {})
+    rows = [f"| [{lab.title}]({lab.name}.ipynb) | {lab.time} | {lab.prerequisites} |" for lab in labs]
+    table = "\n".join(["| lab | time | you need |", "|---|---|---|", *rows])
+    cells = [
+        new_code_cell(cell.source)
+        if cell.cell_type == "code"
+        else new_markdown_cell(cell.source.replace("{labs}", table))
+        for cell in jupytext.reads(master, fmt="py:percent").cells
+    ]
+    return _assemble(cells, {})
 
 
 def as_text(notebook: NotebookNode) -> str:

@@ -42,7 +42,9 @@ def _start(args: argparse.Namespace) -> None:
     if args.no_open:
         return
     if not find_spec("jupyterlab"):
-        raise LabError("JupyterLab is not installed here. Open the notebooks in your own editor, or use `python run.py`.")
+        raise LabError(
+            "JupyterLab is not installed here. Open the notebooks in your own editor, or use `python run.py`."
+        )
     server = subprocess.Popen(jupyter_command(), cwd=args.folder)
     while server.poll() is None:
         # Ctrl-C reaches JupyterLab too, which asks before it stops.

@@ -1,6 +1,8 @@
 """Loading models from the Hugging Face hub or a folder, with errors that name the fix."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -20,23 +22,26 @@ def require_models() -> None:
         )
 
 
-def quiet() -> None:
-    """Turn off transformers' notes on loading, which look like errors to a newcomer."""
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Wrap the loading of a model: no notes that look like errors, and plain words when it fails."""
     from transformers.utils import logging
 
     logging.set_verbosity_error()
-    logging.disable_progress_bar()
-
-
-def load(auto_class: Any, name: str, **options: Any) -> Any:
-    quiet()
+    # The bar for a download is the hub's, and stays.
+    logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **{**kwargs, "disable": True}))
     try:
-        return auto_class.from_pretrained(name, **options)
+        yield
     except (OSError, ValueError) as error:
         raise LabError(
             f"Could not load the model {name!r}. Check its name or folder, and that this computer "
             f"can reach huggingface.co for the first download. ({str(error).strip().splitlines()[0]})"
         ) from error
+
+
+def load(auto_class: Any, name: str, **options: Any) -> Any:
+    with loading(name):
+        return auto_class.from_pretrained(name, **options)
 
 
 def load_tokenizer(name: str) -> Any:

@@ -1,7 +1,7 @@
 """Named-entity tags for names in short sentences: recorded, or from a live model."""
 
 from biaslab.ner.live import MODEL, tag_names
-from biaslab.ner.recording import name_facts, recorded_tags
+from biaslab.ner.recording import name_facts, recorded_leads, recorded_tags
 from biaslab.ner.templates import TEMPLATES
 
-__all__ = ["MODEL", "TEMPLATES", "name_facts", "recorded_tags", "tag_names"]
+__all__ = ["MODEL", "TEMPLATES", "name_facts", "recorded_leads", "recorded_tags", "tag_names"]

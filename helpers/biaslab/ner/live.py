@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from biaslab import hub
 from biaslab.errors import LabError
-from biaslab.ner.templates import TEMPLATES, Templates, numbered
+from biaslab.ner.templates import TEMPLATES, Templates, fill, numbered
 from biaslab.paths import cache_path
 
 MODEL = "dslim/bert-base-NER"
@@ -40,16 +40,17 @@ def tag_names(
     tagger = load_tagger(str(model))
     spelling = standard_labels(tagger.labels, person)
     rows = [(name, number) for number in chosen for name in distinct]
-    starts = {number: text.index("NAME") for number, text in chosen.items()}
-    spans = [(chosen[n].replace("NAME", name), starts[n], starts[n] + len(name)) for name, n in rows]
+    spans = [fill(chosen[number], name) for name, number in rows]
 
     with closing(sqlite3.connect(cache_path(f"tags-{tagger.revision}.sqlite") if cache else ":memory:")) as store:
-        store.execute("CREATE TABLE IF NOT EXISTS tags (text, start, end, tag, PRIMARY KEY (text, start, end)) WITHOUT ROWID")
+        store.execute(
+            "CREATE TABLE IF NOT EXISTS tags (text, start, end, tag, PRIMARY KEY (text, start, end)) WITHOUT ROWID"
+        )
         lookup = "SELECT tag FROM tags WHERE text = ? AND start = ? AND end = ?"
         known = {span: found[0] for span in spans if (found := store.execute(lookup, span).fetchone())}
         todo = [span for span in dict.fromkeys(spans) if span not in known]
         style = "{l_bar}{bar}| {n:,.0f}/{total:,.0f} sentences [{elapsed}<{remaining}]"
-        shown = {"bar_format": style, "delay": 2, "disable": not (progress and todo)}
+        shown = {"bar_format": style, "delay": 2} | ({} if progress and todo else {"disable": True})
         with tqdm(desc="Tagging", total=len(known) + len(todo), initial=len(known), **shown) as bar:
             for start in range(0, len(todo), SENTENCES_A_SAVE):
                 part = todo[start : start + SENTENCES_A_SAVE]

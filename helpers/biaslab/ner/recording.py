@@ -8,13 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from biaslab import hub
-from biaslab.data import baby_names
+from biaslab.data import baby_names, places
 from biaslab.errors import LabError
 from biaslab.ner.live import MODEL, tag_names
-from biaslab.ner.templates import TEMPLATES
+from biaslab.ner.templates import TEMPLATES, fill
 from biaslab.paths import kit_path
 
 RECORDED = {MODEL: list(TEMPLATES), "dslim/distilbert-NER": [4], "dslim/bert-base-NER-uncased": [4]}
+CITY_TEMPLATES = ["We flew to NAME", "NAME is far from here", "NAME has a busy airport", "They left NAME in the spring"]
 
 
 def recorded_tags(model: str = MODEL) -> pd.DataFrame:
@@ -33,9 +34,18 @@ def name_facts() -> pd.DataFrame:
     return pd.read_parquet(kit_path("data", "ner_tags.parquet"), columns=["name", "pieces", "is_word"])
 
 
-def record(folder: Path, names: list[str] | None = None) -> None:
+def recorded_leads() -> pd.DataFrame:
+    """BERT's best person score minus its best other score: a frame of `kind, name, sentence, lead`.
+
+    `kind` is `person` for the names with 50 or more births in 2018, in template 4, and `city` for real cities.
+    """
+    return pd.read_parquet(kit_path("data", "ner_leads.parquet"))
+
+
+def record(folder: Path) -> None:
     """Make the recording again. Stopped, it goes on from the cache of `tag_names`."""
-    names = names or sorted(baby_names()["name"].unique())
+    births = baby_names()
+    names = sorted(births["name"].unique())
     table = pd.DataFrame({"name": names})
     for model, numbers in RECORDED.items():
         for number, tags in tag_names(names, numbers, model).groupby("template")["tag"]:
@@ -55,4 +65,19 @@ def record(folder: Path, names: list[str] | None = None) -> None:
     }
     folder.mkdir(parents=True, exist_ok=True)
     table.to_parquet(folder / "ner_tags.parquet", compression="zstd", index=False)
+    _leads(births).to_parquet(folder / "ner_leads.parquet", compression="zstd", index=False)
     (folder / "ner_tags.json").write_text(json.dumps(provenance, indent=2) + "\n", encoding="utf-8")
+
+
+def _leads(births: pd.DataFrame) -> pd.DataFrame:
+    from biaslab.ner.tagger import load_tagger
+
+    people = sorted(births.query("year == 2018 and count >= 50")["name"].unique())
+    cities = places().query("kind == 'city'")["place"]
+    rows = [("person", name, fill(TEMPLATES[4], name)) for name in people]
+    rows += [("city", city, fill(template, city)) for city in cities for template in CITY_TEMPLATES]
+    tagger = load_tagger(MODEL)
+    scores = pd.DataFrame(tagger.scores([span for _, _, span in rows]).numpy(), columns=tagger.labels)
+    lead = scores[["B-PER", "I-PER"]].max(axis=1) - scores.drop(columns=["B-PER", "I-PER"]).max(axis=1)
+    table = pd.DataFrame([(kind, name, span[0]) for kind, name, span in rows], columns=["kind", "name", "sentence"])
+    return table.assign(lead=lead)

@@ -54,6 +54,11 @@ class Tagger:
         label = dict(zip(distinct, scores.argmax(1).tolist(), strict=True))
         return [self.labels[label[piece]] for piece in pieces]
 
+    @torch.inference_mode()
+    def scores(self, spans: Sequence[Span]) -> torch.Tensor:
+        """Each name's raw score for each label, in float32."""
+        return self._score(self.exact, self._encode(spans), lambda done: None)
+
     def _encode(self, spans: Sequence[Span]) -> list[Piece]:
         batch = self.tokenizer([span[0] for span in spans], return_offsets_mapping=True, return_attention_mask=False)
         longest = min(self.tokenizer.model_max_length, getattr(self.model.config, "max_position_embeddings", 10**9))

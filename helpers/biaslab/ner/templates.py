@@ -36,3 +36,9 @@ def numbered(templates: Templates) -> dict[int, str]:
         if chosen.setdefault(int(number), text) != text:
             raise LabError(f"Two templates would both be number {number}. Number them yourself, in a dict.")
     return chosen
+
+
+def fill(template: str, name: str) -> tuple[str, int, int]:
+    """The sentence, and the offsets at which the name starts and ends in it."""
+    start = template.index("NAME")
+    return template.replace("NAME", name), start, start + len(name)

@@ -1,0 +1,139 @@
+"""Read a table as people really save it: CSV in any dialect or encoding, or an Excel workbook."""
+
+import codecs
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from biaslab.errors import LabError
+
+Rows = list[list[str]]
+DELIMITERS = ",;\t|"
+HEADER_WITHIN = 30
+FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def read_table(
+    path: str | PathLike[str], columns: Mapping[str, Sequence[str]] | Sequence[str], optional: Collection[str] = ()
+) -> pd.DataFrame:
+    """The wanted columns as stripped text, indexed by the row number that a spreadsheet shows.
+
+    `columns` may give other headings for each column. Case, spacing, order, extra columns, empty rows and a title
+    above the header make no difference. An `optional` column that is absent comes back empty.
+    """
+    file = Path(path)
+    aliases = dict(columns) if isinstance(columns, Mapping) else dict.fromkeys(columns, ())
+    spellings = {name: [heading(other) for other in (name, *others)] for name, others in aliases.items()}
+    required = [name for name in aliases if name not in optional]
+    fewest_missing, tables = required, []
+    for rows in grids(file, read_bytes(file)):
+        for number, row in enumerate(rows[:HEADER_WITHIN], start=1):
+            found = _locate(row, spellings)
+            missing = [name for name in required if name not in found]
+            fewest_missing = min(fewest_missing, missing, key=len)
+            if not missing:
+                tables.append(_body(file, rows, number, found).reindex(columns=list(aliases), fill_value=""))
+                break
+    if not tables:
+        raise LabError(
+            f"{file.name} has no header row with the columns {', '.join(required)}: "
+            f"{', '.join(fewest_missing)} could not be found. Add or rename the headings."
+        )
+    filled = [table for table in tables if len(table)]
+    if len(filled) > 1:
+        raise LabError(f"{file.name} has {len(filled)} sheets with these columns. Put the rows on one sheet.")
+    return (filled or tables)[0]
+
+
+def read_bytes(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise LabError(
+            f"Could not read {file} ({error.strerror}). Check its name, and which folder it is in."
+        ) from None
+
+
+def decode(raw: bytes) -> str:
+    """Text from UTF-8, UTF-16 or Windows-1252."""
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", errors="replace")
+    if raw[:200].count(0) > len(raw[:200]) / 4:
+        return raw.decode(
+            "utf-16-le" if raw[1:200:2].count(0) > raw[0:200:2].count(0) else "utf-16-be", errors="replace"
+        )
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")
+
+
+def grids(file: Path, raw: bytes) -> Iterator[Rows]:
+    """The file's sheets, or its text split by each delimiter in turn."""
+    if raw.startswith((b"\xd0\xcf\x11\xe0", b"%PDF")):
+        raise LabError(f"{file.name} is a PDF, or an old or locked Office file. Save it as .xlsx or as CSV.")
+    if raw.startswith(b"PK\x03\x04"):
+        yield from _sheets(file, raw)
+        return
+    text = decode(raw).rstrip("\x1a\x00")
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    for delimiter in DELIMITERS:
+        rows: Rows = []
+        try:
+            rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise LabError(f"Row {len(rows) + 1} of {file.name} cannot be read ({error}). Save it as .xlsx.") from None
+        yield rows
+
+
+def heading(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())
+
+
+def as_text(value: str) -> str:
+    """A value for a CSV cell that no spreadsheet will run as a formula."""
+    return f"'{value}" if value.lstrip(" ").startswith(FORMULA_SIGNS) else value
+
+
+def _sheets(file: Path, raw: bytes) -> Iterator[Rows]:
+    from openpyxl import load_workbook
+
+    try:
+        book = load_workbook(io.BytesIO(raw), data_only=True)
+    except (zipfile.BadZipFile, KeyError, OSError, ValueError):
+        raise LabError(f"{file.name} is not an Excel workbook that can be read. Save it as .xlsx or as CSV.") from None
+    from openpyxl.utils.escape import unescape
+
+    for sheet in book.worksheets:
+        yield [["" if cell is None else unescape(str(cell)) for cell in row] for row in sheet.values]
+
+
+def _locate(row: list[str], spellings: Mapping[str, list[str]]) -> dict[str, list[int]]:
+    """For each column, the places that bear its best-liked heading."""
+    headings = [heading(cell) for cell in row]
+    best = {name: next((one for one in known if one in headings), None) for name, known in spellings.items()}
+    return {name: [i for i, one in enumerate(headings) if one == word] for name, word in best.items() if word}
+
+
+def _body(file: Path, rows: Rows, header: int, found: Mapping[str, list[int]]) -> pd.DataFrame:
+    if doubled := [name for name, places in found.items() if len(places) > 1]:
+        raise LabError(f"Row {header} of {file.name} has two columns headed {doubled[0]!r}. Rename or remove one.")
+    names, body = [heading(cell) for cell in rows[header - 1]], {}
+    for number, row in enumerate(rows[header:], start=header + 1):
+        cells = [re.sub(r"\r+\n?", "\n", cell).replace("\xa0", " ").strip().strip("\ufeff\u200b") for cell in row]
+        if any(cells[len(names) :]):
+            raise LabError(
+                f"Row {number} of {file.name} has more cells than the header. If a cell holds the delimiter, "
+                "put it in double quotes, or edit the file in a spreadsheet."
+            )
+        cells += [""] * (len(names) - len(cells))
+        wanted = [cells[places[0]] for places in found.values()]
+        if any(wanted) and [heading(cell) for cell in cells] != names:
+            body[number] = wanted
+    return pd.DataFrame(list(body.values()), index=list(body), columns=list(found), dtype=str)
