@@ -70,7 +70,10 @@ def _yes_no(cells: pd.Series, source: str, yes: str | None) -> pd.Series:
         fix = f'Use 1 and 0, or yes and no, or say which word is the 1: yes_no={{"{cells.name}": "..."}}.'
         _require(words.isin(YES | NO), cells, source, fix)
         return words.isin(YES).astype("int64")
-    is_yes = words == str(yes).strip().casefold()
+    word = str(yes).strip().casefold()
+    if word in YES | NO and words.isin(YES | NO).all():
+        return words.isin(YES if word in YES else NO).astype("int64")
+    is_yes = words == word
     if not is_yes.any():
         raise LabError(f"No row of {source} has {yes!r} under {cells.name!r}. It holds {sorted(set(cells))[:5]}.")
     if not is_yes.all():

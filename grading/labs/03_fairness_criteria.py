@@ -1,0 +1,325 @@
+"""Lab 3's hidden cases, and answers known to be right or wrong."""
+
+from collections import Counter
+from math import comb, isnan, nan
+from random import Random
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biasgrade.hidden import KnownAnswers
+from biaslab.checks import Case
+
+SEED = 2016
+CELLS = {"TP": (1, 1), "FP": (0, 1), "FN": (1, 0), "TN": (0, 0)}  # outcome, decision
+# The cells above and below each rate's fraction bar.
+FRACTIONS = {
+    "base": ("TP FN", "TP FP FN TN"),
+    "selection": ("TP FP", "TP FP FN TN"),
+    "FPR": ("FP", "FP TN"),
+    "FNR": ("FN", "FN TP"),
+    "PPV": ("TP", "TP FP"),
+    "NPV": ("TN", "TN FN"),
+}
+CRITERIA = {"independence": ["selection"], "separation": ["FPR", "FNR"], "sufficiency": ["PPV", "NPV"]}
+
+
+def cases(rng: Random) -> dict[str, list[Case]]:
+    return {
+        "confusion_counts": count_cases(rng),
+        "group_rates": rate_cases(rng),
+        "bootstrap_interval": interval_cases(rng),
+        "criteria_gaps": criteria_cases(rng),
+        "four_fifths_ratio": ratio_cases(rng),
+        "calibration_table": calibration_cases(rng),
+        "forced_fpr": forced_cases(rng),
+    }
+
+
+def some_counts(rng: Random, empty: str = "") -> dict[str, int]:
+    sizes = rng.sample(range(2, 30), 4)
+    return {cell: 0 if cell in empty else size for cell, size in zip(CELLS, sizes, strict=True)}
+
+
+def rates_of(counts: Any, undefined: float = nan, **changed: tuple[str, str]) -> dict[str, float]:
+    totals = {
+        rate: [sum(counts[cell] for cell in side.split()) for side in sides]
+        for rate, sides in (FRACTIONS | changed).items()
+    }
+    return {rate: part / whole if whole else undefined for rate, (part, whole) in totals.items()}
+
+
+def count_cases(rng: Random) -> list[Case]:
+    def case(about: str, container: Any, empty: str = "") -> Case:
+        counts = some_counts(rng, empty)
+        people = [CELLS[cell] for cell, size in counts.items() for _ in range(size)]
+        rng.shuffle(people)
+        outcome, decision = (container(list(column)) for column in zip(*people, strict=True))
+        return Case({"outcome": outcome, "decision": decision}, counts, about=about)
+
+    def cut_from_a_table(values: list[int]) -> "pd.Series[Any]":
+        return pd.Series(values, index=range(200 + len(values), 200, -1))
+
+    return [
+        *(case("lists of 1 and 0", list) for _ in range(2)),
+        *(case("arrays of 1 and 0", np.array) for _ in range(2)),
+        case("Series, and True and False", cut_from_a_table),
+        case("Series, and True and False", lambda values: cut_from_a_table(values) == 1),
+        *(case("a matrix with empty cells", np.array, empty) for empty in ("TP FN", "FP FN TN")),
+    ]
+
+
+def rate_cases(rng: Random) -> list[Case]:
+    kinds = {
+        "the six rates": ["", "", ""],
+        "a rate that is truly 0 or 1": ["FP", "TP", "FN"],
+        "a group in which nobody, or everybody, was re-arrested": ["TP FN", "FP TN"],
+        "a group in which nobody, or everybody, was flagged": ["TP FP", "FN TN"],
+    }
+    drawn = [(about, some_counts(rng, empty)) for about, empties in kinds.items() for empty in empties]
+    return [Case({"counts": counts}, rates_of(counts), about=about) for about, counts in drawn]
+
+
+def exact_interval(a: Any, b: Any) -> list[float]:
+    """What endless draws would give: the number of 1s in a draw is binomial."""
+
+    def chances(values: Any) -> Any:
+        size, rate = len(values), float(np.mean(values))
+        return np.array([comb(size, k) * rate**k * (1 - rate) ** (size - k) for k in range(size + 1)])
+
+    gaps = np.subtract.outer(np.linspace(0, 1, len(a) + 1), np.linspace(0, 1, len(b) + 1)).ravel()
+    order = np.argsort(gaps)
+    below = np.outer(chances(a), chances(b)).ravel()[order].cumsum()
+    return [round(float(gap), 4) for gap in gaps[order][np.searchsorted(below, [0.025, 0.975])]]
+
+
+def interval_cases(rng: Random) -> list[Case]:
+    def case(about: str, sizes: tuple[int, int], rates: tuple[float, float]) -> Case:
+        a, b = (np.array([int(rng.random() < p) for _ in range(n)]) for n, p in zip(sizes, rates, strict=True))
+        return Case(
+            {"a": a, "b": b}, exact_interval(a, b) if 0 < min(rates) <= max(rates) < 1 else [nan] * 2, (), about
+        )
+
+    # Sizes with no common factor keep the possible gaps close together, so that a percentile cannot jump.
+    return [
+        case("groups of about the same size", (83, 97), (0.7, 0.3)),
+        case("groups of about the same size", (101, 89), (0.35, 0.55)),
+        case("groups of very different sizes", (47, 293), (0.6, 0.2)),
+        case("groups of very different sizes", (307, 53), (0.2, 0.5)),
+        case("telling when the interval is undefined", (6, 40), (0, 0.5)),
+        case("telling when the interval is undefined", (40, 5), (0.5, 1)),
+        case("telling when the interval is undefined", (0, 30), (0, 0.5)),
+        case("telling when the interval is undefined", (67, 79), (0.5, 0.4)),
+    ]
+
+
+def gaps_of(rates: Any, combine: Any = max, **changed: list[str]) -> dict[str, float]:
+    def gap(columns: list[list[float]]) -> float:
+        undefined = any(isnan(value) for column in columns for value in column)
+        return nan if undefined else float(combine([max(column) - min(column) for column in columns]))
+
+    return {name: gap([list(rates[rate]) for rate in needed]) for name, needed in (CRITERIA | changed).items()}
+
+
+def criteria_cases(rng: Random) -> list[Case]:
+    def case(about: str, empties: list[str]) -> Case:
+        rows = [rates_of(some_counts(rng, empty)) for empty in empties]
+        rates = pd.DataFrame(rows, index=rng.sample(["north", "south", "east", "west"], len(rows)))
+        return Case({"rates": rates}, gaps_of(rates), about=about)
+
+    return [
+        *(case("two groups", ["", ""]) for _ in range(6)),
+        *(case("more than two groups", [""] * size) for size in (3, 4, 4)),
+        *(case("a group with an undefined rate", ["", empty]) for empty in ("TP FN", "FP TN")),
+        *(case("a group with an undefined rate", [empty, "", ""]) for empty in ("TP FP", "FN TN")),
+    ]
+
+
+def ratio_cases(rng: Random) -> list[Case]:
+    def case(about: str, some: list[bool]) -> Case:
+        people, rates = [], []
+        for name, any_favoured in zip(rng.sample(["north", "south", "east", "west"], len(some)), some, strict=True):
+            size = rng.randint(11, 30)
+            favoured = rng.randint(1, size - 1) * any_favoured
+            people += [(int(place < favoured), name) for place in range(size)]
+            rates.append(favoured / size)
+        rng.shuffle(people)
+        values, group = (np.array(column) for column in zip(*people, strict=True))
+        return Case({"favoured": values, "group": group}, min(rates) / max(rates) if any(some) else nan, about=about)
+
+    return [
+        *(case("two groups of different sizes", [True] * 2) for _ in range(4)),
+        *(case("more than two groups", [True] * 4) for _ in range(3)),
+        *(case("groups in which nobody is favoured", some) for some in ([True, False], [False, False])),
+    ]
+
+
+def calibration_cases(rng: Random) -> list[Case]:
+    def case(about: str, kept: int) -> Case:
+        cells = [(group, score) for score in rng.sample(range(1, 11), 3) for group in ("north", "south")]
+        people, expected = [], []
+        for group, score in rng.sample(cells, kept):
+            size = rng.randint(1, 9)
+            ones = rng.randint(0, size)
+            people += [(group, score, int(place < ones)) for place in range(size)]
+            expected.append((group, score, size, ones / size))
+        table = pd.DataFrame(people, columns=["group", "score", "outcome"])
+        shuffled = table.iloc[rng.sample(range(len(table)), len(table))]
+        return Case(
+            {"people": shuffled}, pd.DataFrame(expected, columns=["group", "score", "people", "rate"]), (), about
+        )
+
+    kinds = [("a row for each group and score", 6), ("scores that one group lacks", 5)]
+    return [case(*kind) for kind in kinds for _ in range(2)]
+
+
+def forced_cases(rng: Random) -> list[Case]:
+    drawn = [rates_of(some_counts(rng)) for _ in range(4)]
+    about = "the FPR of a real confusion matrix"
+    return [Case({"base": r["base"], "ppv": r["PPV"], "fnr": r["FNR"]}, r["FPR"], about=about) for r in drawn]
+
+
+KNOWN = KnownAnswers()
+
+
+@KNOWN.right("confusion_counts")
+def by_counter(outcome: Any, decision: Any) -> Any:
+    seen = Counter(zip(outcome, decision, strict=True))
+    return {cell: seen[pair] for cell, pair in CELLS.items()}
+
+
+@KNOWN.right("confusion_counts")
+def by_bincount(outcome: Any, decision: Any) -> Any:
+    codes = 2 * np.asarray(outcome, int) + np.asarray(decision, int)
+    return pd.Series(np.bincount(codes, minlength=4), ["TN", "FP", "FN", "TP"])
+
+
+@KNOWN.wrong("confusion_counts", "even when a count is 0")
+def only_cells_seen(outcome: Any, decision: Any) -> Any:
+    return {cell: count for cell, count in by_counter(outcome, decision).items() if count}
+
+
+@KNOWN.wrong("confusion_counts", "not |")
+def either(outcome: Any, decision: Any) -> Any:
+    return by_counter(outcome, decision) | {"TP": (np.asarray(outcome) | np.asarray(decision)).sum()}
+
+
+KNOWN.wrong("confusion_counts", "FP and FN are swapped")(lambda outcome, decision: by_counter(decision, outcome))
+KNOWN.wrong("confusion_counts", "shares")(lambda outcome, decision: by_bincount(outcome, decision) / len(outcome))
+
+KNOWN.right("group_rates")(rates_of)
+
+
+@KNOWN.right("group_rates")
+def by_numpy_division(counts: Any) -> Any:
+    tp, fp, fn, tn = (np.float64(counts[cell]) for cell in CELLS)
+    everyone = tp + fp + fn + tn
+    errors = {"FPR": 1 - tn / (fp + tn), "FNR": 1 - tp / (tp + fn), "PPV": tp / (tp + fp), "NPV": tn / (tn + fn)}
+    return pd.Series(errors | {"selection": (tp + fp) / everyone, "base": (tp + fn) / everyone})
+
+
+KNOWN.wrong("group_rates", "perfect record")(lambda counts: rates_of(counts, undefined=0))
+KNOWN.wrong("group_rates", "FPR divides by the flagged")(lambda counts: rates_of(counts, FPR=("FP", "FP TP")))
+KNOWN.wrong("group_rates", "PPV divides by the re-arrested")(lambda counts: rates_of(counts, PPV=("TP", "TP FN")))
+KNOWN.wrong("group_rates", "true positive rate")(lambda counts: rates_of(counts, FNR=("TP", "TP FN")))
+KNOWN.wrong("group_rates", "Test each denominator")(
+    lambda counts: rates_of(counts) | {"FNR": counts["FN"] / (counts["FN"] + counts["TP"])}
+)
+
+
+def resampling(ends: Any = (2.5, 97.5), replace: bool = True, guard: bool = True, same_size: bool = False) -> Any:
+    def by_legacy_generator(a: Any, b: Any, draws: int = 2000, seed: int = 0) -> Any:
+        if guard and not all(0 < sum(values) < len(values) for values in (a, b)):
+            return [nan, nan]
+        choice, size = np.random.RandomState(seed).choice, len(a if same_size else b)
+        gaps = [choice(a, len(a), replace).mean() - choice(b, size, replace).mean() for _ in range(draws)]
+        return np.percentile(gaps, ends)
+
+    return by_legacy_generator
+
+
+@KNOWN.right("bootstrap_interval")
+def by_binomial(a: Any, b: Any, draws: int = 2000, seed: int = 0) -> Any:
+    if min(np.unique(a).size, np.unique(b).size) < 2:
+        return nan, nan
+    rng = np.random.default_rng(seed)
+    first, second = (rng.binomial(len(values), values.mean(), draws) / len(values) for values in (a, b))
+    return pd.Series(first - second).quantile([0.025, 0.975])
+
+
+KNOWN.right("bootstrap_interval")(resampling())
+KNOWN.wrong("bootstrap_interval", "too narrow")(resampling(ends=(5, 95)))
+KNOWN.wrong("bootstrap_interval", "too wide")(resampling(ends=(0, 100)))
+KNOWN.wrong("bootstrap_interval", "counts from 0 to 100")(resampling(ends=(0.025, 0.975)))
+KNOWN.wrong("bootstrap_interval", "with replacement")(resampling(replace=False))
+KNOWN.wrong("bootstrap_interval", "all the same")(resampling(guard=False))
+KNOWN.wrong("bootstrap_interval", "len(b) values from b")(resampling(same_size=True))
+KNOWN.wrong("bootstrap_interval", "wrong sign")(lambda a, b: by_binomial(b, a))
+
+KNOWN.right("criteria_gaps")(gaps_of)
+
+
+@KNOWN.right("criteria_gaps")
+def by_peak_to_peak(rates: Any) -> Any:
+    return pd.Series({name: np.ptp(rates[needed].to_numpy(), axis=0).max() for name, needed in CRITERIA.items()})
+
+
+@KNOWN.wrong("criteria_gaps", "skipna=False")
+def skipping(rates: Any) -> Any:
+    return {name: (rates.max() - rates.min())[needed].max() for name, needed in CRITERIA.items()}
+
+
+KNOWN.wrong("criteria_gaps", "averaged")(lambda rates: gaps_of(rates, np.mean))
+KNOWN.wrong("criteria_gaps", "FNR as well")(lambda rates: gaps_of(rates, separation=["FPR"]))
+KNOWN.wrong("criteria_gaps", "NPV as well")(lambda rates: gaps_of(rates, sufficiency=["PPV"]))
+KNOWN.wrong("criteria_gaps", "base rates")(lambda rates: gaps_of(rates, independence=["base"]))
+KNOWN.wrong("criteria_gaps", "first two groups")(lambda rates: gaps_of(rates[:2]))
+
+
+def ratio_of(compare: Any, summary: Any = np.mean) -> Any:
+    def by_masks(favoured: Any, group: Any) -> Any:
+        rates = [summary(favoured[group == name]) for name in np.unique(group)]
+        return compare(min(rates), max(rates))
+
+    return by_masks
+
+
+@KNOWN.right("four_fifths_ratio")
+def by_crosstab(favoured: Any, group: Any) -> Any:
+    rates = pd.crosstab(group, favoured, normalize="index").get(1)
+    return nan if rates is None else (rates / rates.max()).min()
+
+
+KNOWN.right("four_fifths_ratio")(ratio_of(np.divide))
+KNOWN.wrong("four_fifths_ratio", "difference")(ratio_of(lambda low, high: high - low))
+KNOWN.wrong("four_fifths_ratio", "upside down")(ratio_of(lambda low, high: high / low))
+KNOWN.wrong("four_fifths_ratio", "compare rates")(ratio_of(np.divide, np.sum))
+KNOWN.wrong("four_fifths_ratio", "undefined")(ratio_of(lambda low, high: low / high if high else 0))
+
+
+def table_of(people: str = "count", rate: str = "mean", by: Any = ("score", "group")) -> Any:
+    def with_an_index(table: Any) -> Any:
+        return table.groupby(list(by)).agg(rate=("outcome", rate), people=("outcome", people))
+
+    return with_an_index
+
+
+@KNOWN.right("calibration_table")
+def as_records(people: Any) -> Any:
+    return [
+        {"group": group, "score": score, "people": len(rows), "rate": sum(rows["outcome"]) / len(rows)}
+        for (group, score), rows in people.groupby(["group", "score"], sort=False)
+    ]
+
+
+KNOWN.right("calibration_table")(table_of())
+KNOWN.wrong("calibration_table", "Count every row")(table_of(people="sum"))
+KNOWN.wrong("calibration_table", "is a count")(table_of(rate="sum"))
+KNOWN.wrong("calibration_table", "one column")(table_of(by=["score"]))
+
+KNOWN.right("forced_fpr")(lambda p, ppv, fnr: (p * (1 - fnr) / ppv - p * (1 - fnr)) / (1 - p))
+KNOWN.right("forced_fpr")(lambda p, ppv, fnr: np.prod([1 / (1 / p - 1), 1 / ppv - 1, 1 - fnr]))
+KNOWN.wrong("forced_fpr", "1 - FNR")(lambda p, ppv, fnr: p / (1 - p) * (1 - ppv) / ppv * fnr)
+KNOWN.wrong("forced_fpr", "second fraction")(lambda p, ppv, fnr: p / (1 - p) * ppv / (1 - ppv) * (1 - fnr))
+KNOWN.wrong("forced_fpr", "brackets")(lambda p, ppv, fnr: p / 1 - p * (1 - ppv) / ppv * (1 - fnr))

@@ -1,0 +1,144 @@
+"""Lab 3's own code against ProPublica's tables, Fairlearn, and groups too small to measure."""
+
+import re
+from math import isnan
+
+import numpy as np
+import pandas as pd
+import pytest
+from fairlearn import metrics as fair
+from sklearn.metrics import confusion_matrix, precision_score
+
+from biasgrade.master import find_lab
+from biaslab import LabError
+
+CELLS = [cell.source for cell in find_lab("3").cells if cell.cell_type == "code"]
+SLOW = ("show(", "fairlearn", "check_all()", "MY_FILE")
+
+
+@pytest.fixture(scope="module")
+def lab():
+    """The master's variables, after all its cells but the figures and the comparison with Fairlearn."""
+    variables = {}
+    for source in CELLS:
+        if not any(sign in source for sign in SLOW):
+            exec(source, variables)
+    return variables
+
+
+def random_people(seed):
+    rng = np.random.default_rng(seed)
+    group = rng.integers(2 + seed % 3, size=400)
+    outcome = 1 * (rng.random(400) < 0.3 + 0.1 * group)
+    decision = 1 * (rng.random(400) < 0.2 + 0.3 * outcome + 0.08 * group)
+    return pd.DataFrame({"group": group.astype(str), "outcome": outcome, "decision": decision})
+
+
+def audit(lab, path, group="team"):
+    """Run the cell for a learner's own table."""
+    (source,) = (source for source in CELLS if "MY_FILE" in source)
+    settings = f"MY_FILE, GROUP, OUTCOME, SCORE, THRESHOLD = {str(path)!r}, {group!r}, 'late', 'flag', 1\n"
+    exec(re.sub(r"(?=FLAG_IS_GOOD_NEWS = )", lambda _: settings, source), dict(lab))
+
+
+def test_propublicas_matrices_come_out_exactly(lab):
+    assert lab["matrices"].to_dict("index") == {
+        "Black": {"TP": 1369, "FP": 805, "FN": 532, "TN": 990},
+        "White": {"TP": 505, "FP": 349, "FN": 461, "TN": 1139},
+    }
+    assert lab["rates"][["FPR", "FNR"]].round(4).to_numpy().tolist() == [[0.4485, 0.2799], [0.2345, 0.4772]]
+
+
+def test_no_pair_of_thresholds_meets_sufficiency_and_another_criterion(lab):
+    met = lab["grid"] <= lab["TOLERANCE"]
+    assert met.any().all()
+    assert not (met["sufficiency"] & (met["independence"] | met["separation"])).any()
+
+
+def test_the_sliders_view_reports_each_state(lab):
+    assert lab["scoreboard"](5, 5).count("not met") == 3
+    assert "0.014 ✓" in lab["scoreboard"](7, 5)
+    nobody = lab["scoreboard"](11, 11)
+    assert "undefined" in nobody and "nan" not in nobody.lower()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_measures_agree_with_fairlearn(lab, seed):
+    people = random_people(seed)
+    given = {"y_true": people["outcome"], "y_pred": people["decision"], "sensitive_features": people["group"]}
+    measures = {
+        "base": lambda truth, _: np.mean(truth),
+        "selection": fair.selection_rate,
+        "FPR": fair.false_positive_rate,
+        "FNR": fair.false_negative_rate,
+        "PPV": precision_score,
+        "NPV": lambda truth, decision: precision_score(truth, decision, pos_label=0),
+    }
+    theirs, rates = fair.MetricFrame(metrics=measures, **given), lab["rates_by_group"](people)
+    counts = lab["confusion_counts"](people["outcome"], people["decision"])
+    matrix = confusion_matrix(people["outcome"], people["decision"])
+    assert [[counts["TN"], counts["FP"]], [counts["FN"], counts["TP"]]] == matrix.tolist()
+    assert rates.to_numpy() == pytest.approx(theirs.by_group.to_numpy())
+    assert lab["criteria_gaps"](rates) == pytest.approx(
+        {
+            "independence": fair.demographic_parity_difference(**given),
+            "separation": fair.equalized_odds_difference(**given),
+            "sufficiency": theirs.difference()[["PPV", "NPV"]].max(),
+        }
+    )
+    ratio = lab["four_fifths_ratio"](people["decision"].to_numpy(), people["group"].to_numpy())
+    assert ratio == pytest.approx(fair.demographic_parity_ratio(**given))
+    for row in rates.itertuples():
+        assert lab["forced_fpr"](row.base, row.PPV, row.FNR) == pytest.approx(row.FPR)
+        for rate in measures:
+            own = people[people["group"] == row.Index]
+            assert lab["ones_and_zeros"](own, rate).mean() == pytest.approx(getattr(row, rate))
+
+
+def test_the_interval_agrees_with_fairlearns(lab):
+    rng = np.random.default_rng(0)
+    a, b = 1 * (rng.random(300) < 0.6), 1 * (rng.random(200) < 0.3)
+    given = {"y_true": np.zeros(500), "y_pred": np.append(a, b), "sensitive_features": [0] * 300 + [1] * 200}
+    frame = fair.MetricFrame(
+        metrics=fair.selection_rate, n_boot=300, ci_quantiles=[0.025, 0.975], random_state=0, **given
+    )
+    # Three standard errors of a percentile of 300 draws.
+    assert lab["bootstrap_interval"](a, b) == pytest.approx(frame.difference_ci(), abs=0.02)
+
+
+def test_the_interval_covers_a_planted_gap_about_95_times_in_100(lab):
+    rng = np.random.default_rng(1)
+    samples = ((rng.random(100) < 0.4, rng.random(150) < 0.3) for _ in range(200))
+    intervals = [lab["bootstrap_interval"](a, b, draws=200, seed=seed) for seed, (a, b) in enumerate(samples)]
+    assert 0.9 <= np.mean([low <= 0.1 <= high for low, high in intervals]) <= 0.99
+
+
+def test_a_small_real_group_gets_a_wide_interval(lab):
+    row = lab["all_groups"].loc["Native American"]
+    assert row["95% from"] < -0.1 and row["to"] > 0.4
+
+
+def test_a_group_with_no_positives_is_undefined(lab):
+    people = pd.DataFrame({"group": list("aaaabb"), "outcome": [1, 1, 0, 0, 0, 0], "decision": [1, 0, 1, 0, 1, 0]})
+    rates = lab["rates_by_group"](people)
+    gaps = lab["criteria_gaps"](rates)
+    assert isnan(rates.loc["b", "FNR"]) and isnan(gaps["separation"])
+    assert gaps["independence"] == 0 and gaps["sufficiency"] == 0.5
+    assert lab["gap_with_interval"](np.array([0, 1]), np.array([])).isna().all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_learners_table_says_undefined(lab, tmp_path, capsys):
+    path = tmp_path / "mine.csv"
+    path.write_text("Team;Late;Flag\nA;yes;yes\nA;no;yes\na;yes;no\nA;no;no\nB;no;no\n", encoding="utf-8")
+    audit(lab, path)
+    printed = capsys.readouterr().out
+    assert re.search(r"independence +0\.50*\nseparation +undefined\nsufficiency +undefined", printed)
+    assert "B minus A" in printed and "NaN" not in printed
+
+
+def test_a_learners_table_needs_two_groups(lab, tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("team,late,flag\nA,1,1\nA,0,0\n", encoding="utf-8")
+    with pytest.raises(LabError, match="'team' holds 1"):
+        audit(lab, path)
