@@ -300,7 +300,7 @@ print(table.sort_values(("gap", "")).round(3).to_string(na_rep="undefined"))
 # %% [markdown] answer="within_occupations"
 # No. The overall gap is -0.178, and within the best-paid occupations it is far larger: among managers the model selects
 # 0.188 of the women and 0.621 of the men, a gap of -0.433, and among professionals the gap is -0.400. It is near 0 only
-# where almost nobody is selected, as in Other-service, with 0.012 of each sex. That is no sign of even treatment, since
+# where few people are selected, as in Other-service, with 0.012 of each sex. That is no sign of even treatment, since
 # there are next to no adverts there to share out. Comparing within occupations makes sense if the advert suits only
 # people in certain lines of work. But it excuses whatever sorted people into those lines, so if women were kept out of
 # management, that harm drops out of the measure.
@@ -662,8 +662,8 @@ print(results.round(3).to_string())
 # Massaging, the prejudice remover and group thresholds leave gaps of -0.005, -0.015 and 0.004, and lose 0.025, 0.018
 # and 0.023 of accuracy, each give or take 0.004. So parity costs about two of the model's nine points by any road, and
 # I would not rank the three on such small differences. Reweighing goes half way, to -0.084, for only 0.007, while
-# deleting sex and family loses 0.032, leaves -0.094, and is beaten on both counts by all three. Men pay and women gain:
-# with group thresholds, which keep the number of adverts about the same, men's rate falls from 0.254 to 0.195 and
+# deleting sex and family loses 0.032, leaves -0.094, and is beaten on both counts by the remover. Men pay and women
+# gain: with group thresholds, which keep the number of adverts about the same, men's rate falls from 0.254 to 0.195 and
 # women's rises from 0.076 to 0.199. The labels themselves have a gap of -0.191, so any rule with no gap must disagree
 # with some of them. Part of the "lost" accuracy is thus a refusal to copy the pay of 1994, and we cannot tell from this
 # data whether the firm would hire any worse.

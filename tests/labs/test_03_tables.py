@@ -58,6 +58,7 @@ def test_a_workbook(tmp_path):
     [
         ("hired rejected Hired", {"yes_no": {"x": "hired"}}, [1, 0, 1]),
         ("0.0 1.0 0.0", {"yes_no": {"x": "0"}}, [1, 0, 1]),
+        ("Male Male male. Ｍale <25 >25", {"text": ["x"]}, ["Male"] * 4 + ["<25", ">25"]),
         ("yes no", {"numbers": ["x"]}, [1, 0]),
         ("1.234 0.5", {"numbers": ["x"]}, [1.234, 0.5]),
         ("1.234 7", {"numbers": ["x"], "decimal": ","}, [1234, 7]),

@@ -60,8 +60,8 @@ def _require(fine: pd.Series, cells: pd.Series, source: str, fix: str) -> None:
 
 def _categories(cells: pd.Series) -> pd.Series:
     """One spelling for each category, its commonest: `female` and `Female` must not count as two groups."""
-    tidy = cells.map(lambda cell: unicodedata.normalize("NFC", " ".join(cell.split())))
-    return tidy.groupby(tidy.str.casefold()).transform(lambda same: same.mode()[0])
+    tidy = cells.map(lambda cell: unicodedata.normalize("NFKC", " ".join(cell.split())))
+    return tidy.groupby(tidy.str.casefold().str.rstrip(".")).transform(lambda same: same.mode()[0])
 
 
 def _yes_no(cells: pd.Series, source: str, yes: str | None) -> pd.Series:
@@ -90,7 +90,7 @@ def _numbers(cells: pd.Series, source: str, decimal: str | None) -> pd.Series:
     _require(best.notna(), cells, source, "Make it a plain number, written like the others, or remove the row.")
     for other in readings:
         if other.notna().all():
-            fix = 'That mark could be a decimal point or set off thousands. Pass decimal="." or decimal=",".'
+            fix = 'Its mark may be a decimal point or set off thousands. Pass decimal="." or "," to read_people.'
             _require(other == best, cells, source, fix)
     return best
 
