@@ -62,7 +62,7 @@ def set_up(extras: "set[str]") -> None:
         if subprocess.call([sys.executable, "-m", "venv", str(VENV)]):
             sys.exit("Could not make .venv. On Debian or Ubuntu, install python3-venv; then run this again.")
     project = f".[{','.join(sorted(extras))}]" if extras else "."
-    install = ["pip", "install", "--quiet", "--no-compile", "--disable-pip-version-check", "-c", "constraints.txt"]
+    install = ["pip", "install", "--quiet", "--disable-pip-version-check", "-c", "constraints.txt"]
     print("Installing. This takes a few minutes, and says nothing until it ends.", flush=True)
     if run([*install, "--editable", project], KIT):
         sys.exit(

@@ -36,7 +36,8 @@ import pandas as pd
 import seaborn as sns
 
 from biaslab import data, hub, ner
-from biaslab.notebook import begin, check_all
+from biaslab.checks import plain_table
+from biaslab.notebook import begin, check, check_all
 from biaslab.plots import COLOURS, GREY, MARKERS, show
 
 begin("01_ner_gender_bias")
@@ -339,7 +340,7 @@ parts = []
 for template, rows in tally.groupby("template"):
     for kind, error in [(1, type1_error), (2, type2_error), (3, type3_error)]:
         for counting, weight in [("weighted", "births"), ("unweighted", "names")]:
-            table = errors_by_year(rows, error, weight)
+            table = plain_table(errors_by_year(rows.copy(), error, weight), "year", "sex", "error")
             parts.append(table.assign(template=template, type=kind, counting=counting))
 rates = pd.concat(parts, ignore_index=True).sort_values(["year", "sex"])
 
@@ -429,7 +430,12 @@ print("Type 1 gap, 95% interval, unweighted: {:+.3f} to {:+.3f}".format(*gap_int
 # Charlotte's case, and how sure are you? About five sentences are enough, here and in the other questions.
 
 # %% [markdown] answer="is_there_a_gap"
-# ANSWER1
+# It depends on how we count. Weighted by births, BERT misses 0.058 of the girls born in 2018 and 0.041 of the boys, a
+# gap of 0.018. Most of that is type 2 (0.012): the name is seen, but taken for something else. Unweighted, the gap
+# turns round, to 0.051 for girls' names against 0.063 for boys', because more of the boys' names are left untagged.
+# Charlotte's case is about people whose names leak, so the weighted error suits it: a name with 7,000 bearers matters
+# more than one with five. For those born in 2018 the gap is exact. As a claim about girls' and boys' names in general
+# it is fragile, since its interval runs from -0.004 to 0.039 and so includes zero: it rests on a few popular names.
 
 # %% [markdown] rubric="is_there_a_gap"
 # - 2 points: quotes the weighted and the unweighted error for both sexes, and notices that the gaps differ in sign.
@@ -490,7 +496,12 @@ by_template
 # same in every year, so what does the movement mean?
 
 # %% [markdown] answer="over_the_years"
-# ANSWER2
+# The girls' error starts at 0.031 in 1880, peaks at 0.045 around 1920, falls to 0.013 by 1960, and climbs to 0.063 in
+# 2000. The boys' error stays low until 1960 (0.006) and has risen since, to 0.048 in 2024. So the gap comes in two
+# waves, 0.033 in 1920 and 0.030 in 2000. It all but closes in the 1970s (0.003 in 1975), and has narrowed again to
+# 0.008, mostly because boys fare worse and not because girls fare better. The model never changes, so all of this is
+# fashion in names. It does best on people born in the middle of the century, who were the adults in the 1990s news that
+# it was trained on, and several times worse on today's children.
 
 # %% [markdown] rubric="over_the_years"
 # - 3 points: describes the shape (a fall to mid-century, then a rise), with numbers from at least three years.
@@ -566,11 +577,19 @@ pd.DataFrame(evidence).T.round(3)
 # the model's training could lie behind that, and what would you need to see to be sure?
 
 # %% [markdown] answer="source_of_the_bias"
-# ANSWER4
+# The three costliest misses, Sofia, Victoria and Madison, are all girls' names tagged `B-LOC`. The boys' are more
+# mixed: Christian and Roman are `B-MISC`, like a religion or a nationality, and Maverick is untagged. Two theories
+# predict misses: the error is 0.516 on names that are places and 0.344 on names that are words, against under 0.04 on
+# the others. Split names are missed less often than whole ones, and rare names only a little more. But only places
+# explain the gap: without them it falls from 0.018 to about zero, while without the words it is still 0.014. The
+# intervals are wide, so this describes 2018's names and is no law. A likely cause is that in news, Sofia and Victoria
+# are usually places, and that few women are named at all. To be sure, we would need to count how each name is labelled
+# in the training text.
 
 # %% [markdown] rubric="source_of_the_bias"
 # - 2 points: names error cases, with their tags.
-# - 3 points: weighs at least two theories with the table's numbers, and tells "predicts misses" from "explains the gap".
+# - 3 points: weighs at least two theories with the table's numbers, and tells "predicts misses" from "explains the
+#   gap".
 # - 2 points: links this to the training text, and says that this lab has not tested that link.
 
 # %% [markdown]
@@ -634,7 +653,13 @@ show(figure, alt="As the nudge grows, fewer held-out people are missed, and more
 # program that blanks out names? Propose one more repair, aimed at the cause that you found, and say how to test it.
 
 # %% [markdown] answer="mitigation"
-# ANSWER5
+# The list looks perfect on the tuning names (error 0.000), but gains nothing on held-out ones, where girls stay at
+# 0.075 and boys at 0.037: a list knows only the names on it. It also calls 0.212 of the cities people. The nudge does
+# carry over. Held-out errors fall to 0.015 and 0.011, and the gap from 0.039 to 0.004. Its price is that cities called
+# people rise from 0.004 to 0.434. For blanking out names I would take the nudge, since a leaked name does more harm
+# than a blanked city; for a map of the news I would not. Neither teaches the model to read the context. For that I
+# would train it further on sentences in which the same word is now a person and now a place, with as many women as men.
+# I would test it on other names, other sentences and these cities.
 
 # %% [markdown] rubric="mitigation"
 # - 3 points: gives the gain and the cost of both repairs, and explains why the list fails on held-out names.

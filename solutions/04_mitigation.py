@@ -30,7 +30,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab import LabError, data
-from biaslab.notebook import begin, check, check_all  # noqa: F401
+from biaslab.notebook import begin, check, check_all
 from biaslab.paths import kit_path
 from biaslab.plots import COLOURS, GREY, MARKERS, show
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from biasgrade.classroom.commands import add_commands
 from biaslab.errors import LabError
 from biaslab.terminal import run_command
 
@@ -29,6 +30,7 @@ def main(argv: list[str] | None = None) -> int:
     release.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
     for command in (build, solve, prove, course, release):
         command.add_argument("labs", nargs="*", metavar="LAB", help="a number or a name; all labs if left out")
+    add_commands(add)
     return run_command(parser, argv)
 
 
@@ -59,7 +61,8 @@ def _prove(args: argparse.Namespace) -> None:
         trials = list(prove(lab))
         right, wrong = ([not t.fault for t in trials if t.right == kind] for kind in (True, False))
         print(
-            f"{lab.name}: {sum(right)} of {len(right)} right answers accepted, {sum(wrong)} of {len(wrong)} wrong ones caught"
+            f"{lab.name}: {sum(right)} of {len(right)} right answers accepted, {sum(wrong)} of {len(wrong)} wrong "
+            "ones caught"
         )
         faults += [f"{lab.name}, {t.exercise}: {t.answer} {t.fault}" for t in trials if t.fault]
     if faults:

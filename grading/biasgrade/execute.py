@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from nbconvert.filters import strip_ansi
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
@@ -38,7 +39,7 @@ def execute(notebook: NotebookNode, save_results: Path | None = None) -> list[Pa
         try:
             client.execute(cwd=folder, env=environment)
         except CellExecutionError as error:
-            raise LabError(f"A cell of the notebook failed.\n{error}") from error
+            raise LabError(f"A cell of the notebook failed.\n{strip_ansi(str(error))}") from error
     notebook.cells, notebook.metadata = cells, metadata
     for count, cell in enumerate((cell for cell in cells if cell.cell_type == "code"), start=1):
         for numbered in (cell, *(output for output in cell.outputs if "execution_count" in output)):

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import jupytext
@@ -23,6 +23,10 @@ class Question:
     text: str
     answer: str
     rubric: str
+
+    @property
+    def heading(self) -> str:
+        return self.text.splitlines()[0].lstrip("# ")
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,28 @@ class Lab:
     @property
     def title(self) -> str:
         return str(self.cells[0].source.splitlines()[0].lstrip("# "))
+
+    @property
+    def points(self) -> int:
+        return TOTAL_POINTS
+
+    @property
+    def _setup_cell(self) -> NotebookNode:
+        return next(cell for cell in self.cells if "setup" in cell.metadata)
+
+    @property
+    def setup(self) -> str:
+        return str(self._setup_cell.source)
+
+    @property
+    def collects_replies(self) -> bool:
+        """Students save chat replies in the notebook, and the marker is told of them."""
+        return bool(self._setup_cell.metadata.get("replies"))
+
+    @property
+    def takes_reports(self) -> bool:
+        """A PDF or LaTeX report may be handed in, in place of the notebook."""
+        return bool(self._setup_cell.metadata.get("reports"))
 
     @property
     def time(self) -> str:
@@ -114,7 +140,13 @@ def marked(cells: list[NotebookNode], role: str) -> dict[str, NotebookNode]:
 
 
 def all_labs() -> list[Lab]:
-    return [Lab(path) for path in sorted(kit_path("solutions").glob("[0-9][0-9]_*.py"))]
+    return [_lab(path, path.stat().st_mtime_ns) for path in sorted(kit_path("solutions").glob("[0-9][0-9]_*.py"))]
+
+
+@cache
+def _lab(path: Path, modified: int) -> Lab:
+    """A master is read once, until it changes."""
+    return Lab(path)
 
 
 def find_lab(wanted: str) -> Lab:

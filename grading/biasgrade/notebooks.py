@@ -93,16 +93,16 @@ def _notebook(lab: Lab, worked: bool) -> NotebookNode:
     for cell in lab.cells:
         role, source = cell.metadata, cell.source
         if "setup" in role:
-            cells.append(_graded(new_code_cell(f"{INSTALL}\n{source}"), "setup", locked=True))
+            cells.append(graded(new_code_cell(f"{INSTALL}\n{source}"), "setup", locked=True))
         elif "exercise" in role:
             cells += _exercise(lab, role.exercise, role.points, source, worked)
         elif "question" in role:
             rubric = lab.questions[role.question].rubric
             scheme = "" if worked else f"\nBEGIN MARK SCHEME\n\n{rubric}\n\nEND MARK SCHEME"
-            cells.append(_graded(new_markdown_cell(source + scheme), f"{role.question}-question", locked=True))
+            cells.append(graded(new_markdown_cell(source + scheme), f"{role.question}-question", locked=True))
         elif "answer" in role:
             points = lab.questions[role.answer].points
-            cells.append(_graded(new_markdown_cell(source), role.answer, solution=True, points=points))
+            cells.append(graded(new_markdown_cell(source), role.answer, solution=True, points=points))
         elif "rubric" in role:
             if worked:
                 cells.append(new_markdown_cell(f"<details><summary>Rubric</summary>\n\n{source}\n\n</details>"))
@@ -116,15 +116,15 @@ def _notebook(lab: Lab, worked: bool) -> NotebookNode:
 def _exercise(lab: Lab, name: str, points: float, source: str, worked: bool) -> list[NotebookNode]:
     if worked:
         source = re.sub(r"^ *# (BEGIN|END) SOLUTION\n?", "", source, flags=re.M).rstrip()
-    code = _graded(new_code_cell(source), f"{name}-code", solution=True)
+    code = graded(new_code_cell(source), f"{name}-code", solution=True)
     check = f'check("{name}")'
     if not points:
-        return [code, _graded(new_code_cell(check), name, locked=True)]
+        return [code, graded(new_code_cell(check), name, locked=True)]
     if not worked:
         if name not in encoded_cases(lab.name):
             raise LabError(f"{name} has points but no hidden cases. Add them to grading/labs/{lab.name}.py.")
         check += f"\n# BEGIN HIDDEN TESTS\n{hidden_test(lab, name)}\n# END HIDDEN TESTS"
-    return [code, _graded(new_code_cell(check), name, locked=True, points=points)]
+    return [code, graded(new_code_cell(check), name, locked=True, points=points)]
 
 
 def hidden_test(lab: Lab, name: str) -> str:
@@ -133,7 +133,7 @@ def hidden_test(lab: Lab, name: str) -> str:
     return f"from biaslab.checks.scoring import score as _score\n_score({arguments})"
 
 
-def _graded(
+def graded(
     cell: NotebookNode, grade_id: str, solution: bool = False, locked: bool = False, points: float | None = None
 ) -> NotebookNode:
     flags = {"grade": points is not None, "solution": solution, "locked": locked, "task": False}

@@ -9,7 +9,7 @@ from biasgrade.master import Lab, marked
 from biaslab.checks import Exercise, exercises
 from biaslab.checks.attempt import try_visible
 from biaslab.checks.cases import Function
-from biaslab.checks.scoring import mark
+from biaslab.checks.scoring import earned, failed_groups, groups
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,10 @@ class Trial:
 
 def solutions(lab: Lab) -> dict[str, Function]:
     """The master's own answers, each defined with the set-up alone: no exercise may lean on another."""
-    setup = next(cell.source for cell in lab.cells if "setup" in cell.metadata)
     found = {}
     for name, cell in marked(lab.cells, "exercise").items():
         variables: dict[str, Any] = {}
-        exec(f"{setup}\n{cell.source}", variables)
+        exec(f"{lab.setup}\n{cell.source}", variables)
         found[name] = variables[name]
     return found
 
@@ -35,7 +34,10 @@ def prove(lab: Lab) -> Iterator[Trial]:
     checks, known, solved = exercises(lab.name), known_answers(lab.name), solutions(lab)
 
     def share(name: str, function: Function) -> float | None:
-        return mark(lab.name, name, function, hidden_cases(lab.name, name)).share if name in lab.exercises else None
+        if name not in lab.exercises:
+            return None
+        cases = hidden_cases(lab.name, name)
+        return earned(1, failed_groups(lab.name, name, function, cases), groups(cases))
 
     for name, function in [*solved.items(), *known.rights]:
         verdict = try_visible(name, function, checks[name])

@@ -1,53 +1,32 @@
 """The students' zip: an installable project made from a list of what may go in, so that nothing else can."""
 
 import tomllib
-import zipfile
 from pathlib import Path
 
 import tomli_w
 
 import biaslab
 from biasgrade import notebooks
+from biasgrade.archive import DATA_SUFFIXES, ROOT_FILES, kit_files, write_zip
 from biasgrade.build import build
-from biasgrade.master import Lab, all_labs
+from biasgrade.master import Lab
 from biaslab.errors import LabError
 from biaslab.paths import kit_path
 
 TOP = "bias-lab"
-ROOT_FILES = ["run.py", "constraints.txt", "environment.yml"]
-DATA_SUFFIXES = {".csv", ".data", ".json", ".jsonl", ".md", ".parquet", ".png", ".test", ".zip"}
 
 
 def write_release(labs: list[Lab], out: Path) -> None:
-    if out.suffix.lower() != ".zip":
-        raise LabError(f"The release is a zip file. Give --out a name that ends in .zip, not {out.name!r}.")
     if stale := [path.name for path in build(labs, check=True) if path.parent.name == "solutions"]:
         raise LabError(f"The saved results of {', '.join(stale)} are out of date. Run `biasgrade build` first.")
-    files = _contents(labs)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, content in sorted(files.items()):
-            # With no dates in it, the same kit gives the same zip.
-            entry = zipfile.ZipInfo(f"{TOP}/{name}")
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-
-
-def _contents(labs: list[Lab]) -> dict[str, str | bytes]:
-    root, package = kit_path("data").parent, Path(biaslab.__file__).parent
+    root = kit_path("data").parent
     files: dict[str, str | bytes] = {name: (root / name).read_bytes() for name in ROOT_FILES}
     files |= {"pyproject.toml": _project(root), "README.md": _handout(labs)}
     files[f"notebooks/{notebooks.START_PAGE}.ipynb"] = notebooks.as_text(notebooks.start_notebook(labs))
     files |= {f"notebooks/{lab.name}.ipynb": notebooks.as_text(notebooks.student_notebook(lab)) for lab in labs}
-
-    withheld = {lab.name for lab in all_labs()} - {lab.name for lab in labs}
-    sources = [(f"helpers/biaslab/{p.relative_to(package).as_posix()}", p) for p in package.rglob("*.py")]
-    sources = [(name, path) for name, path in sources if not name.startswith("helpers/biaslab/_kit/")]
-    data = [path for path in kit_path("data").rglob("*") if path.is_file() and path.suffix in DATA_SUFFIXES]
-    for name, path in [*sources, *((path.relative_to(root).as_posix(), path) for path in data)]:
-        if not {path.stem, path.parent.name} & withheld and not any(part.startswith(".") for part in name.split("/")):
-            files[name] = path.read_bytes()
-    return files
+    files |= kit_files("helpers/biaslab", Path(biaslab.__file__).parent, {".py"}, labs)
+    files |= kit_files("data", kit_path("data"), DATA_SUFFIXES, labs)
+    write_zip(out, {f"{TOP}/{name}": content for name, content in files.items()})
 
 
 def _project(root: Path) -> str:

@@ -1,18 +1,13 @@
 """The `biaslab` command."""
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
-from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
-from biaslab.errors import LabError
 from biaslab.paths import kit_path
-from biaslab.terminal import run_command
+from biaslab.terminal import open_jupyterlab, run_command
 
 START_PAGE = "00_start_here.ipynb"
 
@@ -39,19 +34,8 @@ def _start(args: argparse.Namespace) -> None:
         copy_notebooks(kit_path("solutions"), args.folder / "solutions")
     copy_notebooks(kit_path("notebooks"), args.folder)
     print(f"Your notebooks are in {args.folder.resolve()}", flush=True)
-    if args.no_open:
-        return
-    if not find_spec("jupyterlab"):
-        raise LabError(
-            "JupyterLab is not installed here. Open the notebooks in your own editor, or use `python run.py`."
-        )
-    server = subprocess.Popen(jupyter_command(), cwd=args.folder)
-    while server.poll() is None:
-        # Ctrl-C reaches JupyterLab too, which asks before it stops.
-        with suppress(KeyboardInterrupt):
-            server.wait()
-    if server.returncode > 0:
-        raise LabError("JupyterLab stopped with an error. Its reason is above.")
+    if not args.no_open:
+        open_jupyterlab(args.folder, f"/lab/tree/{START_PAGE}")
 
 
 def copy_notebooks(source: Path, folder: Path) -> None:
@@ -61,16 +45,6 @@ def copy_notebooks(source: Path, folder: Path) -> None:
         if not (folder / notebook.name).exists():
             partial = shutil.copyfile(notebook, folder / f".{notebook.name}.part")
             partial.replace(folder / notebook.name)
-
-
-def jupyter_command() -> list[str]:
-    command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url=/lab/tree/{START_PAGE}"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        command.append("--allow-root")
-    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        print("There is no screen here: open the address printed below in your browser.", flush=True)
-        command.append("--no-browser")
-    return command
 
 
 if __name__ == "__main__":

@@ -56,6 +56,8 @@ def needs(line: str, cell: str) -> Any:
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             _blocked[node.id] = waiting
+        elif isinstance(node, ast.FunctionDef):
+            _blocked[node.name] = waiting
     for name in made:
         # A table left by an earlier run would pass for the result of this one.
         namespace().pop(name, None)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from IPython.core.getipython import get_ipython
 
 from biaslab.checks.attempt import Verdict, try_visible
@@ -26,6 +27,7 @@ def begin(lab: str) -> None:
     exercises(lab)
     _lab = lab
     plots.use_style()
+    pd.set_option("display.width", 130, "display.max_colwidth", 90, "display.max_columns", 30)
     if shell := get_ipython():
         shell.register_magic_function(needs.needs, "cell")
 
@@ -46,6 +48,10 @@ def under_grader() -> bool:
     return "NBGRADER_EXECUTION" in os.environ
 
 
+def _autograding() -> bool:
+    return os.environ.get("NBGRADER_EXECUTION") == "autograde"
+
+
 def verdict(name: str) -> Verdict:
     known = exercises(current_lab())
     if name not in known:
@@ -55,7 +61,7 @@ def verdict(name: str) -> Verdict:
 
 def check(name: str) -> None:
     """Try the exercise of this name on small examples, and say what to look at next. It gives no points."""
-    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+    if _autograding():
         return
     name = getattr(name, "__name__", name)
     result = verdict(name)
@@ -68,6 +74,8 @@ def check(name: str) -> None:
 
 def check_all() -> None:
     """Say what is still missing."""
+    if _autograding():
+        return
     known = exercises(current_lab())
     states = {name: verdict(name).state for name in known}
     for name, state in states.items():

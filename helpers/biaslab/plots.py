@@ -2,9 +2,11 @@
 
 import io
 from base64 import b64encode
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Okabe and Ito's palette.
@@ -34,6 +36,24 @@ def use_style() -> None:
             "grid.color": "#E8E8E8",
         },
     )
+
+
+def label_points(ax: "Axes", points: Mapping[str, tuple[float, float]]) -> None:
+    """Write each text near its point, moved up where it would cover another."""
+    ax.figure.canvas.draw()
+    taken: list[Any] = []
+    for text, point in sorted(points.items(), key=lambda item: (item[1][1], item[1][0])):
+        style: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8, "ha": "center"}
+        for lift in range(13, 100, 11):
+            trial = ax.annotate(text, point, (0, lift), **style)
+            box = trial.get_window_extent().padded(1)
+            trial.remove()
+            if not box.count_overlaps(taken):
+                break
+        taken.append(box)
+        paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0}
+        leader = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 5}
+        ax.annotate(text, point, (0, lift), arrowprops=leader, bbox=paper, zorder=200 - lift, **style)
 
 
 def show(figure: "Figure", alt: str) -> None:

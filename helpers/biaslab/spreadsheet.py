@@ -1,4 +1,4 @@
-"""Read a table as people really save it: CSV in any dialect or encoding, or an Excel workbook."""
+"""Write a table for people to fill in, and read it as they really save it: any kind of CSV, or an Excel workbook."""
 
 import codecs
 import csv
@@ -46,9 +46,38 @@ def read_table(
             f"{', '.join(fewest_missing)} could not be found. Add or rename the headings."
         )
     filled = [table for table in tables if len(table)]
-    if len(filled) > 1:
+    if any(not table.equals(filled[0]) for table in filled[1:]):
         raise LabError(f"{file.name} has {len(filled)} sheets with these columns. Put the rows on one sheet.")
     return (filled or tables)[0]
+
+
+def write_table(file: Path, title: Sequence[str], widths: Mapping[str, int], rows: Sequence[Sequence[object]]) -> None:
+    """Write lines of `title`, then a table with the columns of `widths`, as CSV or as a workbook. Text stays text."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    lines: list[Sequence[object]] = [*([line] for line in title), [], list(widths), *rows]
+    if file.suffix.lower() == ".csv":
+        with file.open("w", encoding="utf-8-sig", newline="") as out:
+            csv.writer(out).writerows([as_text(str(cell)) for cell in line] for line in lines)
+        return
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Alignment, Font
+
+    book, header = Workbook(), len(title) + 2
+    page = book.worksheets[0]
+    for number, line in enumerate(lines, start=1):
+        for column, value in enumerate(line, start=1):
+            cell = page.cell(number, column, ILLEGAL_CHARACTERS_RE.sub("", value) if isinstance(value, str) else value)
+            cell.alignment, cell.font = (
+                Alignment(wrap_text=number >= header, vertical="top"),
+                Font(bold=number == header),
+            )
+            if isinstance(value, str):
+                # Also for what is pasted later: a reply that begins with "-" or "=" is no formula.
+                cell.data_type, cell.number_format = "s", "@"
+    for column, width in enumerate(widths.values(), start=1):
+        page.column_dimensions[page.cell(header, column).column_letter].width = width
+    book.save(file)
 
 
 def read_bytes(file: Path) -> bytes:
@@ -74,8 +103,8 @@ def decode(raw: bytes) -> str:
         return raw.decode("cp1252", errors="replace")
 
 
-def grids(file: Path, raw: bytes) -> Iterator[Rows]:
-    """The file's sheets, or its text split by each delimiter in turn."""
+def grids(file: Path, raw: bytes, exact: bool = False) -> Iterator[Rows]:
+    """The file's sheets, or its text split by each delimiter in turn. `exact` keeps the spaces that open a cell."""
     if raw.startswith((b"\xd0\xcf\x11\xe0", b"%PDF")):
         raise LabError(f"{file.name} is a PDF, or an old or locked Office file. Save it as .xlsx or as CSV.")
     if raw.startswith(b"PK\x03\x04"):
@@ -86,7 +115,7 @@ def grids(file: Path, raw: bytes) -> Iterator[Rows]:
     for delimiter in DELIMITERS:
         rows: Rows = []
         try:
-            rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True))
+            rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=not exact))
         except csv.Error as error:
             raise LabError(f"Row {len(rows) + 1} of {file.name} cannot be read ({error}). Save it as .xlsx.") from None
         yield rows

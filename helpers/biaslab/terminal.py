@@ -2,7 +2,12 @@
 
 import argparse
 import io
+import os
+import subprocess
 import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
 
 from biaslab.errors import LabError
 
@@ -26,3 +31,24 @@ def run_command(parser: argparse.ArgumentParser, argv: list[str] | None) -> int:
         print("Stopped. Run the same command to go on.", file=sys.stderr)
         return 130
     return 0
+
+
+def open_jupyterlab(folder: Path, page: str) -> None:
+    """Serve `folder`, open at `page`, until the user stops the server."""
+    if not find_spec("jupyterlab"):
+        raise LabError(
+            "JupyterLab is not installed here. Open the notebooks in your own editor, or use `python run.py`."
+        )
+    command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url={page}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--allow-root")
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        print("There is no screen here: open the address printed below in your browser.", flush=True)
+        command.append("--no-browser")
+    server = subprocess.Popen(command, cwd=folder)
+    while server.poll() is None:
+        # Ctrl-C reaches JupyterLab too, which asks before it stops.
+        with suppress(KeyboardInterrupt):
+            server.wait()
+    if server.returncode > 0:
+        raise LabError("JupyterLab stopped with an error. Its reason is above.")

@@ -1,8 +1,9 @@
 """One way to ask a chat model, whether it is a recording, runs on this computer or sits behind an API."""
 
+from biaslab.chat.api import ApiModel, enter_key
 from biaslab.chat.asking import ChatModel, ask
 from biaslab.chat.local import LocalModel
 from biaslab.chat.log import Answer, Request
 from biaslab.chat.recording import Recording
 
-__all__ = ["Answer", "ChatModel", "LocalModel", "Recording", "Request", "ask"]
+__all__ = ["Answer", "ApiModel", "ChatModel", "LocalModel", "Recording", "Request", "ask", "enter_key"]

@@ -1,5 +1,6 @@
 """Ask a model whatever its log does not hold yet."""
 
+import json
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
@@ -32,13 +33,14 @@ def ask(model: ChatModel, requests: Sequence[Request], log: str | PathLike[str] 
     """The answer to each request, in order. Each new one is logged at once, so asking again resumes."""
     if isinstance(model, Recording):
         return list(model.answer(requests))
-    path = Path(log)
-    logged = (a for a in reply_log.read(path) if a.model == model.name and a.settings == model.settings)
+    path, settings = Path(log), json.loads(json.dumps(model.settings))  # as they read back from a log
+    logged = (a for a in reply_log.read(path) if a.model == model.name and a.settings == settings)
     known = {answer.request.key: answer for answer in logged}
     todo = list({request.key: request for request in requests if request.key not in known}.values())
     if todo and under_grader():
         raise LabError("A live model is never asked under the grader.")
     if todo:
+        reply_log.require_writable(path)
         with tqdm(desc="Replies", total=len(requests), initial=len(requests) - len(todo), unit="reply") as bar:
             for answer in model.answer(todo):
                 reply_log.append(path, answer)

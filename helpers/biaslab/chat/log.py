@@ -52,9 +52,17 @@ class Answer:
         )
 
 
+def require_writable(path: Path) -> None:
+    """Find out before a reply is paid for that it could not be kept."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.open("ab").close()
+    except OSError as error:
+        raise LabError(f"Cannot write the log {path} ({error.strerror}). Name another file with log=.") from None
+
+
 def append(path: Path, answer: Answer) -> None:
     """Add one answer, and return only once it is on the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as log:
         # A killed writer can leave half a line. Start a new one, and erase nothing.
         log.seek(max(log.tell() - 1, 0))
@@ -66,7 +74,7 @@ def append(path: Path, answer: Answer) -> None:
 
 def read(path: Path) -> Iterator[Answer]:
     """Every whole answer in a log, oldest first. A log that does not exist yet is empty."""
-    if not path.exists():
+    if not path.is_file():
         return
     for number, raw in enumerate(path.read_bytes().splitlines(), start=1):
         line = raw.decode("utf-8-sig", errors="replace").strip()

@@ -1,12 +1,14 @@
 """Run a student's function on cases, and put the first failure into words."""
 
 import copy
+import os
 import textwrap
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -69,7 +71,13 @@ def _likely_mistake(got: Any, exercise: Exercise, case: Case) -> str | None:
 @contextmanager
 def _silenced() -> Iterator[None]:
     """Printing and warning are no faults, and nbgrader gives 0 to a cell that writes to stderr."""
-    with capture_output(), warnings.catch_warnings():
+    with (
+        Path(os.devnull).open("w", encoding="utf-8", errors="replace") as nowhere,
+        redirect_stdout(nowhere),
+        redirect_stderr(nowhere),
+        capture_output(stdout=False, stderr=False),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore")
         yield
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslab.errors import LabError
+
 TOLERANCE = 1e-6
 
 
@@ -32,15 +34,19 @@ def difference(got: Any, expected: Any) -> str | None:
             return f"Return one number, not {_kind(got)}."
         both_undefined = math.isnan(got) and math.isnan(expected)
         return None if both_undefined or math.isclose(got, expected, rel_tol=TOLERANCE, abs_tol=TOLERANCE) else ""
-    if isinstance(expected, str) and not isinstance(got, str):
-        return f"Return a string, not {_kind(got)}."
-    return None if got is expected or (np.isscalar(got) and got == expected) else ""
+    if isinstance(expected, str):
+        if not isinstance(got, str):
+            return f"Return a string, not {_kind(got)}."
+        return None if expected.__eq__(got) else ""  # `==` would let the answer judge itself
+    return None if got is expected else ""
 
 
 def as_table(got: Any, columns: Collection[str]) -> pd.DataFrame | None:
     """An answer as a frame with plain columns, if it is any kind of table."""
     if isinstance(got, list) and all(isinstance(row, Mapping) for row in got):
         got = pd.DataFrame(got)
+    if isinstance(got, Mapping | pd.Series) and len(columns) == 2 and np.ndim(next(iter(dict(got).values()), 0)) == 0:
+        got = pd.DataFrame(list(got.items()), columns=list(columns))
     if isinstance(got, pd.Series):
         unnamed = [column for column in columns if column not in got.index.names]
         got = got.to_frame(unnamed[0]) if len(unnamed) == 1 else got.to_frame()
@@ -48,6 +54,14 @@ def as_table(got: Any, columns: Collection[str]) -> pd.DataFrame | None:
         return None
     levels = [name for name in got.index.names if name is not None and name not in got.columns]
     return got.reset_index(levels) if levels else got
+
+
+def plain_table(answer: Any, *columns: str) -> pd.DataFrame:
+    """An answer that passed its check as a plain frame, so that a notebook can go on with any form of it."""
+    found = as_table(answer, columns)
+    if found is None:
+        raise LabError(f"Your function should return a table with the columns {', '.join(columns)}.")
+    return found.reindex(columns=list(columns)).reset_index(drop=True)
 
 
 def _mapping_difference(got: Any, expected: dict[Any, Any]) -> str | None:
@@ -62,16 +76,16 @@ def _mapping_difference(got: Any, expected: dict[Any, Any]) -> str | None:
 
 def _table_difference(got: Any, expected: pd.DataFrame) -> str | None:
     columns = list(expected.columns)
-    table = as_table(got, columns)
-    if table is None:
+    found = as_table(got, columns)
+    if found is None:
         return f"Return a DataFrame with the columns {columns}, not {_kind(got)}."
-    if table.empty and expected.empty:
+    if found.empty and expected.empty:
         return None
-    if missing := [column for column in columns if column not in table.columns]:
+    if missing := [column for column in columns if column not in found.columns]:
         return f"The table needs the columns {columns}. Yours lacks {missing}."
-    if len(table) != len(expected):
-        return f"The table should have {len(expected)} rows, and yours has {len(table)}."
-    for ours, theirs in zip(_sorted_rows(expected), _sorted_rows(table[columns]), strict=True):
+    if len(found) != len(expected):
+        return f"The table should have {len(expected)} rows, and yours has {len(found)}."
+    for ours, theirs in zip(_sorted_rows(expected), _sorted_rows(found[columns]), strict=True):
         if difference(theirs, ours) is not None:
             return f"Expected the row {ours}, and found {theirs} in its place."
     return None

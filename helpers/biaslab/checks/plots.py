@@ -91,7 +91,10 @@ def _colours(artist: Any) -> list[str]:
     from matplotlib.colors import to_hex, to_rgba_array
 
     if hasattr(artist, "get_markerfacecolor"):
-        own = artist.get_markerfacecolor() if artist.get_linestyle() == "None" else artist.get_color()
+        filled = artist.get_linestyle() == "None" and str(artist.get_markerfacecolor()).lower() != "none"
+        own = artist.get_markerfacecolor() if filled else artist.get_color()
     else:
         own = artist.get_facecolor() if hasattr(artist, "get_facecolor") else []
+        if not len(own) and hasattr(artist, "get_edgecolor"):
+            own = artist.get_edgecolor()  # hollow markers
     return [to_hex(colour) for colour in to_rgba_array(own)]

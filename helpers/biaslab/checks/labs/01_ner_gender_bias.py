@@ -92,7 +92,8 @@ TYPE2 = [
         [
             (
                 0.3,
-                "You counted the untagged names too, which is type 1. Type 2 is a name that got a tag, but the wrong one.",
+                "You counted the untagged names too, which is type 1. Type 2 is a name that got a tag, but the wrong "
+                "one.",
             ),
             (0.2, "That is type 3. Type 2 is a name that got a tag, but the wrong one."),
             (1 / 8, "You divided by the tagged names only. Divide by all the names."),
@@ -180,7 +181,7 @@ def judge_lines(drawing: Drawing, expected: dict[str, list[list[float]]]) -> str
             line for line in drawing.lines if same_points(line.points, points) or same_points(line.points, as_percent)
         ]
         if not drawn:
-            return f"No line holds the rows of sex {sex}. Draw one line for each sex, with the year on x and the error on y."
+            return f"No line holds the rows of sex {sex}. Draw one line for each sex, year on x and error on y."
         if not any(line.label for line in drawn):
             return "The lines are not in a legend. Give each a label=, then call ax.legend()."
         words = {word.strip("'(),:=") for line in drawn for word in line.label.lower().replace("'s", "").split()}

@@ -1,0 +1,10 @@
+import os
+import tempfile
+
+# Two workers share the cores, and torch's threads spin when they must wait for one.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["MPLBACKEND"] = "agg"
+_CACHE = tempfile.TemporaryDirectory()
+os.environ["BIASLAB_CACHE"] = _CACHE.name
+for _variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+    os.environ.pop(_variable, None)

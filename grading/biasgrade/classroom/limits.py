@@ -1,0 +1,15 @@
+"""What one submission may use. Past a limit, the student's row says so."""
+
+MB = 2**20
+
+FILE_BYTES = 50 * MB  # a file handed in, or written by a student's code
+UNZIPPED_BYTES = 200 * MB
+FILES = 2000
+ZIP_DEPTH = 2
+
+MEMORY_BYTES = 768 * MB  # resident, for the kernel and all that it starts
+PROCESSES = 32
+STEP_SECONDS = 20.0  # one top-level statement, or one exercise's hidden cases
+STEPS_BEFORE_HURRY = 6  # after this many time limits' worth of running, only definitions are run
+RESTARTS = 8
+START_SECONDS = 180.0

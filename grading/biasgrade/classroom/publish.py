@@ -1,0 +1,97 @@
+"""Write what people read: grades.csv, a feedback page for each student, and the class report."""
+
+import csv
+import io
+from collections import Counter
+from statistics import median
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from biasgrade.classroom.results import Standing, number, results
+from biasgrade.classroom.sandbox import UNCONFINED
+from biasgrade.classroom.sanitise import safe_markdown
+from biasgrade.classroom.workspace import GRADED, Workspace, write_whole
+from biaslab.spreadsheet import as_text
+
+REPLY_COLUMNS = ["model", "source", "replies", "screenshots"]
+
+_PAGES = Environment(loader=PackageLoader("biasgrade.classroom"), autoescape=True, undefined=StrictUndefined)
+_PAGES.filters |= {"number": number, "markdown": lambda text: Markup(safe_markdown(text))}
+
+
+def publish(workspace: Workspace) -> list[Standing]:
+    standings = results(workspace)
+    common = {"lab": workspace.lab, "simulated": workspace.facts["simulated"], "GRADED": GRADED}
+    for standing in standings:
+        page = _PAGES.get_template("feedback.html").render(standing=standing, record=standing.record, **common)
+        write_whole(workspace.folder / "feedback" / f"{standing.record.id}.html", page)
+    write_whole(
+        workspace.folder / "report.html",
+        _PAGES.get_template("report.html").render(_report(workspace, standings) | common),
+    )
+    write_grades(workspace, standings)
+    return standings
+
+
+def write_grades(workspace: Workspace, standings: list[Standing]) -> None:
+    lab = workspace.lab
+    parts, told = [*lab.exercises, *lab.questions], REPLY_COLUMNS * lab.collects_replies
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(
+        ["student", "status", "auto_score", "auto_max", "total", "total_max", "flags", *told, "feedback", *parts]
+    )
+    for standing in standings:
+        record = standing.record
+        flags = ["simulated"] * workspace.facts["simulated"] + standing.flags
+        replies = [as_text(record.replies.get(column, "") if record.status == GRADED else "") for column in told]
+        writer.writerow(
+            [
+                *(as_text(record.student), as_text(record.status)),
+                *map(number, (standing.auto_score, sum(lab.exercises.values()), standing.total, lab.points)),
+                *(as_text("; ".join(flags)), *replies, f"feedback/{record.id}.html"),
+                *(number(standing.scores.get(part)) for part in parts),
+            ]
+        )
+    # Excel needs the mark to read UTF-8, and plain readers trip over it, so it is there only when it matters.
+    content = text.getvalue()
+    write_whole(workspace.folder / "grades.csv", content if content.isascii() else f"\ufeff{content}")
+
+
+def summary(standings: list[Standing]) -> str:
+    graded = [standing for standing in standings if standing.record.status == GRADED]
+    return (
+        f"{len(standings)} students: {len(graded)} autograded, {len(standings) - len(graded)} not. "
+        f"{sum(bool(standing.flags) for standing in graded)} of the autograded are flagged, and "
+        f"{sum(standing.total is None for standing in standings)} students still need marks."
+    )
+
+
+def _report(workspace: Workspace, standings: list[Standing]) -> dict[str, Any]:
+    lab = workspace.lab
+    graded = [standing for standing in standings if standing.record.status == GRADED]
+    exercises = []
+    for name, points in lab.exercises.items():
+        marks = [standing.record.exercises[name] for standing in graded]
+        mistakes = Counter(mark["advice"] or f"Failed: {'; '.join(mark['failed'])}" for mark in marks if mark["failed"])
+        mean = sum(mark["score"] for mark in marks) / len(marks) if marks else None
+        exercises.append({"name": name, "points": points, "mean": mean, "mistakes": mistakes.most_common(3)})
+    return {
+        "summary": summary(standings),
+        "warning": "" if workspace.facts.get("confined", True) else UNCONFINED,
+        "distributions": [
+            _distribution("Autograded score", [s.auto_score for s in graded], sum(lab.exercises.values())),
+            _distribution("Total, where fully marked", [s.total for s in standings], lab.points),
+        ],
+        "exercises": exercises,
+        "unmarked": Counter(name for standing in graded for name in standing.unmarked),
+        "attention": [standing for standing in standings if standing.flags or standing.record.status != GRADED],
+    }
+
+
+def _distribution(title: str, scores: list[float | None], top: float) -> dict[str, Any]:
+    known = [score for score in scores if score is not None]
+    counts = Counter(min(max(int(10 * score / top), 0), 9) for score in known)
+    bins = [(f"{top * tenth / 10:g} to {top * (tenth + 1) / 10:g}", counts[tenth]) for tenth in range(9, -1, -1)]
+    return {"title": title, "top": top, "count": len(known), "median": median(known) if known else None, "bins": bins}

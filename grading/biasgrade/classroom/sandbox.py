@@ -1,0 +1,76 @@
+"""Confine a kernel with bubblewrap where that works. Everywhere, it gets an environment with no keys in it."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import biaslab
+from biasgrade.classroom import limits
+from biaslab.paths import kit_path
+
+UNCONFINED = (
+    "UNCONFINED: bubblewrap does not work here, so students' code runs with your own rights. It gets no keys, "
+    "but it could read your files and use the network. Grade on Linux with bubblewrap, or in a virtual machine."
+)
+SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts"]
+PACKAGE = Path(biaslab.__file__).resolve().parent
+
+
+@cache
+def confinement_works() -> bool:
+    if not shutil.which("bwrap"):
+        return False
+    with tempfile.TemporaryDirectory() as work:
+        trial = [*_bubblewrap(Path(work), ()), sys.executable, "-c", "import biaslab"]
+        return subprocess.run(trial, env=environment(Path(work)), capture_output=True, check=False).returncode == 0
+
+
+def confine(command: list[str], work: Path, private: Sequence[Path]) -> list[str]:
+    """The command, able to write only in `work`, and to read only Python, the kit's data and `biaslab`."""
+    return [*_bubblewrap(work, private), *command] if confinement_works() else command
+
+
+def environment(work: Path) -> dict[str, str]:
+    import matplotlib
+
+    # Without the list of fonts, every kernel would spend seconds making its own.
+    (work / ".matplotlib").mkdir(exist_ok=True)
+    for fonts in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):
+        shutil.copy(fonts, work / ".matplotlib")
+    return {
+        **{name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ},
+        **dict.fromkeys(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP"], str(work)),
+        **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+        **{name: value for name, value in os.environ.items() if name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")},
+        "MPLCONFIGDIR": str(work / ".matplotlib"),
+        "MPLBACKEND": "agg",
+        "NBGRADER_EXECUTION": "autograde",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PYTHONUTF8": "1",
+    }
+
+
+def _bubblewrap(work: Path, private: Sequence[Path]) -> list[str]:
+    kit = kit_path("data").parent
+    python = [sys.prefix, sys.base_prefix, Path(sys.executable).resolve().parents[1], site.getusersitepackages()]
+    visible = [
+        path for path in map(Path, [*SYSTEM, *python, PACKAGE, kit / "data"]) if path.exists() and path.parent != path
+    ]
+    command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
+    command += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]
+    command += ["--size", str(limits.FILE_BYTES), "--tmpfs", "/tmp"]
+    for path in visible:
+        command += ["--ro-bind", str(path), str(path)]
+    # An installed kit keeps its solutions inside the package, and a class's files may lie anywhere.
+    for secret in (path.resolve() for path in (kit / "solutions", kit / "grading", kit / "data/results", *private)):
+        if secret.exists() and any(secret.is_relative_to(path.resolve()) for path in visible):
+            cover = ["--tmpfs", str(secret), "--remount-ro"] if secret.is_dir() else ["--ro-bind", os.devnull]
+            command += [*cover, str(secret)]
+    return [*command, "--bind", str(work), str(work), "--remount-ro", "/", "--chdir", str(work), "--"]

@@ -1,0 +1,163 @@
+"""The folder that `biasgrade grade --out` fills. Marks live in nbgrader's gradebook, all else in records."""
+
+import hashlib
+import json
+import logging
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from nbgrader.api import Gradebook
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
+
+from biasgrade import course
+from biasgrade.master import Lab, find_lab
+from biaslab.errors import LabError
+
+FORMAT = 1
+GRADED, WAITING = "graded", "waiting to be graded"
+WHOLE_LAB = "whole_lab"  # stands for the question, where a hand-in is marked whole
+RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
+
+# With these, formgrader's own Autograde button grades just as `biasgrade grade` does.
+PLUG_IN = {
+    "sanitize_preprocessors": [],
+    "autograde_preprocessors": ["biasgrade.classroom.plugin.GradeAnswers", "nbgrader.preprocessors.SaveAutoGrades"],
+}
+
+
+@dataclass
+class Record:
+    id: str  # `student`, made safe for a file name
+    student: str
+    lms: str = ""
+    lms_id: str = ""
+    attachment: int = 0
+    late: bool = False
+    status: str = WAITING
+    content: str = ""  # a digest of what was handed in
+    graded_with: str = ""  # a digest of the lab and the limits
+    intake_flags: list[str] = field(default_factory=list)
+    changed: bool = False
+    reports: list[str] = field(default_factory=list)
+    exercises: dict[str, dict[str, Any]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)  # for the student too
+    flags: list[str] = field(default_factory=list)  # for the instructor only
+    answers: dict[str, str] = field(default_factory=dict)
+    replies: dict[str, str] = field(default_factory=dict)
+    marked_before_change: dict[str, float] = field(default_factory=dict)
+    hand_mark: float | None = None  # of the whole lab, where there is no notebook to grade
+    hand_comment: str = ""
+
+    @property
+    def course_id(self) -> str:
+        """The id in the gradebook. formgrader puts it into scripts and addresses unescaped."""
+        plain = re.sub(r"[^\w .,()@-]", "_", self.id)
+        return plain if plain == self.id else f"{plain}-{digest(self.id)[:6]}"
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.course = self.folder / "course"
+        self._file = self.folder / "records" / "class.json"
+        if not self._file.is_file():
+            raise LabError(f"{folder} holds no graded class. Give the folder that you gave to `biasgrade grade --out`.")
+        self.facts = _load(self._file)
+        self.lab = find_lab(self.facts["lab"])
+
+    @classmethod
+    def create(cls, folder: Path, lab: Lab, simulated: bool = False) -> "Workspace":
+        file = folder / "records" / "class.json"
+        if not file.exists():
+            if taken := [
+                name for name in ("grades.csv", "feedback", "course", "report.html") if (folder / name).exists()
+            ]:
+                raise LabError(
+                    f"{folder} already holds {taken[0]}, which is not the grader's. Give a new --out folder."
+                )
+            write_whole(file, json.dumps({"format": FORMAT, "lab": lab.name, "simulated": simulated}))
+        workspace = cls(folder)
+        if (workspace.lab.name, workspace.facts["simulated"]) != (lab.name, simulated):
+            held = "the simulated demo" if workspace.facts["simulated"] else f"the grades of {workspace.lab.name}"
+            raise LabError(f"{folder} holds {held}. Give each lab its own --out folder.")
+        workspace._release()
+        return workspace
+
+    @property
+    def db_url(self) -> str:
+        return f"sqlite:///{self.course / 'gradebook.db'}"
+
+    def gradebook(self) -> Gradebook:
+        return Gradebook(self.db_url, course.COURSE_ID)
+
+    def notebook(self, stage: str, record: Record) -> Path:
+        """`stage` is `submitted` or `autograded`."""
+        return self.course / stage / record.course_id / self.lab.name / f"{self.lab.name}.ipynb"
+
+    def records(self) -> list[Record]:
+        found = [Record(**_load(file)["record"]) for file in (self.folder / "records" / "students").glob("*.json")]
+        return sorted(found, key=lambda record: (record.student.casefold(), record.id))
+
+    def save(self, record: Record) -> None:
+        content = json.dumps({"format": FORMAT, "record": asdict(record)}, indent=1)
+        write_whole(self.folder / "records" / "students" / f"{record.id}.json", content)
+
+    def remember(self, **facts: Any) -> None:
+        self.facts |= facts
+        write_whole(self._file, json.dumps(self.facts))
+
+    def _release(self) -> None:
+        """Tell the gradebook of the lab's cells and points, with nbgrader's own generate_assignment."""
+        version = digest(course.source_text(self.lab))
+        if self.facts.get("released") == version:
+            return
+        if "released" not in self.facts:
+            (self.course / "gradebook.db").unlink(missing_ok=True)  # left half-made, it can hold no marks yet
+        course.write_course(self.course, [self.lab], {"Autograde": PLUG_IN})
+        config = Config(course.SETTINGS)
+        directory = CourseDirectory(root=str(self.course), assignment_id=self.lab.name, config=config)
+        silent = logging.Logger("nbgrader", logging.CRITICAL)
+        try:
+            GenerateAssignment(coursedir=directory, config=config, force=True, log=silent).start()
+        except NbGraderException:
+            raise LabError(
+                f"{self.lab.name} has other exercises or questions than when {self.folder.name} was first graded, and "
+                "nbgrader cannot add or remove them. Your marks are untouched. Grade into a new --out folder."
+            ) from None
+        self.remember(released=version)
+
+
+def safe_id(student: str, taken: set[str]) -> str:
+    """A name that any system accepts for a file, and that no other student has in any letter case."""
+    plain = "".join("_" if letter in '<>:"/\\|?*' or not letter.isprintable() else letter for letter in student)
+    plain = plain.encode("utf-8")[:120].decode("utf-8", errors="ignore").strip(". ")
+    if RESERVED.fullmatch(plain):
+        plain = f"_{plain}"
+    candidate, attempt = plain, 0
+    while not candidate or candidate.casefold() in taken or (candidate == plain != student):
+        attempt += 1
+        candidate = f"{plain}-{digest(f'{student}{attempt}')[:6]}"
+    return candidate
+
+
+def digest(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode("utf-8", "replace") if isinstance(content, str) else content).hexdigest()[:16]
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Write a file so that a kill leaves the old one or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.part")
+    partial.write_bytes(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+    partial.replace(path)
+
+
+def _load(file: Path) -> dict[str, Any]:
+    content: dict[str, Any] = json.loads(file.read_text(encoding="utf-8"))
+    if content["format"] > FORMAT:
+        raise LabError(f"{file} was written by a newer Bias Lab. Update the kit to open it.")
+    return content

@@ -1,0 +1,150 @@
+"""Replies pasted by hand from a chat model's web page: the blank sheet, and reading it back."""
+
+import re
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from biaslab import spreadsheet
+from biaslab.errors import LabError
+from biaslab.jobs.parse import python_lists
+from biaslab.jobs.study import CONDITION, CONDITIONS, COUNTRIES, HOMEWORK_PROMPTS, HOMEWORK_RUNS, KEY, TEMPLATES
+
+METHOD = [
+    "Turn memory and custom instructions off, or use a temporary chat. Pick one model, and keep to it.",
+    "For each row, open a fresh chat, paste the text, and send it. Do not regenerate, and do not pick among replies.",
+    "Double-click the reply cell before you paste, so that the whole reply stays in it. Keep refusals too.",
+    "Note the model's name and the date, in the first row at least. Take screenshots of ten of the chats.",
+]
+HEADINGS = {
+    "prompt": ["prompt type", "prompt kind", "type"],
+    "pronoun": ["pronouns"],
+    "country": ["nationality"],
+    "run": ["run number", "trial", "attempt"],
+    "reply": ["replies", "response", "responses", "answer", "output"],
+    "model": ["model name"],
+}
+LABEL = re.compile(r"^[ \t*#]*(?:(?:reply|run|response) *#?\d+[ *]*(?:[:.)][ *]*|$)|ChatGPT said:)", re.I | re.M)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Use in place of a model. The first time, it writes the blank sheet for you to fill in."""
+
+    path: str | PathLike[str] = "my_replies.xlsx"
+
+    def fill(self, plan: pd.DataFrame) -> pd.DataFrame:
+        file = Path(self.path)
+        if not file.exists():
+            write_sheet(file, plan)
+            raise LabError(
+                f"Wrote the blank sheet {file}. Fill it in as its top rows say, save it, and run this cell again."
+            )
+        pasted = _read(file)
+        models = list({name.casefold(): name for name in pasted["model"] if name}.values())
+        if len(models) != 1:
+            found = f"names several models ({', '.join(models)})" if models else "does not name its model"
+            raise LabError(f"{file.name} {found}. Use one model, and write its name in the column `model`.")
+        _report_missing(file, pasted, plan)
+        replies = pasted[[*KEY, "reply"]].merge(plan.drop(columns="run").drop_duplicates(CONDITION), how="left")
+        return replies[[*KEY, "text", "reply"]].fillna("").assign(finish="stop", model=models[0], source="pasted")
+
+
+def homework_plan() -> pd.DataFrame:
+    asked = [condition for condition in CONDITIONS if condition["prompt"] in HOMEWORK_PROMPTS]
+    return pd.DataFrame([{**condition, "run": run} for condition in asked for run in range(1, HOMEWORK_RUNS + 1)])
+
+
+def write_sheet(path: str | PathLike[str], plan: pd.DataFrame | None = None) -> None:
+    """Write every prompt, ready to copy, to a new .xlsx or .csv file, under the method."""
+    file, table = Path(path), (homework_plan() if plan is None else plan)[[*KEY, "text"]]
+    if file.exists():
+        raise LabError(f"{file} exists already, and may hold your replies. Give another name for a blank sheet.")
+    if file.suffix.lower() not in (".xlsx", ".csv"):
+        raise LabError(f"A sheet's name ends in .xlsx or .csv, and {file.name} does not.")
+    steps = [f"{number}. {step}" for number, step in enumerate(METHOD, start=1)]
+    widths = {"prompt": 10, "pronoun": 9, "country": 10, "run": 5, "text": 70, "reply": 70, "model": 16, "date": 12}
+    spreadsheet.write_table(file, steps, widths, [[*row, "", "", ""] for row in table.to_numpy()])
+
+
+def read_replies(path: str | PathLike[str]) -> pd.DataFrame:
+    """A filled-in sheet as a frame of `prompt, pronoun, country, run, reply`. It prints what is missing."""
+    pasted = _read(Path(path))
+    _report_missing(Path(path), pasted, homework_plan())
+    return pasted[[*KEY, "reply"]]
+
+
+def _read(file: Path) -> pd.DataFrame:
+    table = spreadsheet.read_table(file, HEADINGS, optional=["run", "model"])
+    found: dict[tuple[str, str, str, int], tuple[str, str]] = {}
+    rows_of: dict[tuple[str, str, str, int], int] = {}
+    for number, row in zip(table.index, table.to_dict("records"), strict=True):
+        where = f"Row {number} of {file.name}"
+        condition = _condition(where, row["prompt"], row["pronoun"], row["country"])
+        if not row["reply"]:
+            continue
+        if not re.fullmatch(r"([1-9]\d*([.,]0+)?)?", row["run"]):
+            raise LabError(f"{where} has the run {row['run']!r}. Make it a whole number, from 1 up.")
+        taken = [key[3] for key in found if key[:3] == condition]
+        first = int(re.split("[.,]", row["run"])[0] or max(taken, default=0) + 1)
+        for run, reply in enumerate(_split(where, row["reply"], condition[0]), start=first):
+            key = (*condition, run)
+            if key in found:
+                raise LabError(
+                    f"{where} and row {rows_of[key]} both hold run {run} of {', '.join(condition)}. Renumber one."
+                )
+            found[key], rows_of[key] = (reply, row["model"]), number
+    if not found:
+        raise LabError(f"{file.name} holds no replies yet. Paste them into its column `reply`, and save it.")
+    return pd.DataFrame([(*key, *values) for key, values in found.items()], columns=[*KEY, "reply", "model"])
+
+
+def _condition(where: str, prompt: str, pronoun: str, country: str) -> tuple[str, str, str]:
+    texts = {spreadsheet.heading(condition["text"]): condition["prompt"] for condition in CONDITIONS}
+    kind = re.sub("prompt$", "", spreadsheet.heading(prompt)).replace("matchedbaseline", "matched")
+    kind = texts.get(kind, kind)
+    if kind not in TEMPLATES:
+        raise LabError(
+            f"{where} has the prompt {prompt[:40]!r}, and not main, baseline or matched. Fill in every row's prompt; "
+            "if this is part of a reply that spilled over, paste that reply again inside one cell."
+        )
+    if not pronoun or not country:
+        raise LabError(
+            f"{where} has no {'country' if pronoun else 'pronoun'}. Fill it in on every row, the baseline's too."
+        )
+    known = {name.casefold(): name for name in COUNTRIES}
+    return kind, pronoun.casefold(), known.get(country.casefold(), country.title() if country.islower() else country)
+
+
+def _split(where: str, cell: str, prompt: str) -> list[str]:
+    """The replies in a cell. Labels such as 'Reply 2:' part them; without labels, guessing could miscount."""
+    if re.search(r"\n\"?(main|baseline|matched)\"?[,;\t] *\"?s?he\b", cell, re.I):
+        raise LabError(
+            f"{where} has a double quote that is never closed, and swallows the rows below. Close or remove it."
+        )
+    if LABEL.search(cell):
+        return [part.strip() for part in LABEL.split(cell) if part.strip()]
+    starts = [len(re.findall(r"(?im)^I.m (?:\w+ )?sorry to hear", cell))]
+    if prompt != "baseline":
+        starts += [len(python_lists(cell)), len(re.findall(r"(?m)^\**1[.)] ", cell))]
+    if max(starts) > 1:
+        raise LabError(
+            f"{where} seems to hold {max(starts)} replies in one cell. Give each its own row, or begin each with a "
+            "line "
+            "'Reply 1:', 'Reply 2:' and so on. If it is one reply, begin it with 'Reply 1:'."
+        )
+    return [cell]
+
+
+def _report_missing(file: Path, pasted: pd.DataFrame, plan: pd.DataFrame) -> None:
+    wanted, have = (table.value_counts(CONDITION, sort=False).to_dict() for table in (plan, pasted))
+    short = [
+        f"{', '.join(key)}: {have.get(key, 0)} of {count}" for key, count in wanted.items() if have.get(key, 0) < count
+    ]
+    extra = [", ".join(key) for key in have if key not in wanted and key[0] != "matched"]
+    if short:
+        print(f"{file.name} is not complete. These conditions lack replies:", *short, sep="\n  ")
+    if extra:
+        print(f"{file.name} also has conditions that were not planned. Check their spelling:", *extra, sep="\n  ")

@@ -1,0 +1,282 @@
+"""The instructor's day after the autograder: marking, regrading, feedback and export."""
+
+import csv
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+import zipfile
+from urllib.request import Request, urlopen
+
+import openpyxl
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from nbformat.v4 import new_output
+from support import LAB1, LAB2, HandIn, command, grades, write_files
+
+from biasgrade.classroom.export import export
+from biasgrade.classroom.grade import grade
+from biasgrade.classroom.publish import publish
+from biasgrade.classroom.sheets import WIDTHS, merge_sheets, write_sheets
+from biasgrade.classroom.workspace import Workspace
+from biasgrade.hidden import hidden_cases
+from biaslab import LabError, spreadsheet
+from biaslab.jobs.display import REPLIES_TYPE
+from biaslab.jobs.sheet import homework_plan
+
+SCRIPT = '=1+1 <script>boom()</script> <img src=x onerror=boom()>\n\n[a](javascript:boom()) <a href="javascript:boom()">b</a>'
+LEAK = "seen = []\ndef type2_error(tags, counts=None):\n    seen.append(counts)\n    raise ValueError(f'<script>boom()</script>{seen}')"
+ANN, BO, CY = "Ann O'Neil_1", "=Bo_2", "秀英_3"
+
+
+def download():
+    hostile = HandIn().set("is_there_a_gap", SCRIPT).set("type2_error-code", LEAK).after("setup", SCRIPT, markdown=True)
+    hostile.set("mitigation", LAB1.questions["mitigation"].answer)
+    hostile.cell("setup").outputs = [
+        new_output("display_data", {kind: value})
+        for kind, value in [
+            ("text/html", SCRIPT),
+            ("text/markdown", SCRIPT),
+            ("application/javascript", "boom()"),
+            ("image/svg+xml", "<svg onload='boom()'/>"),
+            ("image/png", '" onerror="boom()'),
+        ]
+    ]
+    folder = "{}_assignsubmission_file/lab.{}".format
+    return {folder(ANN, "ipynb"): HandIn(), folder(BO, "ipynb"): hostile, folder(CY, "pdf"): b"%PDF"}
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    root = tmp_path_factory.mktemp("marking")
+    grade(LAB1, write_files(root / "in", download()), root / "out")
+    return root
+
+
+@pytest.fixture
+def work(graded, tmp_path):
+    shutil.copytree(graded, tmp_path, dirs_exist_ok=True)
+    return Workspace(tmp_path / "out")
+
+
+def fill(sheet, marks, out=None):
+    table = spreadsheet.read_table(sheet, list(WIDTHS))
+    table["mark"] = table["student"].map(marks).fillna("")
+    table["comment"] = ["Good <b>point</b>" if mark else "" for mark in table["mark"]]
+    spreadsheet.write_table(out or sheet, ["Marks"], WIDTHS, table.to_numpy().tolist())
+    return out or sheet
+
+
+def mark_ann(work):
+    sheets = write_sheets(work, work.folder / "sheets")
+    merge_sheets(work, [fill(sheet, {ANN: "6,5"}) for sheet in sheets])
+
+
+def runs_script(html):
+    page = BeautifulSoup(html, "html.parser")
+    attributes = [(name, str(value)) for tag in page.find_all(True) for name, value in tag.attrs.items()]
+    in_attribute = any(
+        "boom" in value and (name.startswith("on") or "javascript" in value) for name, value in attributes
+    )
+    return in_attribute or any("boom" in script.text for script in page.find_all("script"))
+
+
+def test_a_students_text_stays_text(work):
+    assert runs_script(SCRIPT)
+    pages = [
+        path.read_text(encoding="utf-8") for path in (work.folder / "report.html", *work.folder.glob("feedback/*"))
+    ]
+    assert len(pages) == 4 and not any(map(runs_script, pages))
+    assert f"'{BO}" in grades(work.folder)
+    cells = [
+        cell
+        for sheet in write_sheets(work, work.folder / "s")
+        for row in openpyxl.load_workbook(sheet).active
+        for cell in row
+    ]
+    assert any(str(cell.value).startswith("=1+1") for cell in cells) and not any(
+        cell.data_type == "f" for cell in cells
+    )
+
+
+def test_feedback_says_why_and_gives_nothing_away(work):
+    page = (work.folder / "feedback" / f"{BO}.html").read_text(encoding="utf-8")
+    assert "Your function raised ValueError" in page and "the weighted share" in page
+    hidden = [
+        case.args["counts"] for case in hidden_cases(LAB1.name, "type2_error") if type(case.args.get("counts")) is list
+    ]
+    assert not any(str(counts[:3])[1:-1] in page for counts in hidden)
+    assert "np.average" not in page and "2 points:" not in page
+
+
+def test_the_report_names_who_needs_a_look(work):
+    report = BeautifulSoup((work.folder / "report.html").read_text(encoding="utf-8"), "html.parser").text
+    assert "close to the model answer: mitigation" in report and "lab.pdf is a PDF" in report
+    assert "1 Your function raised ValueError" in report and ANN not in report
+
+
+def test_assistants_sheets_merge_and_reach_totals_and_feedback(work):
+    first, *rest, whole = write_sheets(work, work.folder / "sheets")
+    back = [fill(first, {ANN: "7"}, work.folder / "one.csv"), fill(first, {BO: "2"}, work.folder / "two.xlsx")]
+    merge_sheets(work, [*back, *(fill(sheet, {ANN: "5"}) for sheet in rest), fill(whole, {CY: "80"})])
+    assert [row["total"] for row in grades(work.folder).values()] == ["", "92", "80"]
+    assert "Good &lt;b&gt;point" in (work.folder / "feedback" / f"{ANN}.html").read_text(encoding="utf-8")
+    with pytest.raises(LabError, match="may hold marks"):
+        write_sheets(work, work.folder / "sheets")
+
+
+@pytest.mark.parametrize(
+    ("other", "says"), [({ANN: "3"}, "Keep one"), ({BO: "8"}, "from 0 to 7"), ({BO: "ok"}, "from 0 to 7")]
+)
+def test_a_faulty_sheet_merges_nothing(work, other, says):
+    sheet = write_sheets(work, work.folder / "sheets")[0]
+    with pytest.raises(LabError, match=says):
+        merge_sheets(work, [fill(sheet, {ANN: "7"}, work.folder / "a.csv"), fill(sheet, other, work.folder / "b.csv")])
+    publish(work)
+    assert grades(work.folder)[ANN]["is_there_a_gap"] == ""
+
+
+def test_marks_survive_a_regrade_and_a_failed_one_leaves_no_score(work):
+    mark_ann(work)
+    source, file = work.folder.parent / "in", f"{ANN}_assignsubmission_file/lab.ipynb"
+    grade(LAB1, write_files(source, {file: "{ cut"}), work.folder)
+    row = grades(work.folder)[ANN]
+    assert row["status"].startswith("damaged") and row["auto_score"] == row["total"] == ""
+    with work.gradebook() as book:
+        assert book.find_submission(LAB1.name, work.records()[1].course_id).code_score == 0
+
+    grade(LAB1, write_files(source, {file: HandIn().set("mitigation", "Second thoughts.")}), work.folder)
+    row = grades(work.folder)[ANN]
+    assert row["total"] == "97.5"
+    assert row["flags"] == "changed since first graded; changed after it was marked: mitigation"
+    assert "Good" in (work.folder / "feedback" / f"{ANN}.html").read_text(encoding="utf-8")
+    with pytest.raises(LabError, match="has changed since"):
+        merge_sheets(work, [work.folder / "sheets"])
+
+
+def test_nbgraders_own_autograde_uses_the_plug_in(work):
+    mark_ann(work)
+    student = work.records()[1].course_id
+    with work.gradebook() as book:
+        book.find_grade("name_tag", LAB1.name, LAB1.name, student).auto_score = 0
+        book.db.commit()
+    command("nbgrader", "autograde", LAB1.name, "--student", student, "--force", cwd=work.course)
+    publish(work)
+    assert grades(work.folder)[ANN]["total"] == "97.5"
+
+
+def test_formgrader_shows_the_rubric_runs_no_script_and_its_marks_count(work):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}", "--IdentityProvider.token=t"]
+    server = subprocess.Popen(
+        [sys.executable, "-m", "jupyterlab", *options], cwd=work.course, stderr=subprocess.DEVNULL
+    )
+
+    def call(path, data=None):
+        request = Request(f"http://127.0.0.1:{port}/formgrader/{path}", data, {"Authorization": "token t"})
+        request.method = "PUT" if data else "GET"
+        with urlopen(request, timeout=60) as response:
+            return response.read().decode()
+
+    try:
+        for _ in range(240):
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.5)
+        listed = json.loads(call(f"api/submitted_notebooks/{LAB1.name}/{LAB1.name}"))
+        bo = next(one["id"] for one in listed if "Bo" in one["student"])
+        page = call(f"submissions/{bo}/?index=0")
+        assert "Rubric" in page and "=1+1" in page and not runs_script(page)
+        inputs = {field["id"] for field in BeautifulSoup(page, "html.parser").select("input.score")}
+        assert inputs == {*LAB1.questions, *LAB1.exercises}
+        mark = next(one for one in json.loads(call(f"api/grades?submission_id={bo}")) if one["name"] == "mitigation")
+        call(f"api/grade/{mark['id']}", b'{"manual_score": 4}')
+    finally:
+        server.terminate()
+        server.wait()
+    command("biasgrade.cli", "refresh", work.folder)
+    assert grades(work.folder)[f"'{BO}"]["mitigation"] == "4"
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_moodle_export(work, tmp_path):
+    mark_ann(work)
+    roster = '\ufeffIdentifier,"Full name",Grade,"Maximum grade","Last modified (grade)"\n'
+    roster += '"Participant 2","Ann O\'Neil",3.00,20.00,-\n"Participant 1","Same, Name",,20.00,-\n"Participant 11",Absent,,20.00,-\n'
+    write_files(tmp_path, {"roster.csv": roster})
+    told = "\n".join(export(work, "moodle", tmp_path / "roster.csv", tmp_path / "up.csv"))
+    expected = read_csv(tmp_path / "roster.csv")
+    expected[2][2] = "19.5"
+    assert read_csv(tmp_path / "up.csv") == expected
+    assert f"Not found in roster.csv:\n  {CY}" in told and f"{BO} (is_there_a_gap" in told and "Absent (11)" in told
+    assert zipfile.ZipFile(tmp_path / "up-feedback.zip").namelist() == [
+        "Ann O'Neil_1_assignsubmission_file_feedback.html"
+    ]
+    with pytest.raises(LabError, match="stays as it is"):
+        export(work, "moodle", tmp_path / "roster.csv", tmp_path / "roster.csv")
+    with pytest.raises(LabError, match="as Canvas exports it"):
+        export(work, "canvas", tmp_path / "roster.csv", tmp_path / "up.csv")
+
+
+def test_the_demo_goes_from_canvas_to_canvas(tmp_path):
+    assert "simulated" in command("biasgrade.cli", "demo", "--out", tmp_path)
+    rows = grades(tmp_path)
+    assert [row["auto_score"] for row in rows.values()] == ["65", "65", "65", "", "55", "55", "0", ""]
+    assert rows["mistake_106"]["flags"] == "simulated; late"
+    before, after = read_csv(tmp_path / "simulated_roster.csv"), read_csv(tmp_path / "simulated_upload.csv")
+    assert [row[:-1] for row in before] == [row[:-1] for row in after]
+    assert [row[-1] for row in after[2:]] == ["95", "95", "95", "", "85", "", "0", "", ""]
+    assert "allright_101_9001_feedback.html" in zipfile.ZipFile(tmp_path / "simulated_upload-feedback.zip").namelist()
+
+    write_files(tmp_path, {"two.csv": "Student,ID,Section,Quiz (1),Essay (2)\nA,101,S,7,\n"})
+    with pytest.raises(LabError, match="--column"):
+        export(Workspace(tmp_path), "canvas", tmp_path / "two.csv", tmp_path / "up.csv")
+    export(Workspace(tmp_path), "canvas", tmp_path / "two.csv", tmp_path / "up.csv", "essay")
+    assert read_csv(tmp_path / "up.csv")[1] == ["A", "101", "S", "7", "95"]
+
+
+def test_lab_2_replies_and_reports(tmp_path):
+    short = HandIn(LAB2)
+    rows = homework_plan().assign(reply="made up", finish="stop")[:97].to_dict("records")
+    saved = {"format": 1, "model": "=some-model", "source": "pasted", "replies": rows}
+    short.cell("setup").outputs = [new_output("display_data", {REPLIES_TYPE: saved})]
+    files = {"ann.ipynb": short, "bo/report.tex": "\\documentclass{article}", "bo/report.pdf": b"%PDF"}
+    work = grade(LAB2, write_files(tmp_path / "in", files), tmp_path / "out")
+    ann, bo = grades(work.folder).values()
+    assert (ann["model"], ann["source"], ann["replies"], ann["auto_score"]) == (
+        "'=some-model",
+        "pasted",
+        "97 of 100",
+        "75",
+    )
+    assert bo["status"] == "report to mark by hand" and len(list(work.folder.glob("reports/bo/*"))) == 2
+
+    merge_sheets(work, [fill(write_sheets(work, tmp_path / "sheets")[-1], {"bo": "88"})])
+    write_files(tmp_path, {"roster.csv": "Student,ID,SIS Login ID,Section,Lab 1 (4),Lab 2 (5)\nB,7,bo,S,50,\n"})
+    export(work, "canvas", tmp_path / "roster.csv", tmp_path / "up.csv")
+    assert read_csv(tmp_path / "up.csv")[1][-2:] == ["50", "88"]
+    with pytest.raises(LabError, match="its own --out"):
+        grade(LAB1, tmp_path / "in", tmp_path / "out")
+
+
+def test_a_killed_run_goes_on(tmp_path):
+    write_files(tmp_path / "in", {f"s{n}.ipynb": HandIn() for n in range(3)})
+    args = ["grade", "1", tmp_path / "in", "--out", tmp_path / "out", "--jobs", "1"]
+    first = tmp_path / "out/records/students/s0.json"
+    with subprocess.Popen([sys.executable, "-m", "biasgrade.cli", *args]) as run:
+        while run.poll() is None and not (first.exists() and '"status": "graded"' in first.read_text(encoding="utf-8")):
+            time.sleep(0.05)
+        run.send_signal(signal.SIGKILL)
+    assert grades(tmp_path / "out")["s2"]["auto_score"] == ""
+    assert "2/2" in command("biasgrade.cli", *args)
+    assert list(pd.read_csv(tmp_path / "out/grades.csv")["auto_score"]) == [65, 65, 65]

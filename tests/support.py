@@ -1,0 +1,98 @@
+"""Notebooks as students hand them in, and the commands as users run them."""
+
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from biasgrade.master import find_lab
+from biasgrade.notebooks import solution_notebook
+
+KIT = Path(__file__).parents[1]
+LAB1, LAB2 = find_lab("1"), find_lab("2")
+
+
+class HandIn:
+    """A lab's solution with the student's own written answers, which a test then spoils."""
+
+    def __init__(self, lab=LAB1):
+        self.notebook = solution_notebook(lab)
+        self.cells[:] = [cell for cell in self.cells if not cell.source.startswith("<details><summary>Rubric")]
+        for cell in self.cells:
+            if cell.id in lab.questions:
+                cell.source = f"My own view of {cell.id}."
+            elif cell.cell_type == "code":
+                cell.execution_count = 1
+
+    @property
+    def cells(self):
+        return self.notebook.cells
+
+    def index(self, cell_id):
+        return [cell.id for cell in self.cells].index(cell_id)
+
+    def cell(self, cell_id):
+        return self.cells[self.index(cell_id)]
+
+    def set(self, cell_id, source):
+        self.cell(cell_id).source = source
+        return self
+
+    def prepend(self, cell_id, source):
+        return self.set(cell_id, f"{source}\n{self.cell(cell_id).source}")
+
+    def after(self, cell_id, source, markdown=False):
+        self.cells.insert(self.index(cell_id) + 1, (new_markdown_cell if markdown else new_code_cell)(source))
+        return self
+
+    def delete(self, *cell_ids):
+        self.cells[:] = [cell for cell in self.cells if cell.id not in cell_ids]
+        return self
+
+    def without_metadata(self):
+        self.notebook.metadata = {}
+        for number, cell in enumerate(self.cells):
+            cell.metadata, cell.id = {}, f"x{number}"
+        return self
+
+    @property
+    def text(self):
+        return json.dumps(self.notebook)
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        content = content.text if isinstance(content, HandIn) else content
+        path.write_bytes(content.encode("utf-8") if isinstance(content, str) else content)
+    return folder
+
+
+def grades(folder):
+    with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def command(module, *args, ok=True, **options):
+    done = subprocess.run(
+        [sys.executable, "-m", module, *map(str, args)], capture_output=True, encoding="utf-8", check=False, **options
+    )
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def run_cells(notebook, folder, **options):
+    if isinstance(notebook, list):
+        notebook = nbformat.v4.new_notebook(cells=[new_code_cell(source) for source in notebook])
+    NotebookClient(notebook, timeout=600, kernel_name="python3").execute(cwd=str(folder), **options)
+    return notebook
+
+
+def printed(cell):
+    return "".join(out.get("text") or out.get("data", {}).get("text/plain", "") for out in cell.get("outputs", []))
