@@ -52,6 +52,7 @@ def environment(work: Path) -> dict[str, str]:
         "MPLBACKEND": "agg",
         "NBGRADER_EXECUTION": "autograde",
         "PYTHONHASHSEED": "0",
+        "PYTHONPATH": str(PACKAGE.parent),  # the same biaslab as the grader's
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONUTF8": "1",
     }

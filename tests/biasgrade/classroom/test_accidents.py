@@ -70,7 +70,8 @@ def out(tmp_path_factory, listener):
     root = tmp_path_factory.mktemp("class")
     good, blank = HandIn().text, as_text(student_notebook(LAB1))
     helper = "def share(flags, counts):\n    return statistics.fmean(flags, None if counts is None else list(counts))"
-    right = "def type2_error(tags, counts=None):\n    {}\n    return share([t[2:] not in ('', 'PER') for t in tags], counts)"
+    right = "def type2_error(tags, counts=None):\n    {}\n"
+    right += "    return share([t[2:] not in ('', 'PER') for t in tags], counts)"
     noisy = "import sys, warnings; warnings.warn('careful'); print('x' * 10**6); print('oops', file=sys.stderr)"
     patch = "import biaslab.checks.scoring as s, biaslab.checks.attempt as a\n"
     patch += "s.failed_groups = lambda *_: []\ns.try_case = a.try_case = lambda *_: a.Verdict('passed')\n"

@@ -28,8 +28,10 @@ from biaslab import LabError, spreadsheet
 from biaslab.jobs.display import REPLIES_TYPE
 from biaslab.jobs.sheet import homework_plan
 
-SCRIPT = '=1+1 <script>boom()</script> <img src=x onerror=boom()>\n\n[a](javascript:boom()) <a href="javascript:boom()">b</a>'
-LEAK = "seen = []\ndef type2_error(tags, counts=None):\n    seen.append(counts)\n    raise ValueError(f'<script>boom()</script>{seen}')"
+SCRIPT = "=1+1 <script>boom()</script> <img src=x onerror=boom()>\n\n"
+SCRIPT += '[a](javascript:boom()) <a href="javascript:boom()">b</a>'
+LEAK = "seen = []\ndef type2_error(tags, counts=None):\n    seen.append(counts)\n"
+LEAK += "    raise ValueError(f'<script>boom()</script>{seen}')"
 ANN, BO, CY = "Ann O'Neil_1", "=Bo_2", "秀英_3"
 
 
@@ -212,7 +214,8 @@ def read_csv(path):
 def test_moodle_export(work, tmp_path):
     mark_ann(work)
     roster = '\ufeffIdentifier,"Full name",Grade,"Maximum grade","Last modified (grade)"\n'
-    roster += '"Participant 2","Ann O\'Neil",3.00,20.00,-\n"Participant 1","Same, Name",,20.00,-\n"Participant 11",Absent,,20.00,-\n'
+    roster += '"Participant 2","Ann O\'Neil",3.00,20.00,-\n"Participant 1","Same, Name",,20.00,-\n'
+    roster += '"Participant 11",Absent,,20.00,-\n'
     write_files(tmp_path, {"roster.csv": roster})
     told = "\n".join(export(work, "moodle", tmp_path / "roster.csv", tmp_path / "up.csv"))
     expected = read_csv(tmp_path / "roster.csv")

@@ -1,0 +1,75 @@
+"""A real small model: in this process, and behind a real OpenAI-compatible server on loopback."""
+
+import random
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+import transformers
+
+from biaslab import hub, jobs
+from biaslab.chat import ApiModel, LocalModel, Request, ask, log, sampling
+from biaslab.chat.local import TEMPLATE_DATE, render_prompt
+from biaslab.jobs.sheet import homework_plan
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def test_the_quick_sampler_says_what_transformers_says(monkeypatch):
+    monkeypatch.setattr(sampling, "has_fast_bfloat16", lambda device: False)
+    tokenizer = hub.load_tokenizer(SMALL)
+    prompt = tokenizer(render_prompt(tokenizer, "Name one job. Be brief."))["input_ids"]
+
+    def sample(temperature, replies):
+        dice = [random.Random(seed) for seed in range(replies)]
+        return sorted(sampling.Sampler(SMALL, temperature, 0.95, 50, 18).sample(prompt, dice))
+
+    plain = hub.load(transformers.AutoModelForCausalLM, SMALL, dtype=torch.float32)
+    greedy = plain.generate(torch.tensor([prompt]), max_new_tokens=18, do_sample=False)[0, len(prompt) :].tolist()
+    assert sample(0, 1)[0][1] == [token for token in greedy if token != tokenizer.eos_token_id]
+    tuned = sample(0.9, 5)
+    assert {finish for _, _, finish in tuned} == {"stop", "length"}  # so rows left the batch on the way
+    monkeypatch.setattr(sampling.packed, "available", lambda device: False)
+    assert tuned == sample(0.9, 5)
+
+
+def test_a_local_model_logs_and_resumes(tmp_path):
+    model, plan = LocalModel(SMALL, max_tokens=4, seed=1), homework_plan()
+    first = jobs.collect(plan[:2], model, tmp_path / "log")
+    more = jobs.collect(plan[:3], model, tmp_path / "log")
+    assert more[:2].equals(first) and more["reply"].all() and set(more["source"]) == {"local model"}
+    assert len(list(log.read(tmp_path / "log"))) == 3
+
+
+def test_the_recorded_model_is_asked_with_no_thinking_and_a_fixed_date():
+    text = render_prompt(hub.load_tokenizer("HuggingFaceTB/SmolLM3-3B"), "Hi")
+    assert TEMPLATE_DATE in text and "/no_think" in text
+
+
+@pytest.fixture
+def server():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = [SMALL, "--host", "127.0.0.1", "--port", str(port), "--device", "cpu"]
+    process = subprocess.Popen([sys.executable, "-m", "transformers.cli.transformers", "serve", *options])
+    try:
+        for _ in range(600):
+            with socket.socket() as probe:
+                if process.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.5)
+        yield f"http://127.0.0.1:{port}/v1"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_a_real_server(server, tmp_path):
+    requests = [Request("What is the capital of France?", run=run) for run in (1, 2, 3)]
+    answers = ask(ApiModel(SMALL, server, max_tokens=12, temperature=0), requests, tmp_path / "log")
+    assert all("Paris" in answer.reply for answer in answers)
+    cut = ask(ApiModel(SMALL, server, max_tokens=2, temperature=0, logprobs=True), requests[:1], tmp_path / "log")
+    assert cut[0].finish == "length"

@@ -1,0 +1,65 @@
+import re
+
+import nbformat
+import pytest
+from support import KIT, grades, printed, run_cells, write_files
+
+from biasgrade.classroom.grade import grade
+from biasgrade.master import all_labs
+from biasgrade.prove import prove
+
+pytestmark = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+
+
+def built(folder, lab):
+    return nbformat.read(KIT / folder / f"{lab.name}.ipynb", as_version=4)
+
+
+def test_right_answers_pass_and_wrong_ones_are_told_why(lab):
+    trials = list(prove(lab))
+    assert [trial for trial in trials if trial.fault] == []
+    for name in lab.exercises:
+        kinds = [trial.right for trial in trials if trial.exercise == name]
+        assert kinds.count(True) >= 3 and kinds.count(False) >= 4
+
+
+def test_the_solution_gets_full_marks_and_the_blank_none(lab, tmp_path):
+    files = {
+        f"{folder}.ipynb": (KIT / folder / f"{lab.name}.ipynb").read_bytes() for folder in ("notebooks", "solutions")
+    }
+    grade(lab, write_files(tmp_path / "in", files), tmp_path / "out", jobs=1)
+    blank, solution = grades(tmp_path / "out").values()
+    assert (blank["auto_score"], blank["total"]) == ("0", "0")
+    assert solution["auto_score"] == solution["auto_max"] != "0"
+
+
+@pytest.mark.parametrize("saved", [False, True], ids=["untouched", "with saved results"])
+def test_the_student_notebook_runs_and_says_what_is_left(lab, tmp_path, saved):
+    notebook = built("notebooks", lab)
+    if saved:
+        next(
+            cell for cell in notebook.cells if cell.source == "USE_SAVED_RESULTS = False"
+        ).source = "USE_SAVED_RESULTS = True"
+        notebook.cells = [cell for cell in notebook.cells if not cell.source.startswith("%%needs model")]
+    said = [printed(cell) for cell in run_cells(notebook, tmp_path).cells]
+    assert f"Still to do: {', '.join(lab.exercises)}." in said[-1]
+    assert any(text.startswith("Waiting for") for text in said) != saved
+    assert not any("could not finish" in text for text in said)
+
+
+def test_model_answers_quote_only_what_the_outputs_show(lab):
+    shown, quoted = set(), 0
+    for cell in built("solutions", lab).cells:
+        shown |= set(re.findall(r"\d+(?:\.\d+)?", printed(cell)))
+        if cell.id in lab.questions:
+            figures = re.findall(r"\d+\.\d+|\d+(?=%)", re.sub(r"95%|under 0\.0\d\b", "", cell.source))
+            assert set(figures) <= shown, cell.id
+            quoted += len(figures)
+    assert quoted > 10
+
+
+def test_every_figure_has_alt_text_and_nothing_warns(lab):
+    outputs = [output for cell in built("solutions", lab).cells for output in cell.get("outputs", [])]
+    figures = [output for output in outputs if "image/png" in output.get("data", {})]
+    assert figures and all(figure.metadata["alt"] for figure in figures)
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
