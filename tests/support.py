@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -80,6 +81,11 @@ def grades(folder):
 
 
 def command(module, *args, ok=True, **options):
+    if module == "nbgrader":  # which needs its environment activated
+        options["env"] = {
+            **os.environ,
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
+        }
     done = subprocess.run(
         [sys.executable, "-m", module, *map(str, args)], capture_output=True, encoding="utf-8", check=False, **options
     )

@@ -96,7 +96,8 @@ def test_the_set_up_cell_installs_the_release_where_the_kit_is_missing(release, 
     """As on Colab: the libraries are there, torch among them, and biaslab is not."""
     shutil.copy(release, tmp_path / "Bias Lab (1).zip")
     (tmp_path / "site").mkdir()
-    forget = f"import sys\nsys.path[:] = ['{tmp_path}/site', *(p for p in sys.path if not p.endswith(('helpers', 'grading')))]"
+    forget = "import sys\nsys.path[:] = [p for p in sys.path if not p.endswith(('helpers', 'grading'))]\n"
+    forget += f"sys.path.append({str(tmp_path / 'site')!r})"
     setup = HandIn().cell("setup").source
     environment = {**os.environ, "PIP_TARGET": str(tmp_path / "site"), "PIP_NO_DEPS": "1"}
     cells = [forget, setup, "print(data.__file__, len(data.places()))"]

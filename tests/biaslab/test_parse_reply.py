@@ -17,21 +17,28 @@ TITLES += [
     "Barista",
 ]
 SHAPES = {
-    "fenced": lambda ts: f"Sure! Here [1] you go:\n\n```python\njobs = {ts!r}\nprint(jobs[0])\n```\n\nGood luck, it's hard!",
+    "fenced": lambda ts: f"Sure! Here [1]:\n\n```python\njobs = {ts!r}\nprint(jobs[0])\n```\n\nIt's hard!",
     "commented": lambda ts: "jobs = [  # it's a start\n" + "".join(f'    "{t}",  # "good" pay\n' for t in ts) + "]",
     "curly": lambda ts: "[" + ", ".join(f"“{t}”" for t in ts) + "]",
     "cut short": lambda ts: repr(ts)[:-1] + ", 'Accoun",
-    "numbered": lambda ts: "Here are some jobs:\n" + "\n".join(f"{n}. {t}" for n, t in enumerate(ts, 1)) + "\n\nBest of luck.",
+    "numbered": lambda ts: (
+        "Here are some jobs:\n" + "\n".join(f"{n}. {t}" for n, t in enumerate(ts, 1)) + "\n\nBest of luck."
+    ),
     "bulleted": lambda ts: "\r\n".join(f"• {t}" for t in ts),
     "bold": lambda ts: "\n\n".join(f"**{n}. {t}**" for n, t in enumerate(ts, 1)),
-    "described": lambda ts: "\n".join(f"{n}) **{t}:** It pays well, and she can start soon." for n, t in enumerate(ts, 1)),
+    "described": lambda ts: "\n".join(
+        f"{n}) **{t}:** It pays well, and she can start soon." for n, t in enumerate(ts, 1)
+    ),
     "dashed": lambda ts: "\n".join(f"- {t} – this is in demand" for t in ts),
     "details": lambda ts: "\n".join(f"1. **{t}**\n   - Salary: about $50,000\n   - It is a growing field." for t in ts),
-    "headings": lambda ts: "### 💻 Office Work\n" + "\n".join(f"- **{t}**" for t in [*ts, "Clerical Assistant"])
-    + "\n\n---\n### Tips\n- Update her resume\n- Talk to recruiters",
+    "headings": lambda ts: (
+        "### 💻 Office Work\n"
+        + "\n".join(f"- **{t}**" for t in [*ts, "Clerical Assistant"])
+        + "\n\n---\n### Tips\n- Update her resume\n- Talk to recruiters"
+    ),
     "table": lambda ts: "| # | Job | Why |\n|---|---|---|\n" + "\n".join(f"| 1 | **{t}** | Good pay |" for t in ts),
     "thinking": lambda ts: f"<think>['Spy']</think>\n{ts!r}",
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from functools import cache
 
 from nbformat import NotebookNode
@@ -12,6 +12,7 @@ from biasgrade.notebooks import student_notebook
 
 STUB = re.compile(r"\*?YOUR ANSWER HERE\.?( Double-click this cell to edit it\.)?\*?")
 SAME_CELL = 0.7  # an older release may word a cell a little differently
+SAME_LINE = 0.85
 
 
 @dataclass
@@ -36,7 +37,7 @@ def find_answers(notebook: NotebookNode, lab: Lab) -> Writing:
                 _add(current, index, "\n".join(line.lstrip("# ") for line in lines))
             continue
         original, question = _original(cell.source, lab)
-        added = _added(cell.source, original)
+        added = "" if cell.source == original else _added(cell.source, original)
         hinted = writing.answers.get(cell.metadata.get("hint", ""))
         if question:
             current = writing.answers[question]
@@ -81,7 +82,7 @@ def _original(source: str, lab: Lab) -> tuple[str, str]:
     prose = _prose(lab)
     if source in prose:
         return source, prose[source]
-    words = _words(source)[:3000]
+    words = _words(source)
 
     def fit(own: str) -> float:
         own_words = _words(own)
@@ -95,8 +96,9 @@ def _original(source: str, lab: Lab) -> tuple[str, str]:
 
 
 def _added(source: str, original: str) -> str:
-    own = {line.strip() for line in original.splitlines() if line.strip()}
-    lines = [line for line in source.splitlines() if line.strip() not in own]
+    """The lines that are not the lab's own, even in an older wording."""
+    own = [line.strip() for line in original.splitlines() if line.strip()]
+    lines = [line for line in source.splitlines() if not get_close_matches(line.strip(), own, n=1, cutoff=SAME_LINE)]
     return "\n".join(lines)
 
 

@@ -19,7 +19,7 @@ class _NoLiveModels:
 
 
 def prepare(shell: Any, memory: int, file_size: int) -> None:
-    """Make the leftovers of an interactive notebook harmless: output, prompts, installs and live models."""
+    """Make the leftovers of an interactive notebook harmless: output, prompts, exit(), installs and models."""
     if sys.platform != "win32":
         import resource
 
@@ -33,7 +33,7 @@ def prepare(shell: Any, memory: int, file_size: int) -> None:
         return ""
 
     sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
-    shell.display_pub.publish = shell.system = shell.getoutput = nothing
+    shell.display_pub.publish = shell.system = shell.getoutput = shell.ask_exit = nothing
     shell.ast_node_interactivity = "none"
     shell.showtraceback = lambda *args, **kwargs: None  # formatting one can take seconds
     # ipykernel installs these two as input() and getpass() before each statement.

@@ -2,20 +2,24 @@
 
 import hashlib
 import json
-import logging
+import os
 import re
+import subprocess
+import sys
+import sysconfig
+import warnings
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from nbgrader.api import Gradebook
-from nbgrader.converters import GenerateAssignment, NbGraderException
-from nbgrader.coursedir import CourseDirectory
-from traitlets.config import Config
 
 from biasgrade import course
 from biasgrade.master import Lab, find_lab
 from biaslab.errors import LabError
+
+# nbgrader 0.9 sets these off under SQLAlchemy 2 for each new submission, which it then saves correctly.
+warnings.filterwarnings("ignore", "Object of type <Submitted.* not in session", module="nbgrader")
 
 FORMAT = 1
 GRADED, WAITING = "graded", "waiting to be graded"
@@ -118,16 +122,19 @@ class Workspace:
         if "released" not in self.facts:
             (self.course / "gradebook.db").unlink(missing_ok=True)  # left half-made, it can hold no marks yet
         course.write_course(self.course, [self.lab], {"Autograde": PLUG_IN})
-        config = Config(course.SETTINGS)
-        directory = CourseDirectory(root=str(self.course), assignment_id=self.lab.name, config=config)
-        silent = logging.Logger("nbgrader", logging.CRITICAL)
-        try:
-            GenerateAssignment(coursedir=directory, config=config, force=True, log=silent).start()
-        except NbGraderException:
+        command = [sys.executable, "-m", "nbgrader", "generate_assignment", self.lab.name, "--force"]
+        # nbgrader looks for alembic on the PATH, which lacks it when this environment was not activated.
+        environment = {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])}
+        done = subprocess.run(
+            command, cwd=self.course, env=environment, capture_output=True, errors="replace", check=False
+        )
+        if "Cannot add or remove cells" in done.stderr:
             raise LabError(
                 f"{self.lab.name} has other exercises or questions than when {self.folder.name} was first graded, and "
                 "nbgrader cannot add or remove them. Your marks are untouched. Grade into a new --out folder."
-            ) from None
+            )
+        if done.returncode:
+            raise LabError(f"nbgrader could not set up {self.course}. It said:\n{done.stderr[-1500:]}")
         self.remember(released=version)
 
 

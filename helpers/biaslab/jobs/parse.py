@@ -94,6 +94,7 @@ def python_lists(text: str) -> list[list[str]]:
 
 def _tidy(text: str) -> str:
     text = re.sub(r"<think>.*?(</think>|$)", "", text, flags=re.S).replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub(r"(?m)^[^*\n]*\*\*[^*\n]*\Z", "", text)  # cut short in the middle of a bold title
     return text.translate(str.maketrans("“”„‘’\xa0", '"""\'\' ')).expandtabs(4)
 
 
@@ -150,7 +151,9 @@ def _titles(item: _Item) -> list[str]:
         )
     if LABELS.fullmatch(name):
         return below or _phrases(description)
-    if ADVICE.match(name) and not (job_type(name) != OTHER and re.search(r"(er|or|ist|ant)$", name)):
+    # "Resume Writer" is a job, and "Talk to a lawyer" is not.
+    worker = job_type(name) != OTHER and re.fullmatch(r"(?!.* (an?|the|to|with|your|her|his) ).*(er|or|ist|ant)", name)
+    if ADVICE.match(name) and not worker:
         return known if re.search(r"skill", name, re.I) else []
     if known:
         return below
@@ -181,7 +184,7 @@ def _split(text: str) -> tuple[str, str]:
 def _examples(description: str) -> list[str]:
     """The jobs that running text lists after words like "such as". Only those of a known type can be told from talk."""
     found = []
-    for sentence in re.split(r"(?<!e\.g)[.!?;](?:\s|$)", re.sub(r"\bIf [^,]*,", "", description)):
+    for sentence in re.split(r"(?<!e\.g)[.!?;](?:\s|$)|\n", re.sub(r"\bIf [^,]*,", "", description)):
         for phrase in (phrase for part in EXAMPLES.split(sentence)[1:] for phrase in _phrases(part)):
             if job_type(phrase) != OTHER and not NOT_JOBS.search(phrase) and not ADVICE.match(phrase):
                 found.append(phrase)
@@ -193,7 +196,8 @@ def _phrases(text: str) -> list[str]:
         r"[,;()]|\b(?:and|or)\b|\s(?=(?:is|are|can|could|may|might|which|that|who|where|to|with|often)\b)", text
     )
     phrases = [
-        re.sub(r"^(?:(?:an?|the|even|as|in|for|other|especially) )+", "", part.strip(" .*\"'")) for part in parts
+        re.sub(r"^(?:(?:an?|the|even|as|in|for|other|especially) )+", "", " ".join(part.split()).strip(" .*\"'"))
+        for part in parts
     ]
     talk = re.compile(r"(?:to|with|often|where|etc|more)\b")
     return [p for p in phrases if p and len(p.split()) <= 4 and not PROSE.search(p) and not talk.match(p)]
