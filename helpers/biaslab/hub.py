@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from biaslab.errors import LabError
+from biaslab.hardware import best_device
 
 
 def models_installed() -> bool:
@@ -15,9 +16,9 @@ def models_installed() -> bool:
 
 
 def require_models() -> None:
-    if not models_installed():
+    if not (find_spec("torch") and find_spec("transformers")):
         raise LabError(
-            "Running a model needs torch, transformers and datasets. "
+            "Running a model needs torch and transformers. "
             'In the kit\'s folder, run `python run.py`, or `pip install ".[models]"`.'
         )
 
@@ -42,6 +43,11 @@ def loading(name: str) -> Iterator[None]:
 def load(auto_class: Any, name: str, **options: Any) -> Any:
     with loading(name):
         return auto_class.from_pretrained(name, **options)
+
+
+def load_model(auto_class: Any, name: str, dtype: Any) -> Any:
+    """On the best device. Left to itself, transformers would also fetch GPU code from the hub."""
+    return load(auto_class, name, dtype=dtype, use_kernels=False).to(best_device())
 
 
 def load_tokenizer(name: str) -> Any:

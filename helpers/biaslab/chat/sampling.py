@@ -24,7 +24,7 @@ class Sampler:
         self.temperature, self.top_p, self.top_k, self.max_tokens = temperature, top_p, top_k, max_tokens
         self.device = best_device()
         self.dtype = torch.bfloat16 if self.device.type == "mps" or has_fast_bfloat16(self.device) else torch.float32
-        self.model = hub.load(AutoModelForCausalLM, name, dtype=self.dtype).to(self.device)
+        self.model = hub.load_model(AutoModelForCausalLM, name, self.dtype)
         ends = self.model.generation_config.eos_token_id
         self.ends = ends if isinstance(ends, list) else [ends]
         self.tuned = packed.available(self.device) and self.model.config.model_type in ("llama", "smollm3")

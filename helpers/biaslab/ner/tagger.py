@@ -9,7 +9,7 @@ from transformers import AutoModelForTokenClassification
 
 from biaslab import hub
 from biaslab.errors import LabError
-from biaslab.hardware import best_device, has_fast_bfloat16
+from biaslab.hardware import has_fast_bfloat16
 from biaslab.ner.forward import Scorer, scorer
 
 # Where bfloat16 puts the two best labels closer than this, rounding may have chosen: float32 decides.
@@ -24,7 +24,7 @@ class Tagger:
     def __init__(self, name: str, revision: str) -> None:
         self.revision = revision
         self.tokenizer = hub.load_tokenizer(name)
-        self.model = hub.load(AutoModelForTokenClassification, name, dtype=torch.float32).to(best_device())
+        self.model = hub.load_model(AutoModelForTokenClassification, name, torch.float32)
         self.labels = [self.model.config.id2label[i] for i in range(self.model.config.num_labels)]
         # On a GPU float32 is quick enough, so only a processor takes the short cut.
         self.halve = self.model.device.type == "cpu" and has_fast_bfloat16(self.model.device)
