@@ -30,7 +30,7 @@ _blocked: dict[str, list[str]] = {}
 
 def needs(line: str, cell: str) -> Any:
     """Run this cell once everything named on this line is ready."""
-    shell = get_ipython()
+    shell: Any = get_ipython()
     wanted, _, made = (part.split() for part in line.partition("->"))
     source = shell.transform_cell(cell)
     tree = ast.parse(source, shell.compile.cache(source))

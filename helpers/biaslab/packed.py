@@ -21,6 +21,6 @@ class PackedLinear(torch.nn.Module):
         self.offset = None if parts[0].bias is None else torch.cat([part.bias.detach() for part in parts]).to(dtype)
 
     def forward(self, x: Tensor, gelu: bool = False) -> Tensor:
-        after = ("gelu", [], "none") if gelu else ("none", [], "")
+        after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         out: Tensor = torch.ops.mkldnn._linear_pointwise(x.to(self.dtype), self.packed, self.offset, *after)
         return out

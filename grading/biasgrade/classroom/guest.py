@@ -41,7 +41,7 @@ def prepare(shell: Any, memory: int, file_size: int) -> None:
     for magic in ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib", "timeit", "debug", "pdb"):
         shell.register_magic_function(nothing, "line", magic)
     sys.breakpointhook = nothing
-    sys.meta_path.insert(0, _NoLiveModels())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _NoLiveModels())
 
 
 def _fresh(module: str) -> Any:

@@ -89,7 +89,7 @@ def _on_disk(path: Path, root: Path) -> File:
     name = PurePosixPath(unicodedata.normalize("NFC", path.relative_to(root).as_posix()))
     if not (path.is_file() and path.resolve().is_relative_to(root.resolve())):
         return File(name, 0, 0, None)
-    return File(name, path.stat().st_size, path.stat().st_mtime, partial(path.open, "rb"))
+    return File(name, path.stat().st_size, path.stat().st_mtime, lambda: path.open("rb"))
 
 
 def _is_clutter(name: str) -> bool:

@@ -138,7 +138,7 @@ def normalise(content: Any) -> NotebookNode:
     for number, cell in enumerate(one for one in content["cells"] if isinstance(one, dict)):
         kind = "code" if cell.get("cell_type") == "code" else "markdown"
         hint = _dict(_dict(cell.get("metadata")).get("nbgrader")).get("grade_id") or cell.get("id")
-        plain = {"cell_type": kind, "id": f"cell-{number}", "metadata": {"hint": _text(hint)}}
+        plain: dict[str, Any] = {"cell_type": kind, "id": f"cell-{number}", "metadata": {"hint": _text(hint)}}
         plain["source"] = _text(cell.get("source")).replace("\r\n", "\n")
         if kind == "code":
             outputs = cell.get("outputs") if isinstance(cell.get("outputs"), list) else []

@@ -60,7 +60,12 @@ def environment(work: Path) -> dict[str, str]:
 
 def _bubblewrap(work: Path, private: Sequence[Path]) -> list[str]:
     kit = kit_path("data").parent
-    python = [sys.prefix, sys.base_prefix, Path(sys.executable).resolve().parents[1], site.getusersitepackages()]
+    python: list[str | Path] = [
+        sys.prefix,
+        sys.base_prefix,
+        Path(sys.executable).resolve().parents[1],
+        site.getusersitepackages(),
+    ]
     visible = [
         path for path in map(Path, [*SYSTEM, *python, PACKAGE, kit / "data"]) if path.exists() and path.parent != path
     ]

@@ -68,7 +68,8 @@ def _read(ax: Any) -> Drawing:
             return str(artist.get_label())
         return next((text for key, text in keys if key == colour), "")
 
-    lines, dots = [], []
+    lines: list[Series] = []
+    dots: list[Series] = []
     for line in ax.lines:
         points = line.get_xydata()
         if isinstance(line, AxLine) or line.get_transform() != ax.transData:

@@ -1,6 +1,7 @@
 """Replies pasted by hand from a chat model's web page: the blank sheet, and reading it back."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -139,10 +140,8 @@ def _split(where: str, cell: str, prompt: str) -> list[str]:
 
 
 def _report_missing(file: Path, pasted: pd.DataFrame, plan: pd.DataFrame) -> None:
-    wanted, have = (table.value_counts(CONDITION, sort=False).to_dict() for table in (plan, pasted))
-    short = [
-        f"{', '.join(key)}: {have.get(key, 0)} of {count}" for key, count in wanted.items() if have.get(key, 0) < count
-    ]
+    wanted, have = (Counter(table[CONDITION].itertuples(index=False, name=None)) for table in (plan, pasted))
+    short = [f"{', '.join(key)}: {have[key]} of {count}" for key, count in wanted.items() if have[key] < count]
     extra = [", ".join(key) for key in have if key not in wanted and key[0] != "matched"]
     if short:
         print(f"{file.name} is not complete. These conditions lack replies:", *short, sep="\n  ")
