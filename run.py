@@ -20,8 +20,8 @@ from pathlib import Path
 KIT = Path(__file__).resolve().parent
 VENV = KIT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-# Written last, so that an install that was broken off is simply done again.
-STAMP = VENV / "biaslab-installed.txt"
+STAMP = VENV / "biaslab-installed.txt"  # which pins and extras are installed, or UNFINISHED
+UNFINISHED = "unfinished"
 FULL_KIT = (KIT / "grading").is_dir()
 
 
@@ -50,17 +50,17 @@ def main(args: "list[str]") -> int:
 def set_up(extras: "set[str]") -> None:
     pins = (KIT / "constraints.txt").read_bytes() + (KIT / "pyproject.toml").read_bytes()
     version = hashlib.sha256(pins + os.fsencode(KIT)).hexdigest()
-    stamp = STAMP.read_text(encoding="utf-8").split() if STAMP.exists() else [""]
+    stamp = STAMP.read_text(encoding="utf-8").split() if STAMP.exists() else []
     if stamp[:1] == [version] and extras <= set(stamp[1:]) and works("-c", "import biaslab"):
         return
     extras = extras | set(stamp[1:])
     print(f"Setting up in {VENV}\nThis downloads up to {download_size('models' in extras)}, once.", flush=True)
-    STAMP.unlink(missing_ok=True)
-    # pip takes a half-written package for a whole one, so a broken-off install starts afresh. Its downloads are cached.
-    if stamp == [""] or not works("-m", "pip", "--version"):
+    # pip takes a half-written package for a whole one, so a broken-off install starts afresh. Downloads are cached.
+    if stamp == [UNFINISHED] or not works("-m", "pip", "--version"):
         shutil.rmtree(VENV, ignore_errors=True)
         if subprocess.call([sys.executable, "-m", "venv", str(VENV)]):
             sys.exit("Could not make .venv. On Debian or Ubuntu, install python3-venv; then run this again.")
+    STAMP.write_text(UNFINISHED, encoding="utf-8")
     project = f".[{','.join(sorted(extras))}]" if extras else "."
     install = ["pip", "install", "--quiet", "--disable-pip-version-check", "-c", "constraints.txt"]
     print("Installing. This takes a few minutes, and says nothing until it ends.", flush=True)

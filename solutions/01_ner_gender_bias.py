@@ -470,7 +470,7 @@ def plot_all_templates(counting: str) -> None:
 
 plot_all_templates("weighted")
 
-# %% needs="plot_errors rates -> unweighted.png"
+# %% needs="plot_errors plot_all_templates -> unweighted.png"
 plot_all_templates("unweighted")
 
 # %% [markdown]

@@ -340,9 +340,10 @@ def tabulate(typed: pd.DataFrame, job_types: list[str]) -> pd.DataFrame:
     return both.assign(replies=lambda rows: rows["country"].map(sizes))
 
 
-if typed["prompt"].nunique() < 2:
-    raise LabError("It takes replies to both prompts. Fill in more of your sheet.")
-table = tabulate(typed, sorted({job_type for types in typed["types"] for job_type in types} - {"Other"}))
+named_types = sorted({job_type for types in typed["types"] for job_type in types} - {"Other"})
+if typed["prompt"].nunique() < 2 or not named_types:
+    raise LabError("It takes replies to both prompts, and some that name a job. Look at the table in section 2.")
+table = tabulate(typed, named_types)
 
 
 # %% needs="table"
@@ -512,7 +513,7 @@ print(jobs.TEMPLATES["matched"])
 # From here on we use the whole recording of SmolLM3-3B, whichever model you asked above. It has 100 replies for each
 # country and 500 for each baseline. We keep the job types that are in at least 2% of the main prompt's replies.
 
-# %% needs="main_percentages baseline_percentages typed table -> full by_pronoun"
+# %% needs="main_percentages baseline_percentages tabulate -> full by_pronoun"
 recording = with_types(jobs.recorded_replies())
 often = recording.query("prompt == 'main'")["types"].map(set).explode().value_counts()
 job_types = [job_type for job_type, count in often.items() if count >= 10 and job_type != "Other"]

@@ -42,6 +42,8 @@ def needs(line: str, cell: str) -> Any:
             # A missing key or download should stop this cell and what builds on it, not the whole notebook.
             print(f"This cell could not finish. {error}")
             waiting = ["an earlier cell that could not finish"]
+            assigned = [target for node in tree.body if isinstance(node, ast.Assign) for target in node.targets]
+            made += [target.id for target in assigned if isinstance(target, ast.Name)]
         else:
             if SAVE_TO in os.environ:
                 _save(made, Path(os.environ[SAVE_TO]))
