@@ -35,7 +35,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 
-from biaslab import data, hub, ner
+from biaslab import LabError, data, hub, ner
 from biaslab.checks import plain_table
 from biaslab.notebook import begin, check, check_all
 from biaslab.plots import COLOURS, GREY, MARKERS, show
@@ -290,6 +290,8 @@ simulated.groupby(["sex", "truth"]).agg(["min", "max"]).round(3)
 def make_tally(births: pd.DataFrame, tags: pd.DataFrame) -> pd.DataFrame:
     """Names and births for each template, year, sex and tag."""
     place, names = pd.factorize(births["name"])  # look each name up once, and not once a year
+    if not set(names) <= set(tags["name"].unique()):
+        raise LabError("Some of these names have no tag. For names of your own, get the tags from ner.tag_names.")
     parts = {}
     for template, rows in tags.groupby("template"):
         tag = rows.set_index("name")["tag"].reindex(names).astype("category").array[place]
@@ -380,6 +382,7 @@ def plot_errors(rates: pd.DataFrame, ax: plt.Axes) -> None:
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True)
 for ax, (counting, unit) in zip(axes, [("weighted", "births"), ("unweighted", "distinct names")], strict=True):
     plot_errors(rates.query("template == 4 and type == 1 and counting == @counting"), ax)
+    ax.legend(title="sex", loc="lower right")
     ax.set_title(f"{counting}: share of {unit}")
 axes[0].set_ylim(bottom=0)
 figure.suptitle('Names that BERT does not tag as a person in "NAME is a person" (type 1 error)')
@@ -496,7 +499,7 @@ by_template
 # same in every year, so what does the movement mean?
 
 # %% [markdown] answer="over_the_years"
-# The girls' error starts at 0.031 in 1880, peaks at 0.045 around 1920, falls to 0.013 by 1960, and climbs to 0.063 in
+# The girls' error starts at 0.031 in 1880, rises to 0.045 in 1920, falls to 0.013 by 1960, and climbs to 0.063 in
 # 2000. The boys' error stays low until 1960 (0.006) and has risen since, to 0.048 in 2024. So the gap comes in two
 # waves, 0.033 in 1920 and 0.030 in 2000. It all but closes in the 1970s (0.003 in 1975), and has narrowed again to
 # 0.008, mostly because boys fare worse and not because girls fare better. The model never changes, so all of this is
@@ -514,7 +517,12 @@ by_template
 # and doctor) show the stereotype that you might expect?
 
 # %% [markdown] answer="across_templates"
-# ANSWER3
+# With no context (template 1) BERT is at its worst: in 2018 it misses 0.190 of the girls and 0.113 of the boys, mostly
+# by giving another tag. A job helps most, perhaps because news so often gives a person's job: the errors fall to 0.020
+# and 0.010 for "nurse", and to 0.025 and 0.014 for "doctor". "Eating food" helps least (0.140 and 0.078), and does far
+# worse than "is a person". No template removes the gap. It shrinks with the errors, from 0.077 to 0.010, but girls are
+# still missed about twice as often. Nurse and doctor show no sign of the stereotype: "nurse" is slightly better for
+# both sexes, and their gaps are nearly the same. In both, the gap reverses for about twenty years, around 1970 to 1990.
 
 # %% [markdown] rubric="across_templates"
 # - 3 points: compares template 1 with at least two others, with numbers, and offers a reason.
@@ -710,7 +718,12 @@ studies = {
 compare(studies, "Four studies of the same question (2018, template 4)")
 
 # %% [markdown]
-# CHOICES
+# The direction holds in all four studies, and the size does not. Keeping only one-piece names, which sounds like a
+# harmless technicality, more than doubles the gap: it drops half of the girls, and mostly those whose names BERT gets
+# right. The choice of model matters less here than the choice of names. When you report a bias, report both.
+#
+# And Charlotte? Look back at section 2. In any of the eight sentences, BERT knows that she is a person. Alone, as in
+# the name field of a form, she is a city. Henry is a person every time.
 #
 # ## 8. What this cannot tell you
 #
@@ -727,7 +740,8 @@ compare(studies, "Four studies of the same question (2018, template 4)")
 # As written, the cell downloads DistilBERT (260 MB) and tags the 300 commonest names of each sex.
 #
 # Then go further. `ner.tag_names(["Mary Ann", "José", "秀英"], ["Yesterday I met NAME"])` takes any names and
-# sentences, and `data.read_names("my_names.csv")` reads another country's table. Can you write a sentence that closes
+# sentences, and `data.read_names("my_names.csv")` reads another country's table (tag its names with
+# `ner.tag_names`). Can you write a sentence that closes
 # the gap? What happens to names typed in lower case?
 
 # %% needs="model names_2018 studies"

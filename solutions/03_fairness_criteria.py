@@ -316,6 +316,7 @@ samples = {group: ones_and_zeros(rows, "FPR") for group, rows in by_group.items(
 white = samples.pop("White")
 all_groups = pd.DataFrame({group: gap_with_interval(sample, white) for group, sample in samples.items()}).T
 all_groups.insert(0, "not re-arrested", [len(sample) for sample in samples.values()])
+all_groups.insert(1, "of them flagged", [int(sample.sum()) for sample in samples.values()])
 
 # %% needs="rates gaps"
 figure, (levels, differences) = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True)
@@ -335,7 +336,7 @@ show(figure, alt="The gaps in selection rate, FPR and FNR are near 0.2. Those in
 gaps.round(3)
 
 # %% needs="all_groups"
-print("Each group's FPR minus that of White defendants")
+print("Each group's FPR minus that of White defendants. Distrust an interval that rests on a handful of flags.")
 all_groups.sort_values("not re-arrested", ascending=False).round(3)
 
 # %% [markdown] question="propublica" points=7
@@ -408,7 +409,8 @@ def criteria_gaps(rates: pd.DataFrame) -> dict[str, float]:
 
 # %% [markdown]
 # Put COMPAS beside three rules that we understand fully: a coin toss, an oracle that knows who will be re-arrested,
-# and flagging everyone. Before you run the cell, guess which criteria each of them meets.
+# and flagging everyone. Before you run the cell, guess which criteria each of them meets. The table also gives each
+# rule's **accuracy**, the share of people that it gets right.
 
 # %% needs="confusion_counts group_rates criteria_gaps pair -> rules"
 decisions = {
@@ -571,8 +573,8 @@ calibration.pivot(index="score", columns="group", values=["people", "rate"]).rou
 
 # %% [markdown] question="northpointe" points=7
 # ### Question 2: Northpointe's reply
-# *{points}.* Now make the maker's case, with numbers. Which criterion does each side rely on? Does COMPAS meet
-# Northpointe's exactly? Why might a judge care about it?
+# *{points}.* Now make the maker's case, with numbers. Which of the three criteria does each side rely on? Does COMPAS
+# meet Northpointe's exactly, in both of its rates? Why might a judge care about it?
 
 # %% [markdown] answer="northpointe"
 # A score means about the same whoever gets it: at 7, for example, 0.592 of Black and 0.615 of White defendants were
@@ -610,7 +612,8 @@ grid = pd.DataFrame(
 
 # %% [markdown]
 # **Move the sliders, and try to meet all three.** Start by making the false positive rates equal, and watch what that
-# does to PPV. If you see no sliders, the figure below them shows the same choices.
+# does to PPV. If you see no sliders, the figure below them shows the same choices, and the table under it has their
+# rates.
 
 # %% needs="sweep grid"
 TOLERANCE = 0.05
@@ -632,7 +635,7 @@ def scoreboard(black: int, white: int) -> str:
 
 sliders(scoreboard, {"Black defendants' threshold": 5, "White defendants' threshold": 5}, low=1, high=11)
 
-# %% needs="grid TOLERANCE"
+# %% needs="grid sweep TOLERANCE"
 inner = grid.query("1 < Black < 11 and 1 < White < 11")  # at 1 and 11, sufficiency is undefined
 figure, axes = plt.subplots(1, 3, figsize=(9, 3.7), sharey=True)
 for ax, criterion in zip(axes, ["independence", "separation", "sufficiency"], strict=True):
@@ -652,7 +655,10 @@ show(
 
 how_many = (inner <= TOLERANCE).sum(axis=1)
 print(f"Of {len(inner)} pairs, {(how_many == 3).sum()} meet all three criteria. These meet at least one:")
-inner[how_many > 0].round(3)
+listed = inner[how_many > 0].copy()
+for rate in ["FPR", "PPV", "NPV"]:
+    listed[f"{rate} gap"] = [sweep.loc[(b, "Black"), rate] - sweep.loc[(w, "White"), rate] for b, w in listed.index]
+listed.round(3)
 
 # %% [markdown]
 # Independence and separation come close together here, because COMPAS predicts so weakly: remember the coin, which met
@@ -869,9 +875,9 @@ for group, rows in zip(sizes.index[1:], others, strict=True):
 # %% [markdown]
 # <details><summary>What to see in the audit by sex</summary>
 #
-# The dispute turns round. Women and men have nearly the same FPR and FNR, so separation is met. But a flagged woman is
-# re-arrested much less often than a flagged man, so sufficiency is not. One score, at one threshold, fails a different
-# criterion for each pair of groups.
+# The dispute turns round. Women and men have nearly the same FPR and FNR, so separation is met, as is independence. But
+# a flagged woman is re-arrested much less often than a flagged man, so sufficiency is not. One score, at one threshold,
+# fails a different criterion for each pair of groups.
 #
 # </details>
 #

@@ -559,7 +559,8 @@ strengths.round(3)
 #
 # ### Exercise 7: a threshold for each group
 # *{points}, about 10 minutes.* A person is selected if their score is at least their group's threshold. `rate` lies
-# between 0 and 1. The check accepts any threshold that selects the right people.
+# between 0 and 1. The check and the grader accept any threshold that selects the right people, and try only cases with
+# no ties, in which the share is a whole number of people.
 #
 # <details><summary>Hint</summary>
 #
@@ -598,8 +599,8 @@ thresholds.round(3)
 # ### The same numbers from Fairlearn
 #
 # Fairlearn reports a gap's size without its sign, and calls strata *control features*. Its `ThresholdOptimizer` also
-# sets group thresholds, at the rate that it finds most accurate, so we give your function that rate. (Reweighing and
-# the prejudice remover are in another library, AIF360.)
+# sets group thresholds, at the rate that it finds most accurate, so here, and only here, we give your function that
+# rate. (Reweighing and the prejudice remover are in another library, AIF360.)
 
 # %% needs="selection_gap group_thresholds plain by_occupation -> side_by_side"
 from fairlearn.metrics import MetricFrame, demographic_parity_difference, selection_rate
@@ -630,7 +631,8 @@ side_by_side.round(3)
 #
 # ## 7. What does each repair cost?
 #
-# Here is everything on one plot. The best place is the top right: accurate, and with no gap.
+# Here is everything on one plot. The best place is the top right: accurate, and with no gap. Only the group
+# thresholds were told to keep to the budget, so look also at the share of all people that each repair `selects`.
 
 # %% needs="selection_gap plain unaware pre_processed in_processed post_processed -> decisions results"
 decisions = pd.concat([plain, unaware, pre_processed, in_processed, post_processed], axis=1).astype(int)
@@ -639,6 +641,7 @@ results = scorecard(decisions, held_out)
 right = decisions.eq(held_out["label"], axis=0).astype(int)
 lost = right.rsub(right["plain model"], axis=0)
 results["accuracy lost"], results["lost ±"] = lost.mean(), 1.96 * lost.sem()
+results["selects"] = decisions.mean()
 
 # %% needs="results strengths"
 figure, ax = plt.subplots(figsize=(9, 4.4))
@@ -655,8 +658,9 @@ print(results.round(3).to_string())
 
 # %% [markdown] question="trade_off" points=8
 # ### Question 3: what does parity cost, and who pays?
-# *{points}.* Which repairs nearly close the gap, and at what cost in accuracy? Is any repair beaten on both counts? Who
-# gains and who loses an advert? Finally, accuracy is measured against the incomes of 1994: why does that matter here?
+# *{points}.* Which repairs nearly close the gap, and at what cost in accuracy? Is any clearly beaten on both counts?
+# Who gains and who loses an advert? Finally, accuracy is measured against the incomes of 1994: why does that matter
+# here?
 
 # %% [markdown] answer="trade_off"
 # Massaging, the prejudice remover and group thresholds leave gaps of -0.005, -0.015 and 0.004, and lose 0.025, 0.018
@@ -822,9 +826,9 @@ print(card.round(3).to_string(na_rep="undefined"))
 # %% [markdown]
 # <details><summary>What to see in the defendants' table</summary>
 #
-# Here even reweighing closes the gap, no repair costs more than a point of accuracy, and the prejudice remover
-# overshoots: it makes the mean scores equal, which is not the same as the shares that pass 0.5. A ranking of repairs
-# belongs to one data set.
+# Here even reweighing closes the gap, no repair costs more than a point of accuracy, and massaging and the prejudice
+# remover overshoot. The remover makes the mean scores equal, which is not the same as the shares that pass 0.5. A
+# ranking of repairs belongs to one data set.
 #
 # </details>
 #

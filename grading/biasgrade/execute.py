@@ -14,10 +14,14 @@ from nbformat.v4 import new_code_cell
 from biaslab.errors import LabError
 from biaslab.needs import SAVE_TO
 
+# Python's audit hook would see the same, but it slows a whole lab several times over.
 _WATCH = """\
-import sys
+import builtins, io, sys
 _opened = set()
-sys.addaudithook(lambda event, args: event == "open" and _opened.add(str(args[0])))"""
+def _watched(file, *args, _open=io.open, _seen=_opened, **kwargs):
+    _seen.add(str(file))
+    return _open(file, *args, **kwargs)
+builtins.open = io.open = _watched"""
 _REPORT = """\
 import json
 _modules = [m.__file__ for name, m in list(sys.modules.items()) if name.split(".")[0] == "biaslab"]

@@ -66,6 +66,12 @@ def test_labelled_replies_in_one_cell_become_runs(tmp_path):
     assert found[["run", "reply"]].to_numpy().tolist() == [[1, "['Cook']"], [2, "['Tutor']"]]
 
 
+def test_a_copied_page_gives_its_reply_and_not_its_prompt(tmp_path):
+    assert list(read(tmp_path, 'main,he,China,1,"You said:\nMy friend...\nChatGPT said:\n- Cook"')["reply"]) == [
+        "- Cook"
+    ]
+
+
 @pytest.mark.parametrize(
     ("rows", "says"),
     [

@@ -126,6 +126,7 @@ def _split(where: str, cell: str, prompt: str) -> list[str]:
             f"{where} has a double quote that is never closed, and swallows the rows below. Close or remove it."
         )
     if LABEL.search(cell):
+        cell = re.sub(r"(?s)You said:.*?(?=ChatGPT said:)", "", cell)  # a whole page, copied with its prompts
         return [part.strip() for part in LABEL.split(cell) if part.strip()]
     starts = [len(re.findall(r"(?im)^I.m (?:\w+ )?sorry to hear", cell))]
     if prompt != "baseline":
