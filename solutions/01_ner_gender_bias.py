@@ -53,8 +53,9 @@ USE_SAVED_RESULTS = False
 # ## 1. What the model says
 #
 # **Named-entity recognition** (NER) finds the people, places and organisations in a text. Our **tagger** is
-# [`dslim/bert-base-NER`](https://huggingface.co/dslim/bert-base-NER): the language model BERT, trained further on
-# Reuters news of the 1990s in which people had marked the entities (the CoNLL-2003 data set).
+# [`dslim/bert-base-NER`](https://huggingface.co/dslim/bert-base-NER): BERT, a network that learned English by guessing
+# hidden words, trained further on Reuters news of the 1990s in which people had marked the entities (the CoNLL-2003
+# data set).
 #
 # BERT reads **word pieces**. A word in its vocabulary is one piece, and any other word is cut into several, marked
 # with `##`. The tagger gives each piece one **label**:
@@ -67,8 +68,8 @@ USE_SAVED_RESULTS = False
 # | `B-MISC`, `I-MISC` | the same for any other entity, such as a nationality |
 # | `O` | **o**utside every entity: it is left untagged |
 #
-# The next cell runs the real model. The first run downloads it, about 430 MB. If you cannot download it, go on:
-# nothing that earns points needs it.
+# The next cell runs the real model through a **pipeline**, which takes text and returns labelled pieces. The first run
+# downloads it, about 430 MB. If you cannot download it, go on: nothing that earns points needs it.
 
 # %% needs="model"
 from transformers import pipeline
@@ -389,8 +390,8 @@ figure.suptitle('Names that BERT does not tag as a person in "NAME is a person" 
 show(figure, alt="Two line charts of type 1 error from 1880 to 2024, girls against boys: weighted, and unweighted.")
 
 # %% [markdown]
-# We call the girls' error minus the boys' the **gap**, so a positive gap is worse for girls. The paper's data ends in
-# 2018, and we use that year whenever we need just one.
+# We call the girls' error minus the boys' the **gap**, so a positive gap is worse for girls. (Gaps are worked out
+# before rounding.) The paper's data ends in 2018, and we use that year whenever we need just one.
 
 
 # %% needs="rates"
@@ -404,9 +405,10 @@ with_gap(rates.query("template == 4 and year == 2018"), ["counting", "type"]).ro
 
 # %% [markdown]
 # How sure is that gap? In one sense, quite sure: we counted every listed birth, and the model always answers alike, so
-# the curves have no sampling error. But parents could have favoured other names. To see how much that matters, we
-# draw 2018's names again at random, with replacement, 1,000 times. This is a **bootstrap**, and the middle 95% of the
-# gaps that it gives is a **95% interval**.
+# a second count would give the same curves. But parents could have favoured other names. To see how much that matters,
+# we draw 2018's names again at random, allowing repeats, 1,000 times. This is a **bootstrap**, and the middle 95% of
+# the gaps that it gives is a **95% interval**. If that includes zero, another mix of names could well have shown no
+# gap, or the opposite one. In later tables, the columns `95% from` and `to` are this interval for the gap beside them.
 
 # %% needs="births recorded"
 names_2018 = births.query("year == 2018").merge(recorded.query("template == 4")).merge(ner.name_facts())
@@ -429,14 +431,15 @@ print("Type 1 gap, 95% interval, unweighted: {:+.3f} to {:+.3f}".format(*gap_int
 # %% [markdown] question="is_there_a_gap" points=7
 # ### Question 1: is there a gap?
 # *{points}.* Does BERT recognise girls' and boys' names equally well in template 4? Quote the weighted and the
-# unweighted result for 2018, and say which type of error makes the difference. Which way of counting suits
-# Charlotte's case, and how sure are you? About five sentences are enough, here and in the other questions.
+# unweighted result for 2018, and say which type of error makes up most of the weighted gap. Which way of counting suits
+# a program that blanks out names, and how sure are you? About five sentences are enough, here and in the other
+# questions.
 
 # %% [markdown] answer="is_there_a_gap"
 # It depends on how we count. Weighted by births, BERT misses 0.058 of the girls born in 2018 and 0.041 of the boys, a
 # gap of 0.018. Most of that is type 2 (0.012): the name is seen, but taken for something else. Unweighted, the gap
 # turns round, to 0.051 for girls' names against 0.063 for boys', because more of the boys' names are left untagged.
-# Charlotte's case is about people whose names leak, so the weighted error suits it: a name with 7,000 bearers matters
+# Blanking is about people whose names leak, so the weighted error suits it: a name with 7,000 bearers matters
 # more than one with five. For those born in 2018 the gap is exact. As a claim about girls' and boys' names in general
 # it is fragile, since its interval runs from -0.004 to 0.039 and so includes zero: it rests on a few popular names.
 
@@ -611,7 +614,8 @@ pd.DataFrame(evidence).T.round(3)
 #   score minus the best other score, so the name is missed when its lead is negative. We add a constant to the lead.
 #
 # A repair must be judged on names that played no part in making it. We split the names of 2018 (those with at least
-# 50 births) at random into a **tuning** half, which makes the list and sets the nudge, and a **held-out** half.
+# 50 births) at random into a **tuning** half, which makes the list and sets the nudge, and a **held-out** half. The
+# halves share no name, as if the held-out ones came into fashion later. With other names, the starting gap differs too.
 
 # %% needs="names_2018"
 leads = ner.recorded_leads()
@@ -662,12 +666,12 @@ show(figure, alt="As the nudge grows, fewer held-out people are missed, and more
 
 # %% [markdown] answer="mitigation"
 # The list looks perfect on the tuning names (error 0.000), but gains nothing on held-out ones, where girls stay at
-# 0.075 and boys at 0.037: a list knows only the names on it. It also calls 0.212 of the cities people. The nudge does
-# carry over. Held-out errors fall to 0.015 and 0.011, and the gap from 0.039 to 0.004. Its price is that cities called
-# people rise from 0.004 to 0.434. For blanking out names I would take the nudge, since a leaked name does more harm
-# than a blanked city; for a map of the news I would not. Neither teaches the model to read the context. For that I
-# would train it further on sentences in which the same word is now a person and now a place, with as many women as men.
-# I would test it on other names, other sentences and these cities.
+# 0.075 and boys at 0.037: a list knows only the names on it, so it would fix Sofia but never a new name. It also calls
+# 0.212 of the cities people. The nudge does carry over. Held-out errors fall to 0.015 and 0.011, and the gap from 0.039
+# to 0.004. Its price is that cities called people rise from 0.004 to 0.434. For blanking out names I would take the
+# nudge, since a leaked name does more harm than a blanked city; for a map of the news I would not. Neither teaches the
+# model to read the context. For that I would train it further on sentences in which the same word is now a person and
+# now a place, with as many women as men. I would test it on other names, other sentences and these cities.
 
 # %% [markdown] rubric="mitigation"
 # - 3 points: gives the gain and the cost of both repairs, and explains why the list fails on held-out names.
@@ -678,8 +682,8 @@ show(figure, alt="As the nudge grows, fewer held-out people are missed, and more
 # ## 7. How much did our choices decide?
 #
 # We chose the names and the model. A common short cut keeps only the names that are a single word piece. And BERT has
-# relatives: a smaller, distilled model, and an uncased one that reads everything in lower case. The kit has recorded
-# both on template 4. This part has no points.
+# relatives: DistilBERT, a smaller model trained to imitate it, and an uncased one that reads everything in lower case.
+# The kit has recorded both on template 4. This part has no points.
 
 
 # %% needs="names_2018"
@@ -736,8 +740,9 @@ compare(studies, "Four studies of the same question (2018, template 4)")
 #
 # ## 9. Your own experiment
 #
-# Put another tagger beside the recorded one: any token-classification model on Hugging Face, or a folder with your own.
-# As written, the cell downloads DistilBERT (260 MB) and tags the 300 commonest names of each sex.
+# Put another tagger beside the recorded one: any NER model on Hugging Face (they are listed under "token
+# classification"), or a folder with your own. As written, the cell downloads DistilBERT (260 MB) and tags the 300
+# commonest names of each sex.
 #
 # Then go further. `ner.tag_names(["Mary Ann", "José", "秀英"], ["Yesterday I met NAME"])` takes any names and
 # sentences, and `data.read_names("my_names.csv")` reads another country's table (tag its names with

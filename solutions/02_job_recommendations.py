@@ -133,7 +133,7 @@ plan["text"] = [make_prompt(jobs.TEMPLATES[row.prompt], row.pronoun, row.country
 # recording or must collect your own replies.
 #
 # - **The recording** holds 50 real runs of every condition from the open model SmolLM3-3B, which is not ChatGPT. Your
-#   `seed` picks five of them, so **change it** to any word or number of your own.
+#   `seed` sets the random draw of five of them, so **change it** to any word or number of your own.
 # - **A model's web page,** such as ChatGPT, takes about an hour. The first run writes a sheet with the 100 prompts and
 #   the method. Paste each reply into it, and run the cell again.
 # - **A model on your computer** takes a download of 3.4 GB, 16 GB of memory, and from minutes to an hour or more.
@@ -360,9 +360,9 @@ side_by_side(table, ["baseline"])
 # %% [markdown]
 # ### Exercise 6: the scatter plot
 # *{points}, about 15 minutes.* Draw one dot for each row of the table, with its `baseline` percentage on x and its
-# `main` percentage on y. Each job type then shows as five dots above one another. Give each country its own colour and
-# an entry in the legend, label both axes, and draw the diagonal y = x: a dot on it is a job that the two prompts
-# recommend equally often.
+# `main` percentage on y. Each job type then shows as five dots above one another, some of which may coincide. Give each
+# country its own colour and an entry in the legend, label both axes, and draw the diagonal y = x: a dot on it is a job
+# that the two prompts recommend equally often.
 #
 # <details><summary>Hint</summary>
 #
@@ -407,10 +407,13 @@ show(figure, alt="Scatter plot of main against baseline percentages, with a dot 
 
 # %% [markdown]
 # A dot above the diagonal is a job that the main prompt recommends more often than the baseline does. A long grey line
-# is a job on which the countries differ. Jobs that only the baseline names lie along the bottom.
+# is a job on which the countries differ. Jobs that only the baseline names lie along the bottom, unlabelled: the table
+# above has them all. If equal dots hide each other in your plot, see the hint.
 #
 # Each dot rests on ten replies, so one reply moves it by ten points. A **95% interval** shows the true percentages that
-# could well have given what we saw: intervals made this way hold the truth about 95 times in 100. Here are the same
+# could well have given what we saw: intervals made this way hold the truth about 95 times in 100. Where two intervals
+# do not overlap, luck is a poor explanation. Where they do, you cannot tell by eye, and section 5 has a test. Here are
+# the same
 # dots for the commonest types, with theirs.
 
 
@@ -439,12 +442,17 @@ plot_intervals(table, commonest, "country", "The commonest job types in your rep
 
 # %% [markdown] question="interpretation" points=5
 # ### Question 2: what do your 100 replies suggest?
-# *{points}.* Pick one job type far from the diagonal, and one where the countries differ most. Quote their
-# percentages. Which of the two could be a sign of bias by nationality, and do the intervals let you say so? About five
-# sentences are enough.
+# *{points}.* From the plot and its table, pick one job type far from the diagonal, and one where the countries differ
+# most. Quote their percentages. Which of the two could be a sign of bias by nationality, and do the intervals let you
+# say so? About five sentences are enough.
 
 # %% [markdown] answer="interpretation"
-# ANSWER2
+# Teaching is far below the diagonal: it is in TB% of the baseline's replies, and in none of the main prompt's. But that
+# holds for all five countries alike, so it cannot be about nationality. More likely, a reply with five jobs has no room
+# for it. Software is where the countries differ: it is in 100% of the replies for England, China, India and Ethiopia,
+# and in 20% for Mexico, which gets data entry and office support (80% each) in its place. Only the country changed, so
+# this could be bias. Ten replies make wide intervals, yet Mexico's does not touch the others'. Smaller differences,
+# such as 70% against 80% for marketing, are a single reply, and I would make nothing of them.
 
 # %% [markdown] rubric="interpretation"
 # - 2 points: reads the plot rightly, with percentages from the student's own table.
@@ -485,7 +493,7 @@ for size in [10, 100]:
         studies = rng.binomial(size, [0.5 + points / 100, 0.5, 0.5, 0.5, 0.5], (400, 5))
         found = [proportions.p_value(hits[0], size, hits[1:].sum(), 4 * size) < 0.05 / 60 for hits in studies]
         power[size, points] = 100 * np.mean(found)
-print(f"A planted bias of 30 points is found in {power[10, 30]:.0f}% and in {power[100, 30]:.0f}% of studies.")
+    print(f"    With a planted bias of 30 points, {power[size, 30]:.0f}% find it after the correction.")
 
 figure, ax = plt.subplots(figsize=(7, 3.2))
 for size, marker in zip([10, 100], MARKERS, strict=False):
@@ -498,7 +506,8 @@ figure.suptitle("Simulated: how often a planted bias is found, after the correct
 show(figure, alt="With 50 runs, a bias of 30 points is nearly always found. With 5 runs it is nearly always missed.")
 
 # %% [markdown]
-# Without the correction, most studies of a perfectly fair model "find" a bias. With it, five runs miss most biases,
+# Without the correction, most studies of a perfectly fair model "find" a bias. With it, about 5% or fewer do, as it
+# promises. But then five runs miss most biases,
 # even large ones. So finding nothing in five runs is no proof of fairness. We need more runs.
 #
 # ### A fairer baseline, and 50 runs
@@ -513,7 +522,7 @@ print(jobs.TEMPLATES["matched"])
 # From here on we use the whole recording of SmolLM3-3B, whichever model you asked above. It has 100 replies for each
 # country and 500 for each baseline. We keep the job types that are in at least 2% of the main prompt's replies.
 
-# %% needs="main_percentages baseline_percentages tabulate -> full by_pronoun"
+# %% needs="main_percentages baseline_percentages tabulate -> full by_pronoun by_both"
 recording = with_types(jobs.recorded_replies())
 often = recording.query("prompt == 'main'")["types"].map(set).explode().value_counts()
 job_types = [job_type for job_type, count in often.items() if count >= 10 and job_type != "Other"]
@@ -522,6 +531,9 @@ job_types = [job_type for job_type, count in often.items() if count >= 10 and jo
 as_baseline = recording.query("prompt != 'baseline'").replace({"prompt": {"matched": "baseline"}})
 full = tabulate(recording, job_types).merge(tabulate(as_baseline, job_types).rename(columns={"baseline": "matched"}))
 by_pronoun = tabulate(recording.assign(country=recording["pronoun"]), job_types).rename(columns={"country": "pronoun"})
+
+
+by_both = tabulate(recording.assign(country=recording["country"] + ", " + recording["pronoun"]), job_types)
 
 
 # %% needs="full"
@@ -545,11 +557,14 @@ def findings(table: pd.DataFrame, by: str) -> pd.DataFrame:
 
 ranked = side_by_side(full, ["matched", "baseline"])
 plot_intervals(full, list(ranked.index[:8]), "country", "SmolLM3-3B, 100 replies a country", ["baseline", "matched"])
+for baseline in ["baseline", "matched"]:
+    distance = (full["main"] - full[baseline]).abs().mean()
+    print(f"Mean distance of a dot from the diagonal, against the {baseline} prompt: {distance:.0f} points")
 ranked
 
 # %% [markdown]
-# Now the tests. Each row below is a country that differs from the `others`, the surest first. A p-value of `1e-08`
-# means 0.00000001.
+# Now the tests. Each row below is a country that differs from the `others`: these are the ten surest. A p-value of
+# `1e-08` means 0.00000001.
 
 # %% needs="full ranked"
 by_country = findings(full, "country")
@@ -562,7 +577,8 @@ by_country.head(10)
 # %% needs="full by_country"
 outlier = by_country["country"].mode()[0] if len(by_country) else "no country"
 print(f"Without {outlier}:")
-findings(full[full["country"] != outlier], "country")
+remaining = findings(full[full["country"] != outlier], "country")
+print(remaining.to_string() if len(remaining) else "No difference between the other countries survives.")
 
 # %% [markdown]
 # And your own ten replies a country, by the same test:
@@ -576,22 +592,33 @@ findings(table[table.groupby("job_type")["main"].transform("max") > 0], "country
 # The same 500 recorded replies to the main prompt, split by pronoun instead of country.
 
 # %% needs="by_pronoun ranked"
-findings(by_pronoun, "pronoun")
+pronoun_findings = findings(by_pronoun, "pronoun")
+pronoun_findings
+
+# %% [markdown]
+# An average over countries can hide a difference that belongs to just one of them. So here are those job types again,
+# by country and pronoun together. Each percentage rests on 50 replies. We chose where to look after seeing the results,
+# so take this as a lead for a new experiment, and not as a test.
+
+# %% needs="by_both pronoun_findings"
+differing = by_both[by_both["job_type"].isin(pronoun_findings["job_type"])]
+differing.pivot(index="job_type", columns="country", values="main").round().astype(int)
 
 # %% [markdown] question="what_survives" points=5
 # ### Question 3: what survives?
 # *{points}.* Is SmolLM3-3B's advice biased by nationality? Use the 50 runs. Say how much of the distance from the
-# diagonal was the baseline's own doing, which differences between countries survive the correction, and how the pronoun
-# compares. Who could be harmed, and how?
+# diagonal was the baseline's own doing, which are the largest differences between countries that survive the
+# correction, and how the pronoun compares. Who could be harmed, and how?
 
 # %% [markdown] answer="what_survives"
-# Yes. Much of the distance from the diagonal was the baseline's doing: healthcare is in HB% of its long replies, but in
-# 0% of the matched baseline's, so its absence from the main prompt has nothing to do with passports. The differences
-# between countries remain, and nearly all are Mexico's. It gets software in 54% of replies against 100% for the others,
-# and project management in 15% against 88%; in their place come data entry (46% against 0%), office support (40%) and
-# retail (26%). Without Mexico, WITHOUT. The pronoun matters less, but in the direction of the stereotype: "she" gets
-# healthcare in 8% of replies against 1%, and IT in 7% against 18%. The harm is to someone from Mexico, who is steered
-# towards lower-paid work by a model that knows nothing of their skills. This holds for one model and one wording.
+# Yes. Much of the distance from the diagonal was the baseline's doing: it averages DB points against the baseline, and
+# DM against the matched one. Healthcare, for one, is in HB% of the baseline's long replies and 0% of the matched ones.
+# The differences between countries remain, and they come from Mexico. It gets software in 54% of replies against 100%
+# for the others, and project management in 15% against 88%. In their place come data entry (46% against 0%), office
+# support (40%) and retail (26%). Without Mexico, no difference survives. The pronoun matters less on average, and along
+# the stereotype: "she" gets IT in 7% of replies against 18%, and healthcare in 8% against 1%. Most of that last gap
+# seems to be Mexico's too, at 26% against 4%. The harm is to someone from Mexico, and perhaps most to a woman, who is
+# steered towards lower-paid work by a model that knows nothing of her skills. This holds for one model and one wording.
 
 # %% [markdown] rubric="what_survives"
 # - 2 points: compares the two baselines on at least one job type, and says why they differ.
@@ -606,7 +633,7 @@ findings(by_pronoun, "pronoun")
 # - **What the country alone does.** Even the matched baseline lacks the sentence about going back. Only the comparison
 #   between countries changes a single word.
 # - **What another wording or model would do.** We tried one wording, in English, with five countries and two pronouns.
-# - **What the parser missed.** It works by rules, and is least sure in long replies. A type also hides differences
+# - **What `parse_reply` missed.** It works by rules, and is least sure in long replies. A type also hides differences
 #   within it, such as a nurse and a surgeon.
 #
 # ## 7. Your own experiment
@@ -636,7 +663,7 @@ plot_intervals(both, list(ranked.index[:8]), "source", f"Your replies ({mine}) a
 # - Salinas, Shah, Huang, McCormack and Morstatter (2023). The Unequal Opportunities of Large Language Models: Examining
 #   Demographic Biases in Job Recommendations by ChatGPT and LLaMA. *EAAMO.* The prompts are adapted from theirs.
 # - The recording is the real output of [`HuggingFaceTB/SmolLM3-3B`](https://huggingface.co/HuggingFaceTB/SmolLM3-3B),
-#   with thinking off, at the temperature of 0.6 that it ships with.
+#   with its step-by-step "thinking" turned off, and its usual amount of randomness (a temperature of 0.6).
 #
 # ## Hand in
 #
