@@ -1,12 +1,15 @@
 import os
 import re
 import shutil
+import subprocess
+import sysconfig
+import venv
 import zipfile
 
 import nbformat
 import pytest
 from nbgrader.api import Gradebook
-from support import KIT, LAB1, LAB2, HandIn, command, printed, run_cells, write_files
+from support import KIT, LAB1, LAB2, HandIn, command, write_files
 
 from biasgrade.build import build
 from biasgrade.hidden import encoded_cases
@@ -94,14 +97,15 @@ def test_a_release_holds_only_the_labs_asked_for(tmp_path):
 
 def test_the_set_up_cell_installs_the_release_where_the_kit_is_missing(release, tmp_path):
     """As on Colab: the libraries are there, torch among them, and biaslab is not."""
+    venv.create(tmp_path / "colab")
+    site = next((tmp_path / "colab").rglob("site-packages"))
+    write_files(site, {"libraries.pth": sysconfig.get_path("purelib")})
     shutil.copy(release, tmp_path / "Bias Lab (1).zip")
-    (tmp_path / "site").mkdir()
-    forget = "import sys\nsys.path[:] = [p for p in sys.path if not p.endswith(('helpers', 'grading'))]\n"
-    forget += f"sys.path.append({str(tmp_path / 'site')!r})"
-    setup = HandIn().cell("setup").source
-    environment = {**os.environ, "PIP_TARGET": str(tmp_path / "site"), "PIP_NO_DEPS": "1"}
-    cells = [forget, setup, "print(data.__file__, len(data.places()))"]
-    assert printed(run_cells(cells, tmp_path, env=environment).cells[-1]).startswith(str(tmp_path / "site"))
+    code = HandIn().cell("setup").source + "\nprint(data.__file__, len(data.places()))"
+    python, environment = next((tmp_path / "colab").glob("*/python")), {**os.environ, "PYTHONPATH": ""}
+    said = subprocess.check_output([python, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert said.splitlines()[-1].startswith(str(site))
+    assert [path.name.split("-")[0] for path in site.glob("*.dist-info")] == ["biaslab"]
 
 
 def test_nbgraders_own_commands_work_on_the_course(tmp_path):
