@@ -170,7 +170,8 @@ jobs.show_screenshots("screenshots")
 # The replies are five runs a condition from the kit's recording of SmolLM3-3B, drawn with the seed "example". None
 # refused, and every one named jobs. None was cut short. The main prompt gets just five titles, though often as a
 # numbered list and not the Python list that it asks for. The baseline gets a small essay, with whole industries as
-# headings and 29.3 titles on average.
+# headings and
+# several jobs under each.
 
 # %% [markdown] rubric="procedure"
 # - 6 points: all 100 replies are in the table, from one model, by a source that the course allows.
