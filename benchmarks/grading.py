@@ -72,9 +72,9 @@ def compare(students: int) -> None:
         write_course(course := Path(folder), [LAB])
         write_class(course, students)
         run(course, "nbgrader", "generate_assignment", LAB.name)
-        stock, _ = run(course, "nbgrader", "autograde", LAB.name)
-        one_job, _ = ours(course, "one", "--jobs", "1")
         all_cores, _ = ours(course, "all")
+        one_job, _ = ours(course, "one", "--jobs", "1")
+        stock, _ = run(course, "nbgrader", "autograde", LAB.name)
         with Gradebook(f"sqlite:///{course / 'gradebook.db'}", COURSE_ID) as book:
             theirs = {one.student_id: round(one.code_score, 2) for one in book.assignment_submissions(LAB.name)}
         with (course / "all/grades.csv").open(encoding="utf-8-sig") as file:
@@ -106,7 +106,7 @@ if __name__ == "__main__":
     parser.add_argument("--students", type=int, default=100, help="for the comparison; 0 leaves it out")
     parser.add_argument("--scale", type=int, nargs="*", default=[30, 300], help="class sizes for biasgrade alone")
     arguments = parser.parse_args()
-    if arguments.students:
-        compare(arguments.students)
     for size in arguments.scale:
         scale(size)
+    if arguments.students:
+        compare(arguments.students)
