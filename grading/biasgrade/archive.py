@@ -8,7 +8,7 @@ from biasgrade.master import Lab, all_labs
 from biaslab.errors import LabError
 
 ROOT_FILES = ["run.py", "constraints.txt", "environment.yml"]
-DATA_SUFFIXES = {".csv", ".data", ".json", ".jsonl", ".md", ".parquet", ".png", ".test", ".zip"}
+DATA_SUFFIXES = {".csv", ".data", ".json", ".jsonl", ".md", ".parquet", ".png", ".test", ".xz", ".zip"}
 
 
 def kit_files(name: str, folder: Path, suffixes: Collection[str], labs: list[Lab]) -> dict[str, bytes]:
