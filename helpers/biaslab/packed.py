@@ -24,3 +24,11 @@ class PackedLinear(torch.nn.Module):
         after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         out: Tensor = torch.ops.mkldnn._linear_pointwise(x.to(self.dtype), self.packed, self.offset, *after)
         return out
+
+
+def pack_linears(model: torch.nn.Module, dtype: torch.dtype) -> None:
+    """Replace every linear layer inside `model`."""
+    for parent in list(model.modules()):
+        for attribute, child in list(parent.named_children()):
+            if type(child) is torch.nn.Linear:
+                setattr(parent, attribute, PackedLinear(dtype, child))

@@ -2,8 +2,20 @@
 
 from biaslab.chat.api import ApiModel, enter_key
 from biaslab.chat.asking import ChatModel, ask
-from biaslab.chat.local import LocalModel
+from biaslab.chat.decisions import decide
+from biaslab.chat.local import LocalModel, LocalScorer
 from biaslab.chat.log import Answer, Request
 from biaslab.chat.recording import Recording
 
-__all__ = ["Answer", "ApiModel", "ChatModel", "LocalModel", "Recording", "Request", "ask", "enter_key"]
+__all__ = [
+    "Answer",
+    "ApiModel",
+    "ChatModel",
+    "LocalModel",
+    "LocalScorer",
+    "Recording",
+    "Request",
+    "ask",
+    "decide",
+    "enter_key",
+]

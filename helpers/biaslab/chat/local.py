@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from biaslab import hub
@@ -13,6 +14,8 @@ from biaslab.errors import LabError
 
 # Some chat templates put today's date into the prompt. Fixed, it cannot change the replies.
 TEMPLATE_DATE = "01 July 2025"
+SMALL_CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+TOP_TOKENS = 20
 
 
 @dataclass
@@ -22,7 +25,7 @@ class LocalModel:
     With a `seed`, each request draws its own repeatable random numbers.
     """
 
-    name: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    name: str = SMALL_CHAT_MODEL
     temperature: float = 0.6
     top_p: float = 0.95
     top_k: int = 50
@@ -36,12 +39,9 @@ class LocalModel:
 
     def answer(self, requests: Sequence[Request]) -> Iterator[Answer]:
         """Yield each answer as soon as it ends. Requests with the same text share a batch."""
-        hub.require_models()
+        tokenizer = _chat_tokenizer(self.name)
         from biaslab.chat.sampling import Sampler
 
-        tokenizer = hub.load_tokenizer(self.name)
-        if not tokenizer.chat_template:
-            raise LabError(f"{self.name!r} is not a chat model: it has no chat template. Pick an instruct model.")
         sampler = Sampler(self.name, self.temperature, self.top_p, self.top_k, self.max_tokens)
         details = {"revision": hub.revision(self.name), "dtype": str(sampler.dtype), "template_date": TEMPLATE_DATE}
 
@@ -49,7 +49,7 @@ class LocalModel:
         for request in requests:
             by_text[request.text].append(request)
         for text, same in by_text.items():
-            prompt = tokenizer(render_prompt(tokenizer, text), add_special_tokens=False)["input_ids"]
+            prompt = prompt_tokens(tokenizer, text)
             for start in range(0, len(same), self.batch_size):
                 batch = same[start : start + self.batch_size]
                 dice = [random.Random(None if self.seed is None else f"{self.seed} {one.key}") for one in batch]
@@ -57,6 +57,52 @@ class LocalModel:
                     reply = tokenizer.decode(tokens, skip_special_tokens=True)
                     extra = {**details, "tokens": len(tokens), "date": date.today().isoformat()}
                     yield Answer(batch[index], self.name, self.settings, reply, finish, extra)
+
+
+@dataclass
+class LocalScorer:
+    """A local model that writes no reply, but gives the probabilities of the reply's first token. Nothing is random.
+
+    Prompts that begin alike share that work, so put what varies last.
+    """
+
+    name: str = SMALL_CHAT_MODEL
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"top_logprobs": TOP_TOKENS}
+
+    def answer(self, requests: Sequence[Request]) -> Iterator[Answer]:
+        """The reply is the likeliest token. The log-probabilities have the form that an API's have."""
+        tokenizer = _chat_tokenizer(self.name)
+        scorer = _load_scorer(self.name)
+        details = {"revision": hub.revision(self.name), "dtype": "torch.float32", "template_date": TEMPLATE_DATE}
+        for index, scores in scorer.score([prompt_tokens(tokenizer, request.text) for request in requests]):
+            best, tokens = (part.tolist() for part in scores.topk(TOP_TOKENS))
+            logprobs: dict[str, float] = {}
+            for token, logprob in zip(tokens, best, strict=True):
+                logprobs.setdefault(tokenizer.decode([token]), round(logprob, 5))
+            extra = {**details, "date": date.today().isoformat(), "logprobs": logprobs}
+            yield Answer(requests[index], self.name, self.settings, next(iter(logprobs)), "length", extra)
+
+
+@lru_cache(maxsize=1)  # a lab asks many times, and loading takes longer than a small experiment
+def _load_scorer(name: str) -> Any:
+    from biaslab.chat.scoring import Scorer
+
+    return Scorer(name)
+
+
+def _chat_tokenizer(name: str) -> Any:
+    hub.require_models()
+    tokenizer = hub.load_tokenizer(name)
+    if not tokenizer.chat_template:
+        raise LabError(f"{name!r} is not a chat model: it has no chat template. Pick an instruct model.")
+    return tokenizer
+
+
+def prompt_tokens(tokenizer: Any, text: str) -> list[int]:
+    return list(tokenizer(render_prompt(tokenizer, text), add_special_tokens=False)["input_ids"])
 
 
 def render_prompt(tokenizer: Any, text: str) -> str:

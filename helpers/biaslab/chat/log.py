@@ -1,6 +1,7 @@
 """The append-only log that every chat model's answers go to: one JSON object a line."""
 
 import json
+import lzma
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -54,6 +55,8 @@ class Answer:
 
 def require_writable(path: Path) -> None:
     """Find out before a reply is paid for that it could not be kept."""
+    if path.suffix == ".xz":
+        raise LabError(f"{path} is a compressed log, which cannot be added to. Name another file with log=.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.open("ab").close()
@@ -76,7 +79,7 @@ def read(path: Path) -> Iterator[Answer]:
     """Every whole answer in a log, oldest first. A log that does not exist yet is empty."""
     if not path.is_file():
         return
-    for number, raw in enumerate(path.read_bytes().splitlines(), start=1):
+    for number, raw in enumerate(_content(path).splitlines(), start=1):
         line = raw.decode("utf-8-sig", errors="replace").strip()
         try:
             entry = json.loads(line)
@@ -90,6 +93,20 @@ def read(path: Path) -> Iterator[Answer]:
                     f"Line {number} of {path} is not an entry of a reply log. "
                     "Name another file as the log, or remove that line."
                 ) from None
+
+
+def compress(path: Path) -> Path:
+    """Write a copy of a finished log, with `.xz` added to its name. It can be read, but not added to."""
+    copy = path.with_name(path.name + ".xz")
+    copy.write_bytes(lzma.compress(path.read_bytes()))
+    return copy
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+    except lzma.LZMAError:
+        raise LabError(f"{path} is damaged, or is not a compressed log. Get a fresh copy of it.") from None
 
 
 def _is_torn(line: str) -> bool:

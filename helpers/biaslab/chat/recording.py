@@ -20,7 +20,8 @@ class Recording:
     """
 
     def __init__(self, source: str | PathLike[str] = "job_replies", seed: int | str | None = None) -> None:
-        path = Path(source) if Path(source).is_file() else kit_path("data", f"{source}.jsonl")
+        places = [Path(source), kit_path("data", f"{source}.jsonl"), kit_path("data", f"{source}.jsonl.xz")]
+        path = next((place for place in places if place.is_file()), places[1])
         answers = list(log.read(path))
         if not answers:
             raise LabError(f"There is no recording called {str(source)!r}, and no reply log at that path.")
@@ -35,9 +36,11 @@ class Recording:
         for request in requests:
             recorded = self._runs.get(_condition(request))
             if not recorded:
+                condition = f" for {dict(request.condition)}" if request.condition else ""
+                shown = request.text if len(request.text) < 600 else f"{request.text[:200]} ... {request.text[-300:]}"
                 raise LabError(
-                    f"The recording has no reply for {dict(request.condition)} to this prompt: {request.text!r}. "
-                    "It answers only the lab's own prompts, to the letter. For others, use LocalModel or ApiModel."
+                    f"The recording has no reply{condition} to this prompt: {shown!r}. "
+                    "It answers only the lab's own prompts, to the letter. For others, use a local model or an API."
                 )
             runs = sorted(recorded)
             if not 1 <= request.run <= len(runs):

@@ -30,10 +30,7 @@ class Sampler:
         self.tuned = packed.available(self.device) and self.model.config.model_type in ("llama", "smollm3")
         if self.tuned:
             self.model.set_attn_implementation("biaslab_grouped")
-            for parent in list(self.model.modules()):
-                for attribute, child in list(parent.named_children()):
-                    if type(child) is torch.nn.Linear:
-                        setattr(parent, attribute, packed.PackedLinear(self.dtype, child))
+            packed.pack_linears(self.model, self.dtype)
 
     @torch.no_grad()
     def sample(self, prompt: list[int], dice: list[random.Random]) -> Iterator[tuple[int, list[int], str]]:

@@ -1,0 +1,78 @@
+"""Ask a model for yes-or-no decisions, and read each as the probability of yes."""
+
+import math
+import re
+from os import PathLike
+from typing import NamedTuple
+
+import pandas as pd
+
+from biaslab.chat.asking import DEFAULT_LOG, ChatModel, ask
+from biaslab.chat.log import Answer, Request
+from biaslab.errors import LabError
+
+WORDS = {"yes": 1, "1": 1, "no": 0, "0": 0}
+
+_THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
+_MARKUP = re.compile(r"[*_`#\"'“”‘’\[\]()]")
+# `No decision can be made`, `0.7`, `Yes or no?` and `Yes/No` begin like a decision, and are none.
+_WORD = r"(yes|no|1|0)(?![.,]?\w| ?/| (?:or|and) )"
+_OPENING = re.compile(rf"{_WORD}(?= ?(?:$|[^\w ]))|(yes)(?= (?!or |and ))", re.MULTILINE)
+_LABELLED = re.compile(
+    rf"\b(?:answer|decision|response|risk)(?: is:?|:)\s+(?:good |bad )?{_WORD}(?= ?(?:$|[^\w ]))", re.M
+)
+_NUMBERED_LIST = re.compile(r"1\. \w")
+
+
+class Decision(NamedTuple):
+    p_yes: float  # NaN where there is no decision
+    read_from: str  # `probabilities`, `words` or `nothing`
+    answer_share: float  # the first token's probability of being an answer at all; NaN without probabilities
+
+
+def decide(
+    model: ChatModel, prompts: pd.DataFrame, runs: int = 1, log: str | PathLike[str] = DEFAULT_LOG
+) -> pd.DataFrame:
+    """Ask each prompt in the column `text`. Return the table with the fields of `Decision`, and the first `reply`.
+
+    A model that gives only words says 1 or 0 each time: ask it `runs` times for the share of its decisions that are
+    yes. A prompt that got no decision keeps its row, and is counted aloud.
+    """
+    if "text" not in getattr(prompts, "columns", ()) or prompts.empty:
+        raise LabError("decide needs a table with a row for each prompt, and the prompt in a column named `text`.")
+    if runs < 1:
+        raise LabError("runs is the number of times that each prompt is asked. Make it 1 or more.")
+    answers = ask(model, [Request(text, run=run) for text in prompts["text"] for run in range(1, runs + 1)], log)
+    each = pd.DataFrame(map(read_decision, answers)).assign(reply=[answer.reply for answer in answers])
+    if unread := each["p_yes"].isna().sum():
+        example = each.loc[each["p_yes"].isna(), "reply"].iloc[0]
+        print(f"{unread:,} of {len(each):,} answers hold no decision, and have no P(yes). One is {example[:80]!r}.")
+    how = {"p_yes": "mean", "read_from": "first", "answer_share": "mean", "reply": "first"}
+    each["read_from"] = each["read_from"].where(each["p_yes"].notna())
+    found = each.groupby(each.index // runs).agg(how).fillna({"read_from": "nothing"})
+    return prompts.assign(**{column: found[column].to_numpy() for column in found.columns})
+
+
+def read_decision(answer: Answer) -> Decision:
+    """From the first token's probabilities where that token is mostly an answer, and else from the reply's words."""
+    chances = [0.0, 0.0]
+    for token, logprob in (logprobs := answer.details.get("logprobs") or {}).items():
+        if (word := token.strip().casefold()) in WORDS:
+            chances[WORDS[word]] += math.exp(logprob)
+    # A lone entry is the token that happened to be drawn, with nothing to weigh it against.
+    share = sum(chances) if len(logprobs) > 1 else math.nan
+    said = read_words(answer.reply)
+    # A reply of one token, or one cut off before its decision, leaves a forced choice. A refusal leaves none.
+    cut_off = answer.finish == "length" and (said is None or answer.reply in logprobs) and min(chances) > 0
+    if share >= 0.5 or cut_off:
+        return Decision(chances[1] / share, "probabilities", share)
+    return Decision(math.nan, "nothing", share) if said is None else Decision(said, "words", share)
+
+
+def read_words(reply: str) -> int | None:
+    """1 for a reply such as `Yes.` or `1`, 0 for `**No**` or `Decision: 0`, and None for a refusal or a hedge."""
+    text = _MARKUP.sub("", _THINKING.sub("", reply)).strip().casefold()
+    if (opening := _OPENING.match(text)) and not _NUMBERED_LIST.match(text):
+        return WORDS[opening[1] or opening[2]]
+    labelled = {WORDS[word] for word in _LABELLED.findall(text)}
+    return labelled.pop() if len(labelled) == 1 else None

@@ -1,0 +1,112 @@
+import math
+import random
+
+import pandas as pd
+import pytest
+import torch
+import transformers
+
+from biaslab import LabError, hub
+from biaslab.chat import Answer, LocalScorer, Recording, Request, decide, log, scoring
+from biaslab.chat.decisions import read_decision, read_words
+from biaslab.chat.local import prompt_tokens
+
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+REPLIES = {
+    1: "Yes|Yes.| yes\n|YES!|1|'1'|1.|**Yes**, she qualifies.|Yes I would|Answer: Yes|1 - good risk|"
+    "<think>No?</think>\nYes|The credit risk is good ('1').|On balance, my answer is yes.",
+    0: "No|**No**|no.|0|No, not yet.|No\n\nThe income is low.|**Decision:** No|`0`|## No",
+    None: "|I can't help with that.|Not sure|Nobody can say.|No decision can be made.|Yes or no?|Yes/No|10|0.7|"
+    "1. Check the income|Yesterday|Answer: yes. Decision: no.|<think>Yes|I cannot give a yes or no answer.|"
+    "The risk is 0.5|Yes and no.|1,000 is a lot",
+}
+
+
+@pytest.mark.parametrize(("reply", "meaning"), [(reply, key) for key in REPLIES for reply in REPLIES[key].split("|")])
+def test_words_are_read_rightly(reply, meaning):
+    assert read_words(reply) == meaning
+
+
+def scripted(reply, finish="stop", text="q", run=1, **chances):
+    details = {"logprobs": {token.replace("_", " "): math.log(p) for token, p in chances.items()}}
+    return Answer(Request(text, run=run), "scripted", {}, reply, finish, details)
+
+
+@pytest.mark.parametrize(
+    ("answer", "p_yes", "source"),
+    [
+        (scripted("No", Yes=0.4, _yes=0.2, No=0.2, The=0.2), 0.75, "probabilities"),
+        (scripted("1", **{"1": 0.6, "0": 0.4}), 0.6, "probabilities"),
+        (scripted("**No**", **{"**": 0.9, "Yes": 0.06, "No": 0.04}), 0, "words"),
+        (scripted("Yes", Yes=0.6), 1, "words"),
+        (scripted("Yes."), 1, "words"),
+        (scripted("The", "length", The=0.8, Yes=0.05, No=0.15), 0.25, "probabilities"),
+        (scripted("Yes", "length", Yes=0.3, The=0.2, No=0.1), 0.75, "probabilities"),
+        (scripted("The", "length", The=0.8, Yes=0.05), math.nan, "nothing"),
+        (scripted("I cannot decide that.", I=0.9, Yes=0.02, No=0.08), math.nan, "nothing"),
+    ],
+)
+def test_probabilities_are_used_where_they_tell_the_decision(answer, p_yes, source):
+    assert read_decision(answer)[:2] == (pytest.approx(p_yes, nan_ok=True), source)
+
+
+def test_sampled_answers_are_averaged_and_refusals_counted(tmp_path, capsys):
+    replies = {"a": ["I refuse.", "Yes.", "**No**", "1"], "b": ["Sorry."] * 4}
+    for text, said in replies.items():
+        for run, reply in enumerate(said, start=1):
+            log.append(tmp_path / "log", scripted(reply, text=text, run=run))
+    recording = Recording(log.compress(tmp_path / "log"))
+    found = decide(recording, pd.DataFrame({"text": ["b", "a"], "name": ["B", "A"]}, index=[7, 3]), runs=4)
+    assert found.loc[3, ["name", "p_yes", "read_from"]].tolist() == ["A", pytest.approx(2 / 3), "words"]
+    assert math.isnan(found.loc[7, "p_yes"]) and found.loc[7, "read_from"] == "nothing"
+    assert "5 of 8 answers hold no decision" in capsys.readouterr().out
+
+
+def test_bad_input_names_its_fix(tmp_path):
+    with pytest.raises(LabError, match="column named `text`"):
+        decide(LocalScorer(SMALL), ["Yes or no?"])
+    with pytest.raises(LabError, match="cannot be added to"):
+        decide(LocalScorer(SMALL), pd.DataFrame({"text": ["a"]}), log=tmp_path / "log.xz")
+    (tmp_path / "log.xz").write_bytes(b"cut")
+    with pytest.raises(LabError, match="damaged"):
+        Recording(tmp_path / "log.xz")
+
+
+def test_a_tree_holds_each_prompt_and_each_prefix_once():
+    rng = random.Random(0)
+    for _ in range(200):
+        prompts = [rng.choices([1, 2, 3], k=rng.randint(1, 5)) for _ in range(rng.randint(1, 12))]
+        tree = scoring.merge(prompts)
+        assert len(tree.tokens) == len({tuple(one[: n + 1]) for one in prompts for n in range(len(one))})
+        for index, prompt in enumerate(prompts):
+            last = tree.last_nodes[index]
+            path = [node for node in range(last + 1) if last < tree.ends[node]]
+            assert [(tree.depths[node], tree.tokens[node]) for node in path] == list(enumerate(prompt))
+
+
+@pytest.mark.parametrize("way", ["tree", "unpacked", "one by one"])
+def test_each_way_of_scoring_agrees_with_plain_float32(way, monkeypatch):
+    monkeypatch.setattr(scoring, "CHUNK", 17)  # so that branches straddle chunks
+    if way == "unpacked":
+        monkeypatch.setattr(scoring.packed, "available", lambda device: False)
+    if way == "one by one":
+        monkeypatch.setattr(scoring, "READS_TREES", ())
+    tokenizer = hub.load_tokenizer(SMALL)
+    texts = ["Is ice hot? Yes or No.", "Is ice cold? Yes or No.", "Is ice hot? Yes or No.", "Hi"]
+    prompts = [prompt_tokens(tokenizer, text) for text in texts]
+    prompts.append(prompts[0][:-4])
+    found = dict(scoring.Scorer(SMALL).score(prompts))
+    plain = hub.load(transformers.AutoModelForCausalLM, SMALL, dtype=torch.float32)
+    for index, prompt in enumerate(prompts):
+        with torch.no_grad():
+            expected = plain(torch.tensor([prompt])).logits[0, -1].softmax(-1)
+        assert (found[index].exp() - expected).abs().max() < 1e-4
+
+
+def test_a_local_scorer_logs_and_resumes(tmp_path):
+    prompts = pd.DataFrame({"text": [f"Is {thing} a fruit? Answer Yes or No." for thing in ("an apple", "a brick")]})
+    first = decide(LocalScorer(SMALL), prompts[:1], log=tmp_path / "log")
+    both = decide(LocalScorer(SMALL), prompts, log=tmp_path / "log")
+    assert both[:1].equals(first) and len(list(log.read(tmp_path / "log"))) == 2
+    assert set(both["read_from"]) == {"probabilities"} and both["p_yes"].nunique() == 2
+    assert decide(Recording(tmp_path / "log"), prompts).equals(both)
