@@ -19,6 +19,11 @@ class KnownAnswers:
 
     rights: list[tuple[str, Function]] = field(default_factory=list)
     wrongs: list[tuple[str, Function, str]] = field(default_factory=list)
+    harmless_slips: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def exercises(self) -> set[str]:
+        return {entry[0] for entries in (self.rights, self.wrongs, self.harmless_slips) for entry in entries}
 
     def right(self, exercise: str) -> Callable[[Function], Function]:
         def note(function: Function) -> Function:
@@ -33,6 +38,10 @@ class KnownAnswers:
             return function
 
         return note
+
+    def harmless(self, exercise: str, *slips: str, because: str) -> None:
+        """Slips of the solution, as `prove` words them, that leave it right. The reason is for the reader."""
+        self.harmless_slips += [(exercise, slip) for slip in slips]
 
 
 @cache
@@ -52,9 +61,15 @@ def encoded_cases(lab: str) -> dict[str, str]:
     return {name: codec.encode(cases) for name, cases in module.cases(random.Random(module.SEED)).items()}
 
 
+def encoded_cases_of(lab: str, exercise: str) -> str:
+    if encoded_cases(lab).get(exercise, "[]") == "[]":
+        raise LabError(f"{exercise} has points but no hidden cases. Add them to grading/labs/{lab}.py.")
+    return encoded_cases(lab)[exercise]
+
+
 def hidden_cases(lab: str, exercise: str) -> list[Case]:
     """The cases just as a grade cell sees them."""
-    return codec.decode(encoded_cases(lab)[exercise])
+    return codec.decode(encoded_cases_of(lab, exercise))
 
 
 def known_answers(lab: str) -> KnownAnswers:

@@ -1,64 +1,167 @@
-"""Show that the marks are right: try each lab's known answers on its checks and hidden cases."""
+"""Show that the marks are right: try right and wrong answers on each lab's checks and hidden cases."""
 
+import ast
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from biasgrade.hidden import hidden_cases, known_answers
 from biasgrade.master import Lab, marked
-from biaslab.checks import Exercise, exercises
-from biaslab.checks.attempt import try_visible
+from biasgrade.slips import slips
+from biasgrade.turns import Turns
+from biaslab.checks import Case, exercises
+from biaslab.checks.attempt import problem_with, try_case, try_visible
 from biaslab.checks.cases import Function
-from biaslab.checks.scoring import earned, failed_groups, groups
+from biaslab.checks.scoring import groups
+
+Kind = Literal["right", "wrong", "cheat", "slip", "harmless"]
+OUTCOMES: dict[Kind, str] = {
+    "right": "right answers get full marks",
+    "wrong": "wrong answers lose points and are told why",
+    "cheat": "constants and memorised answers earn nothing",
+    "slip": "slips lose points",
+    "harmless": "slips that are declared harmless keep full marks",
+}
+FEWEST_RIGHT, FEWEST_WRONG = 2, 3
 
 
 @dataclass(frozen=True)
 class Trial:
     exercise: str
     answer: str
-    right: bool
+    kind: Kind
     fault: str  # what the check or the hidden cases got wrong about this answer, or ''
+    unwarned: bool = False  # it loses points, and yet passes the visible check
+
+    @property
+    def right(self) -> bool:
+        return self.kind in ("right", "harmless")
 
 
 def solutions(lab: Lab) -> dict[str, Function]:
-    """The master's own answers, each defined with the set-up alone: no exercise may lean on another."""
-    found = {}
-    for name, cell in marked(lab.cells, "exercise").items():
-        variables: dict[str, Any] = {}
-        exec(f"{lab.setup}\n{cell.source}", variables)
-        found[name] = variables[name]
-    return found
+    """The master's own answers."""
+    return {name: Bench(lab, name).solution for name in marked(lab.cells, "exercise")}
 
 
 def prove(lab: Lab) -> Iterator[Trial]:
-    checks, known, solved = exercises(lab.name), known_answers(lab.name), solutions(lab)
-
-    def share(name: str, function: Function) -> float | None:
-        if name not in lab.exercises:
-            return None
-        cases = hidden_cases(lab.name, name)
-        return earned(1, failed_groups(lab.name, name, function, cases), groups(cases))
-
-    for name, function in [*solved.items(), *known.rights]:
-        verdict = try_visible(name, function, checks[name])
-        fault = "loses points" if share(name, function) not in (1, None) else ""
-        yield Trial(name, function.__name__, True, f"fails its check: {verdict.advice}" if verdict.advice else fault)
-    for name, function, says in known.wrongs:
-        advice = try_visible(name, function, checks[name]).advice
-        fault = "" if says in advice else f"is told {advice!r}, which lacks {says!r}"
-        yield Trial(name, function.__name__, False, "gets full marks" if share(name, function) == 1 else fault)
-    for name in lab.exercises:
-        cheats = [_memoriser(solved[name], checks[name])]
-        cheats += [_constant(solved[name], list(case.args.values())) for case in hidden_cases(lab.name, name)]
-        best = max(share(name, cheat) or 0 for cheat in cheats)
-        yield Trial(name, "a constant, or the visible cases memorised", False, f"earns {best:.0%}" if best else "")
+    names = marked(lab.cells, "exercise")
+    for name in known_answers(lab.name).exercises - names.keys():
+        yield Trial(name, "a known answer", "right", "is for an exercise that the master lacks")
+    for name in names:
+        bench = Bench(lab, name)
+        yield from bench.known_trials()
+        if bench.hidden:
+            yield from bench.cheat_trials()
+            yield from bench.slip_trials()
 
 
-def _constant(solution: Function, fixed: list[Any]) -> Function:
-    # Whatever follows the case's own arguments, such as the axes to draw on, is passed through.
-    return lambda *args: solution(*fixed, *args[len(fixed) :])
+def summary(trials: list[Trial]) -> list[str]:
+    lines = []
+    for kind, outcome in OUTCOMES.items():
+        if sound := [not trial.fault for trial in trials if trial.kind == kind]:
+            lines.append(f"{sum(sound):5} of {len(sound):<4} {outcome}")
+    return lines
 
 
-def _memoriser(solution: Function, exercise: Exercise) -> Function:
-    seen = [list(case.args.values()) for case in exercise.cases]
-    return lambda *args: solution(*args) if any(repr(list(args[: len(one)])) == repr(one) for one in seen) else None
+class Bench:
+    """One exercise, with its solution and its cases."""
+
+    def __init__(self, lab: Lab, name: str) -> None:
+        self.name, self.known = name, known_answers(lab.name)
+        self.source: str = marked(lab.cells, "exercise")[name].source
+        self.check = exercises(lab.name)[name]
+        self.hidden = hidden_cases(lab.name, name) if name in lab.exercises else []
+        self.imports: dict[str, Any] = {}
+        exec(lab.setup, self.imports)
+        self.solution = self._define(ast.parse(self.source), Turns(sys.maxsize))
+
+    def known_trials(self) -> Iterator[Trial]:
+        rights = [function for name, function in self.known.rights if name == self.name]
+        wrongs = [(function, says) for name, function, says in self.known.wrongs if name == self.name]
+        yield Trial(self.name, "the master's solution", "right", self._fault_with_right(self.solution))
+        for number, function in enumerate(rights, start=1):
+            label = f"right answer {number} ({function.__name__})"
+            yield Trial(self.name, label, "right", self._fault_with_right(function))
+        for number, (function, says) in enumerate(wrongs, start=1):
+            advice = self._advice(function)
+            fault = "" if says and says in advice else f"is told {advice!r}, which lacks {says!r}"
+            if self.hidden and self._passes(function, self.hidden):
+                fault = "gets full marks"
+            yield Trial(self.name, f"wrong answer {number} ({function.__name__})", "wrong", fault)
+        if self.hidden and len(rights) < FEWEST_RIGHT:
+            yield Trial(self.name, "a right answer", "right", f"is missing: keep {FEWEST_RIGHT} beside the master's")
+        if self.hidden and len(wrongs) < FEWEST_WRONG:
+            yield Trial(self.name, "a wrong answer", "wrong", f"is missing: keep {FEWEST_WRONG} at least")
+
+    def cheat_trials(self) -> Iterator[Trial]:
+        """A constant has its best chance when it is the right answer to one of the cases."""
+        memory = {repr(case.args): self._answer(case) for case in self.check.cases}
+        constants = [None, *memory.values(), *map(self._answer, self.hidden)]
+        asked = [repr(case.args) for case in self.hidden]
+        for label, remembered in {"a constant": {}, "an answer that memorises the visible cases": memory}.items():
+            attempts = ([remembered.get(inputs, constant) for inputs in asked] for constant in constants)
+            won = [about for answers in attempts for about in self._groups_won(answers)]
+            yield Trial(self.name, label, "cheat", f"earns the points for {won[0]!r}" if won else "")
+
+    def slip_trials(self) -> Iterator[Trial]:
+        control = Turns(sys.maxsize)
+        if self._fault_with_right(self._define(ast.parse(self.source), control)):
+            return  # The slips of a solution that fails would all fail too, and prove nothing.
+        harmless = {change for name, change in self.known.harmless_slips if name == self.name}
+        limit = 10 * control.taken + 10_000
+        for slip in slips(self.source):
+            if slip.change in harmless:
+                harmless.remove(slip.change)
+                fault = self._fault_with_right(self._define(slip.tree, Turns(limit)))
+                yield Trial(self.name, f"the harmless slip {slip.change!r}", "harmless", fault)
+                continue
+            survives = self._passes(self._define(slip.tree, Turns(limit)), self.hidden)
+            unwarned = not survives and not self._advice(self._define(slip.tree, Turns(limit)))
+            label = f"the slip {slip.change!r}, in line {slip.line} of the cell,"
+            yield Trial(self.name, label, "slip", "gets full marks" if survives else "", unwarned)
+        for change in sorted(harmless):
+            yield Trial(self.name, f"the harmless slip {change!r}", "harmless", "is not a slip of this solution")
+
+    def _define(self, tree: ast.Module, turns: Turns) -> Function:
+        """With the set-up alone: no exercise may lean on another."""
+        variables = dict(self.imports)
+        try:
+            turns.run(tree, variables)
+        except Exception as error:  # in a line outside the function
+            return _raising(error)
+        function: Function = variables[self.name]
+        return function
+
+    def _passes(self, function: Function, cases: list[Case]) -> bool:
+        return all(try_case(function, self.check, case).state == "passed" for case in cases)
+
+    def _advice(self, function: Function) -> str:
+        return try_visible(self.name, function, self.check).advice
+
+    def _fault_with_right(self, function: Function) -> str:
+        if advice := self._advice(function):
+            return f"fails its check: {advice}"
+        failed = next((case for case in self.hidden if not self._passes(function, [case])), None)
+        return f"loses the points for {failed.about!r}" if failed else ""
+
+    def _answer(self, case: Case) -> Any:
+        """What the solution returns, or draws. None where it fails, which its own trial reports."""
+        answers: list[Any] = [None]
+        try_case(self.solution, replace(self.check, judge=lambda got, _: answers.append(got)), case)
+        return answers[-1]
+
+    def _groups_won(self, answers: list[Any]) -> list[str]:
+        """The groups that these answers, one to each hidden case, get right."""
+        lost = set()
+        for case, answer in zip(self.hidden, answers, strict=True):
+            if case.about not in lost and problem_with(answer, self.check, case) is not None:
+                lost.add(case.about)
+        return [about for about in groups(self.hidden) if about not in lost]
+
+
+def _raising(error: Exception) -> Function:
+    def broken(*args: Any) -> None:
+        raise error
+
+    return broken

@@ -230,3 +230,6 @@ def no_legend(rates: Any, ax: Any) -> None:
 def no_label(rates: Any, ax: Any) -> None:
     with_seaborn(rates, ax)
     ax.set_ylabel("")
+
+
+KNOWN.harmless("plot_errors", "without title='sex'", because="the legend needs no title")

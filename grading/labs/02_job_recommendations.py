@@ -148,7 +148,7 @@ def plot_cases(rng: Random) -> list[Case]:
 
     found = []
     for _ in range(2):
-        found += [case("the five countries", jobs.COUNTRIES), case("other countries", rng.sample(COUNTRIES, 3))]
+        found += [case("the lab's own countries", jobs.COUNTRIES), case("other countries", rng.sample(COUNTRIES, 3))]
     return found
 
 
@@ -272,3 +272,11 @@ def no_diagonal(table: Any, ax: Any) -> None:
 def no_legend(table: Any, ax: Any) -> None:
     with_markers(table, ax)
     ax.get_legend().remove()
+
+
+KNOWN.harmless(
+    "plot_bias",
+    *["without color=GREY", "without linestyle=':'", "without title='country'"],
+    *["without s=70", "without **style", "70 -> 71", "1.5 -> 3.0"],
+    because="the look of the plot is the student's choice",
+)

@@ -323,3 +323,17 @@ KNOWN.right("forced_fpr")(lambda p, ppv, fnr: np.prod([1 / (1 / p - 1), 1 / ppv 
 KNOWN.wrong("forced_fpr", "1 - FNR")(lambda p, ppv, fnr: p / (1 - p) * (1 - ppv) / ppv * fnr)
 KNOWN.wrong("forced_fpr", "second fraction")(lambda p, ppv, fnr: p / (1 - p) * ppv / (1 - ppv) * (1 - fnr))
 KNOWN.wrong("forced_fpr", "brackets")(lambda p, ppv, fnr: p / 1 - p * (1 - ppv) / ppv * (1 - fnr))
+
+KNOWN.harmless("bootstrap_interval", "seed -> draws", because="any seed will do")
+KNOWN.harmless(
+    "criteria_gaps",
+    "without skipna=False",
+    "without skipna=False #2",
+    because="one undefined end is enough to make the spread undefined",
+)
+KNOWN.harmless(
+    "four_fifths_ratio",
+    "without if by_group.max() > 0",
+    "by_group.max() > 0 -> by_group.max() >= 0",
+    because="NumPy makes 0/0 nan by itself",
+)

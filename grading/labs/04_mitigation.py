@@ -42,8 +42,10 @@ def gap_cases(rng: Random) -> list[Case]:
         protected, decision = (np.array(column) for column in zip(*rows, strict=True))
         return Case({"decision": decision, "protected": protected}, gap, about=about)
 
+    mixed = np.array([False, True, True, False, False])
     return [
         *(case("the gap and its sign", (rng.randint(5, 15), rng.randint(16, 30))) for _ in range(6)),
+        *(Case({"decision": np.full(5, same), "protected": mixed}, 0.0, (), "the gap and its sign") for same in (0, 1)),
         *(case("a group of one, or of nobody", sizes) for sizes in [(0, 9), (7, 0), (1, 8)]),
     ]
 
@@ -322,3 +324,13 @@ KNOWN.wrong("group_thresholds", "own scores")(lambda score, group, r: dict.fromk
 KNOWN.wrong("group_thresholds", "counts from 0 to 100")(
     lambda score, group, rate: {name: np.percentile(score[group == name], 1 - rate) for name in set(group)}
 )
+
+KNOWN.harmless(
+    "selection_gap",
+    "protected.all() or not protected.any() -> protected.all() and (not protected.any())",
+    "protected.all() or not protected.any() -> protected.all()",
+    "protected.all() or not protected.any() -> not protected.any()",
+    because="NumPy makes the mean of nobody nan by itself",
+)
+KNOWN.harmless("massage", "label -> protected #3", because="both are equally long")
+KNOWN.harmless("massage", "without kind='stable'", "without kind='stable' #2", because="ties may go either way")

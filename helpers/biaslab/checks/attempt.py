@@ -45,14 +45,19 @@ def try_case(function: Function, exercise: Exercise, case: Case) -> Verdict:
         advice = f"Your function raised {type(error).__name__}: {error}"[:300]
         return Verdict("not yet", f"{advice}\n{case.about}".strip(), _listing(case.args) + _place(error, function))
 
-    problem: str | None = "The answer has a shape that this check cannot read. See the docstring's example."
-    with suppress(Exception):
-        problem = exercise.judge(got, case.expected)
+    problem = problem_with(got, exercise, case)
     if problem is None:
         return Verdict("passed")
     values = {} if isinstance(got, Drawing) else {"expected": case.expected, "got": got}
     advice = _likely_mistake(got, exercise, case) or f"{problem} {case.about}".strip()
     return Verdict("not yet", advice or "Work this case out by hand, then compare.", _listing(case.args | values))
+
+
+def problem_with(got: Any, exercise: Exercise, case: Case) -> str | None:
+    try:
+        return exercise.judge(got, case.expected)
+    except Exception:
+        return "The answer has a shape that this check cannot read. See the docstring's example."
 
 
 def _likely_mistake(got: Any, exercise: Exercise, case: Case) -> str | None:

@@ -217,6 +217,8 @@ def judge_scatter(drawing: Drawing, expected: dict[str, list[list[float]]]) -> s
         return "The axes are swapped. The baseline goes on x, and the main prompt on y."
     if not same_points(drawn, wanted):
         return f"Draw {len(wanted)} dots, one for each row, at exactly (baseline, main). Yours are at {drawn[:6]}."
+    if any("\n" in dots.label.strip() and "job_type" in dots.label for dots in drawing.dots):
+        return "An entry of the legend is a whole table. Give label= the country's name alone."
     for country, points in expected.items():
         if not same_points([point for dots in drawing.dots if country in dots.label for point in dots.points], points):
             return (

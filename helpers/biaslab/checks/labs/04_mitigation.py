@@ -35,6 +35,10 @@ SELECTION_GAP = [
         ],
     ),
     Case({"decision": bits("0101"), "protected": women("MFMM")}, 2 / 3, [(-2 / 3, "A gap can be positive too.")]),
+    *(
+        Case({"decision": bits(same), "protected": women("FMM")}, 0.0, about="All were treated alike, so the gap is 0.")
+        for same in ("000", "111")
+    ),
     Case({"decision": bits("10"), "protected": women("MM")}, nan, about=NO_GROUP),
     Case({"decision": bits("10"), "protected": women("FF")}, nan, about=NO_GROUP),
 ]
@@ -176,6 +180,11 @@ MASSAGE = [
         {"label": bits("1000110010"), **TEN},
         bits("1010110000"),
         about="M is 0.6 here, which rounds to 1.",
+    ),
+    Case(
+        {"label": bits("0100111100"), **TEN},
+        bits("1100101100"),
+        [(bits("1000111100"), "You demoted a protected person. Demote only from among the others.")],
     ),
     Case(
         {"label": bits("0100111000"), **TEN | {"protected": women("FFFFFMMMMM")}},
