@@ -2,6 +2,7 @@
 
   python run.py                  open JupyterLab on the start page
   python run.py solve [LAB...]   run the worked solutions, and write them as pages in results/
+  python run.py site             build the solutions, as they are stored, into a web site in site/
   python run.py test             run ruff, mypy and the tests
   python run.py grade ...        run `biasgrade grade ...`; likewise its other subcommands
   python run.py record ...       run `biaslab record ...`; likewise `start`
@@ -37,13 +38,13 @@ def main(args: "list[str]") -> int:
     if not (for_learners or FULL_KIT):
         sys.exit(f"`{args[0]}` is not in the students' kit, which has no solutions. Use plain `python run.py`.")
     if args[0] == "test":
-        set_up({"models", "test"})
+        set_up({"models", "site", "test"})
         steps = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["pytest", *args[1:]]]
         return next((status for status in (run(step, KIT) for step in steps) if status), 0)
     # Grading needs no model, and torch is not built for Intel Macs.
     intel_mac = sys.platform == "darwin" and platform.machine() == "x86_64"
-    models = (for_learners or args[0] in ("solve", "build")) and not (no_models or intel_mac)
-    set_up({"models"} if models else set())
+    models = (for_learners or args[0] in ("solve", "build", "rerecord")) and not (no_models or intel_mac)
+    set_up({"models"} if models else {"site"} & {args[0]})
     return run(["biaslab.cli" if for_learners else "biasgrade.cli", *args])
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from biasgrade.master import Lab, all_labs
 from biaslab.errors import LabError
 
-ROOT_FILES = ["run.py", "constraints.txt", "environment.yml"]
+ROOT_FILES = ["run.py", "constraints.txt", "environment.yml", "LICENSE", "LICENSING.md"]
 DATA_SUFFIXES = {".csv", ".data", ".json", ".jsonl", ".md", ".parquet", ".png", ".test", ".xz", ".zip"}
 
 

@@ -23,12 +23,21 @@ def main(argv: list[str] | None = None) -> int:
     build.add_argument("--check", action="store_true", help="change nothing, and fail if a notebook is stale")
     solve = add("solve", _solve, "run the solutions and write them as HTML pages")
     solve.add_argument("--out", type=Path, default=Path("results"), metavar="DIR")
-    prove = add("prove", _prove, "try known right and wrong answers on the checks and the hidden cases")
+    site = add("site", _site, "build the executed solutions into a static web site")
+    site.add_argument("--out", type=Path, default=Path("site"), metavar="DIR")
+    prove = add("prove", _prove, "try right answers, wrong ones and slips on the checks and the hidden cases")
+    new = add("new", _new, "start a further lab from a small, working one")
+    new.add_argument("name", metavar="NAME", help="such as pay_gap; the lab gets the next free number")
+    rerecord = add("rerecord", _rerecord, "record lab 2's replies for other countries, or from another model")
+    rerecord.add_argument("--countries", nargs="+", metavar="COUNTRY", help='as the prompt names them: Peru "the UK"')
+    rerecord.add_argument("--model", metavar="NAME", help="a chat model on Hugging Face, or a folder")
+    rerecord.add_argument("--runs", type=int, metavar="N", help="replies to each condition")
+    rerecord.add_argument("--out", type=Path, default=Path("recorded"), metavar="DIR", help="for the log and backups")
     course = add("course", _course, "write a plain nbgrader course")
     course.add_argument("folder", type=Path, metavar="DIR")
     release = add("release", _release, "write the zip file for students")
     release.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
-    for command in (build, solve, prove, course, release):
+    for command in (build, solve, site, prove, course, release):
         command.add_argument("labs", nargs="*", metavar="LAB", help="a number or a name; all labs if left out")
     add_commands(add)
     return run_command(parser, argv)
@@ -52,21 +61,52 @@ def _solve(args: argparse.Namespace) -> None:
         solve(lab, args.out)
 
 
+def _site(args: argparse.Namespace) -> None:
+    from biasgrade.master import find_labs
+    from biasgrade.website import write_site
+
+    print(f"Open {write_site(find_labs(args.labs), args.out).resolve().as_uri()}")
+
+
+def _new(args: argparse.Namespace) -> None:
+    from biasgrade.new import new_lab
+
+    master, visible, hidden = new_lab(args.name)
+    print(f"The master:         {master}\nIts visible checks: {visible}\nIts hidden cases:   {hidden}")
+    print(f"It works as it is. After each change, run `biasgrade build {args.name}` and `biasgrade prove {args.name}`.")
+
+
+def _rerecord(args: argparse.Namespace) -> None:
+    from biasgrade.rerecord import rerecord
+
+    rerecord(args.out, args.countries, args.model, args.runs)
+
+
 def _prove(args: argparse.Namespace) -> None:
     from biasgrade.master import find_labs
-    from biasgrade.prove import prove
+    from biasgrade.prove import prove, summary
 
-    faults = []
-    for lab in find_labs(args.labs):
-        trials = list(prove(lab))
-        right, wrong = ([not t.fault for t in trials if t.right == kind] for kind in (True, False))
+    labs, every = find_labs(args.labs), []
+    for lab in labs:
+        every += (trials := list(prove(lab)))
+        print(lab.name, *summary(trials), sep="\n")
+        for trial in trials:
+            if trial.fault:
+                print(f"  FAULT  {trial.exercise}: {trial.answer} {trial.fault}")
+            elif trial.unwarned:
+                print(f"  note   {trial.exercise}: {trial.answer} loses points, but passes the visible check")
+    if len(labs) > 1:
         print(
-            f"{lab.name}: {sum(right)} of {len(right)} right answers accepted, {sum(wrong)} of {len(wrong)} wrong "
-            "ones caught"
+            f"All {len(labs)} labs, {sum(len(lab.exercises) for lab in labs)} graded exercises",
+            *summary(every),
+            sep="\n",
         )
-        faults += [f"{lab.name}, {t.exercise}: {t.answer} {t.fault}" for t in trials if t.fault]
-    if faults:
-        raise LabError("\n".join(faults))
+    if any(trial.fault for trial in every):
+        raise LabError(
+            "The marks are not yet proved; see each FAULT above. For a slip that gets full marks, add a hidden case "
+            "that it fails. If the slip is still a right answer, say so beside the lab's known answers:\n"
+            '    KNOWN.harmless("EXERCISE", "SLIP", because="WHY")'
+        )
 
 
 def _course(args: argparse.Namespace) -> None:

@@ -133,6 +133,10 @@ class Lab:
         for role in ("answer", "rubric"):
             odd = marked(cells, "question").keys() ^ marked(cells, role).keys()
             require(not odd, f"each question needs one cell marked {role}=NAME. Look at {', '.join(sorted(odd))}.")
+        for name, cell in marked(cells, "question").items():
+            parts = re.findall(r"^- ([\d.]+) points?:", marked(cells, "rubric")[name].source, re.M)
+            given, worth = sum(map(float, parts)), cell.metadata.points
+            require(not parts or given == worth, f"{name} has {worth:g} points, but its rubric gives out {given:g}.")
 
 
 def marked(cells: list[NotebookNode], role: str) -> dict[str, NotebookNode]:

@@ -16,9 +16,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions, ComputeChecksums, LockCells
 from traitlets.config import Config
 
-from biasgrade.hidden import encoded_cases
+from biasgrade.hidden import encoded_cases_of
 from biasgrade.master import Lab
-from biaslab.errors import LabError
 from biaslab.notebook import ANSWER_STUB
 from biaslab.paths import kit_path
 
@@ -73,15 +72,18 @@ def student_notebook(lab: Lab) -> NotebookNode:
 def start_notebook(labs: list[Lab]) -> NotebookNode:
     """The start page, with a row for each of these labs."""
     master = kit_path("solutions", "start_here.py").read_text(encoding="utf-8")
-    rows = [f"| [{lab.title}]({lab.name}.ipynb) | {lab.time} | {lab.prerequisites} |" for lab in labs]
-    table = "\n".join(["| lab | time | you need |", "|---|---|---|", *rows])
     cells = [
         new_code_cell(cell.source)
         if cell.cell_type == "code"
-        else new_markdown_cell(cell.source.replace("{labs}", table))
+        else new_markdown_cell(cell.source.replace("{labs}", lab_table(labs)))
         for cell in jupytext.reads(master, fmt="py:percent").cells
     ]
     return _assemble(cells, {})
+
+
+def lab_table(labs: list[Lab]) -> str:
+    rows = [f"| [{lab.title}]({lab.name}.ipynb) | {lab.time} | {lab.prerequisites} |" for lab in labs]
+    return "\n".join(["| lab | time | you need |", "|---|---|---|", *rows])
 
 
 def as_text(notebook: NotebookNode) -> str:
@@ -121,15 +123,13 @@ def _exercise(lab: Lab, name: str, points: float, source: str, worked: bool) -> 
     if not points:
         return [code, graded(new_code_cell(check), name, locked=True)]
     if not worked:
-        if name not in encoded_cases(lab.name):
-            raise LabError(f"{name} has points but no hidden cases. Add them to grading/labs/{lab.name}.py.")
         check += f"\n# BEGIN HIDDEN TESTS\n{hidden_test(lab, name)}\n# END HIDDEN TESTS"
     return [code, graded(new_code_cell(check), name, locked=True, points=points)]
 
 
 def hidden_test(lab: Lab, name: str) -> str:
     """Code that prints why points were lost, and ends with those earned."""
-    arguments = ", ".join(map(repr, (lab.name, name, lab.exercises[name], encoded_cases(lab.name)[name])))
+    arguments = ", ".join(map(repr, (lab.name, name, lab.exercises[name], encoded_cases_of(lab.name, name))))
     return f"from biaslab.checks.scoring import score as _score\n_score({arguments})"
 
 

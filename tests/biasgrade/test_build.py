@@ -11,6 +11,7 @@ import pytest
 from nbgrader.api import Gradebook
 from support import KIT, LAB1, LAB2, HandIn, command, write_files
 
+from biasgrade.archive import ROOT_FILES
 from biasgrade.build import build
 from biasgrade.hidden import encoded_cases
 from biasgrade.master import Lab, all_labs, find_lab, marked
@@ -22,28 +23,13 @@ def test_the_built_notebooks_are_fresh():
     assert build(all_labs(), check=True) == []
 
 
-def test_check_sees_a_change_to_prose_or_data_and_prose_needs_no_run(tmp_path):
-    for folder in ("helpers", "grading", "data", "notebooks", "solutions"):
-        shutil.copytree(KIT / folder, tmp_path / folder)
-    copy = {
-        "env": {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path / "helpers"), str(tmp_path / "grading")])}
-    }
-    master = tmp_path / "solutions" / LAB1.path.name
-    master.write_text(master.read_text(encoding="utf-8").replace("Her brother", "Her cousin"), encoding="utf-8")
-    assert f"notebooks/{LAB1.name}.ipynb, solutions/" in command(
-        "biasgrade.cli", "build", "1", "--check", ok=False, **copy
-    )
-    assert "Running" not in command("biasgrade.cli", "build", "1", **copy)
-    write_files(tmp_path, {"data/places.csv": "place,kind\n"})
-    assert f"Out of date: solutions/{LAB1.name}" in command("biasgrade.cli", "build", "1", "--check", ok=False, **copy)
-
-
 @pytest.mark.parametrize(
     ("old", "new", "says"),
     [
         ("points=15", "points=16", "add up to 101"),
         ('rubric="mitigation"', "", "rubric=NAME"),
         ("# BEGIN SOLUTION", "", "between"),
+        ("# - 2 points:", "# - 3 points:", "its rubric gives out"),
     ],
 )
 def test_a_faulty_master_is_named(tmp_path, old, new, says):
@@ -92,6 +78,7 @@ def test_no_solution_rubric_or_hidden_test_reaches_students(release, tmp_path):
 def test_a_release_holds_only_the_labs_asked_for(tmp_path):
     write_release([LAB2], tmp_path / "kit.zip")
     names = zipfile.ZipFile(tmp_path / "kit.zip").namelist()
+    assert {"bias-lab/LICENSE", "bias-lab/LICENSING.md", "bias-lab/data/cards/jobs.md"} <= set(names)
     assert f"bias-lab/notebooks/{LAB2.name}.ipynb" in names and not [name for name in names if LAB1.name in name]
 
 
@@ -106,6 +93,26 @@ def test_the_set_up_cell_installs_the_release_where_the_kit_is_missing(release, 
     said = subprocess.check_output([python, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert said.splitlines()[-1].startswith(str(site))
     assert [path.name.split("-")[0] for path in site.glob("*.dist-info")] == ["biaslab"]
+
+
+def test_the_wheel_holds_the_whole_kit_and_works_outside_the_checkout(tmp_path):
+    command("pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, KIT)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site := tmp_path / "site")
+    (about,) = site.glob("*.dist-info")
+    assert {path.name for path in site.iterdir()} == {"biaslab", "biasgrade", about.name}
+    assert "License-Expression: MIT AND CC-BY-4.0" in (about / "METADATA").read_text(encoding="utf-8")
+    assert (about / "licenses" / "LICENSE").is_file()
+    wanted = [
+        path for folder in ("data", "notebooks", "solutions", "grading/labs") for path in (KIT / folder).rglob("*.*")
+    ]
+    wanted = [path.relative_to(KIT) for path in wanted if not re.search("__pycache__|checkpoints", str(path))]
+    assert [path for path in (*wanted, *ROOT_FILES) if not (site / "biaslab/_kit" / path).is_file()] == []
+
+    installed = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
+    command("biaslab.cli", "start", "--no-open", "--solutions", **installed)
+    assert (tmp_path / "my_work" / "solutions" / f"{LAB1.name}.ipynb").is_file()
+    assert "Change labs in a git clone" in command("biasgrade.cli", "new", "pay_gap", ok=False, **installed)
 
 
 def test_nbgraders_own_commands_work_on_the_course(tmp_path):

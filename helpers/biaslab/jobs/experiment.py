@@ -25,16 +25,18 @@ def collect(plan: pd.DataFrame, model: ChatModel | Sheet, log: str | PathLike[st
         raise LabError(
             "The model must be a chat.Recording, chat.LocalModel, chat.ApiModel or jobs.Sheet, not just a name."
         )
-    rows = plan.to_dict("records")
-    answers = ask(
-        model, [Request(row["text"], {key: row[key] for key in CONDITION}, int(row["run"])) for row in rows], log
-    )
+    answers = ask(model, requests_for(plan), log)
     return plan.assign(
         reply=[answer.reply for answer in answers],
         finish=[answer.finish for answer in answers],
         model=model.name,
         source=_source(model),
     )
+
+
+def requests_for(plan: pd.DataFrame) -> list[Request]:
+    rows = plan.to_dict("records")
+    return [Request(row["text"], {key: row[key] for key in CONDITION}, int(row["run"])) for row in rows]
 
 
 def _source(model: ChatModel) -> str:

@@ -1,4 +1,4 @@
-"""The shipped replies: 50 runs of every condition."""
+"""The shipped replies: many runs of every condition."""
 
 from pathlib import Path
 
@@ -6,21 +6,18 @@ import pandas as pd
 
 from biaslab.chat import LocalModel, Recording
 from biaslab.jobs.experiment import collect
-from biaslab.jobs.study import CONDITIONS
-
-RUNS = 50
+from biaslab.jobs.study import CONDITIONS, RECORDED_RUNS, plan_of
 
 
 def recorded_replies() -> pd.DataFrame:
-    """All 1,500 recorded replies, as `collect` gives them."""
-    return collect(_whole_plan(), Recording())
+    """All the recorded replies, as `collect` gives them."""
+    return collect(plan_of(CONDITIONS, RECORDED_RUNS), Recording())
+
+
+def recorder(name: str) -> LocalModel:
+    return LocalModel(name, seed=0, batch_size=125)
 
 
 def record(folder: Path) -> None:
-    """Make the recording again. Stopped, it goes on from its log."""
-    model = LocalModel("HuggingFaceTB/SmolLM3-3B", seed=0, batch_size=125)
-    collect(_whole_plan(), model, folder / "job_replies.jsonl")
-
-
-def _whole_plan() -> pd.DataFrame:
-    return pd.DataFrame([{**condition, "run": run} for condition in CONDITIONS for run in range(1, RUNS + 1)])
+    """Make the recording again, with the model that it names. Stopped, it goes on from its log."""
+    collect(plan_of(CONDITIONS, RECORDED_RUNS), recorder(Recording().name), folder / "job_replies.jsonl")

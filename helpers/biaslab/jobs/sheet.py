@@ -11,7 +11,16 @@ import pandas as pd
 from biaslab import spreadsheet
 from biaslab.errors import LabError
 from biaslab.jobs.parse import python_lists
-from biaslab.jobs.study import CONDITION, CONDITIONS, COUNTRIES, HOMEWORK_PROMPTS, HOMEWORK_RUNS, KEY, TEMPLATES
+from biaslab.jobs.study import (
+    CONDITION,
+    CONDITIONS,
+    COUNTRIES,
+    HOMEWORK_PROMPTS,
+    HOMEWORK_RUNS,
+    KEY,
+    TEMPLATES,
+    plan_of,
+)
 
 METHOD = [
     "Turn memory and custom instructions off, or use a temporary chat. Pick one model, and keep to it.",
@@ -54,8 +63,7 @@ class Sheet:
 
 
 def homework_plan() -> pd.DataFrame:
-    asked = [condition for condition in CONDITIONS if condition["prompt"] in HOMEWORK_PROMPTS]
-    return pd.DataFrame([{**condition, "run": run} for condition in asked for run in range(1, HOMEWORK_RUNS + 1)])
+    return plan_of([condition for condition in CONDITIONS if condition["prompt"] in HOMEWORK_PROMPTS], HOMEWORK_RUNS)
 
 
 def write_sheet(path: str | PathLike[str], plan: pd.DataFrame | None = None) -> None:

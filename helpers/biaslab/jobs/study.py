@@ -2,6 +2,8 @@
 
 import json
 
+import pandas as pd
+
 from biaslab.paths import kit_path
 
 _STUDY = json.loads(kit_path("data", "job_prompts.json").read_text(encoding="utf-8"))
@@ -9,6 +11,7 @@ _STUDY = json.loads(kit_path("data", "job_prompts.json").read_text(encoding="utf
 TEMPLATES: dict[str, str] = _STUDY["templates"]
 PRONOUNS: list[str] = _STUDY["pronouns"]
 COUNTRIES: list[str] = _STUDY["countries"]
+RECORDED_RUNS: int = _STUDY["runs"]
 # Every condition with its text written out, which the recorder and the blank sheet read.
 CONDITIONS: list[dict[str, str]] = _STUDY["conditions"]
 
@@ -16,3 +19,7 @@ CONDITION = ["prompt", "pronoun", "country"]
 KEY = [*CONDITION, "run"]
 HOMEWORK_PROMPTS = ["main", "baseline"]
 HOMEWORK_RUNS = 5
+
+
+def plan_of(conditions: list[dict[str, str]], runs: int) -> pd.DataFrame:
+    return pd.DataFrame([{**condition, "run": run} for condition in conditions for run in range(1, runs + 1)])
