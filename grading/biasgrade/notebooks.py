@@ -104,7 +104,8 @@ def _notebook(lab: Lab, worked: bool) -> NotebookNode:
             cells.append(graded(new_markdown_cell(source + scheme), f"{role.question}-question", locked=True))
         elif "answer" in role:
             points = lab.questions[role.answer].points
-            cells.append(graded(new_markdown_cell(source), role.answer, solution=True, points=points))
+            label = "**Model answer**\n\n" if worked else ""
+            cells.append(graded(new_markdown_cell(label + source), role.answer, solution=True, points=points))
         elif "rubric" in role:
             if worked:
                 cells.append(new_markdown_cell(f"<details><summary>Rubric</summary>\n\n{source}\n\n</details>"))

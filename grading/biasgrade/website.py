@@ -32,10 +32,14 @@ SETTINGS: dict[str, Any] = {
     "suppress_warnings": ["mystnb.unknown_mime_type", "myst.header"],
 }
 STYLE = """\
-details:not(.hide) { margin: 1em 0; padding: .4em .8em; border-left: 3px solid var(--color-brand-primary); }
+@media (min-width: 97em) { .content { width: 60em; } }
+section > details { margin: 1em 0; padding: .4em .8em; border-left: 3px solid var(--color-brand-primary); }
 summary { cursor: pointer; }
-.cell_output { overflow-x: auto; }
-div.math { overflow-x: auto; }
+.cell_input pre { white-space: pre-wrap; }
+.cell_output, div.math { overflow-x: auto; }
+div.math { padding: .5em 0; font-size: 115%; }
+.cell_output table { border: 0; border-collapse: collapse; font-size: 87%; }
+.cell_output :is(th, td) { border: 0; border-bottom: 1px solid #8885; padding: .25em .7em; text-align: right; }
 """
 
 
