@@ -15,7 +15,7 @@ from biaslab.errors import LabError
 
 Rows = list[list[str]]
 DELIMITERS = ",;\t|"
-HEADER_WITHIN = 30
+HEADER_WITHIN = 200  # a marking sheet has its question, rubric and model answer above the header
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 

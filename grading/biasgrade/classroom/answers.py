@@ -1,5 +1,6 @@
 """Find the written answers in a notebook. An answer is all the text under its question that is not the lab's own."""
 
+import ast
 import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher, get_close_matches
@@ -7,6 +8,7 @@ from functools import cache
 
 from nbformat import NotebookNode
 
+from biasgrade.classroom.statements import UNREADABLE, parse
 from biasgrade.master import Lab
 from biasgrade.notebooks import student_notebook
 
@@ -24,7 +26,7 @@ class Answer:
 @dataclass
 class Writing:
     answers: dict[str, Answer]
-    stray: bool  # the student wrote something that stands under no question
+    stray: bool  # the student wrote something else that could be an answer
 
 
 def find_answers(notebook: NotebookNode, lab: Lab) -> Writing:
@@ -32,9 +34,11 @@ def find_answers(notebook: NotebookNode, lab: Lab) -> Writing:
     current = None
     for index, cell in enumerate(notebook.cells):
         if cell.cell_type == "code":
-            lines = cell.source.strip().splitlines()
-            if current and lines and all(line.startswith("#") or not line.strip() for line in lines):
-                _add(current, index, "\n".join(line.lstrip("# ") for line in lines))
+            if current and cell.source.strip() and cell.source not in _code(lab):
+                if text := _as_writing(cell.source):
+                    _add(current, index, text)
+                else:
+                    writing.stray = True  # it may print the answer
             continue
         original, question = _original(cell.source, lab)
         added = "" if cell.source == original else _added(cell.source, original)
@@ -67,6 +71,24 @@ def _add(answer: Answer, index: int, text: str) -> None:
     text = STUB.sub("", text).strip()
     if text not in answer.text:
         answer.text = f"{answer.text}\n\n{text}".strip()
+
+
+def _as_writing(code: str) -> str:
+    """The text of a code cell that holds only comments or strings, or that was a text cell until a key was hit."""
+    try:
+        body = parse(code)
+    except UNREADABLE:
+        return code if re.search(r"(\w+,? ){5}", code) else ""
+    values = [node.value.value for node in body if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)]
+    if len(values) < len(body):
+        return ""
+    comments = [line.lstrip("# ") for line in code.splitlines() if line.lstrip().startswith("#") or not line.strip()]
+    return "\n".join([*comments, *map(str, values)]).strip()
+
+
+@cache
+def _code(lab: Lab) -> set[str]:
+    return {cell.source for cell in student_notebook(lab).cells if cell.cell_type == "code"}
 
 
 @cache

@@ -21,6 +21,7 @@ from biaslab.errors import LabError
 GUEST = Path(__file__).with_name("guest.py").read_text(encoding="utf-8")
 # The guest's functions live on the shell, where no variable of a student's can replace them.
 SHELL = "__import__('IPython').get_ipython()"
+STARTS = 2
 
 
 class UngradableError(Exception):
@@ -101,17 +102,22 @@ class _Session:
         return self.kernel
 
     def _start(self) -> Kernel:
-        self.kernel = Kernel(self.private)
         install = f"{SHELL}.biasgrade = {{}}\nexec({GUEST!r}, {SHELL}.biasgrade)\n"
         install += f"{SHELL}.biasgrade['prepare']({SHELL}, {limits.MEMORY_BYTES}, {limits.FILE_BYTES})"
-        for code in (install, self.lab.setup):
-            outcome = self.kernel.run(code, limits.START_SECONDS)
-            if outcome.error or outcome.stopped:
-                raise LabError(
-                    f"The lab's own set-up failed in the grader's kernel ({outcome.error or outcome.stopped}). "
-                    "This is no student's fault. Check the install with `biasgrade demo`, then run this again."
-                )
-        return self.kernel
+        # Where kernels listen on ports, another program can take one just before the kernel does.
+        for _ in range(STARTS):
+            self.kernel = Kernel(self.private)
+            for code in (install, self.lab.setup):
+                outcome = self.kernel.run(code, limits.START_SECONDS)
+                if fault := outcome.error or outcome.stopped:
+                    break
+            if not fault:
+                return self.kernel
+            self.close()
+        raise LabError(
+            f"The lab's own set-up failed in the grader's kernel ({fault}). "
+            "This is no student's fault. Check the install with `biasgrade demo`, then run this again."
+        )
 
     def _replay(self, kernel: Kernel) -> None:
         for statement in list(self.code):

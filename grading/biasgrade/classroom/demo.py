@@ -9,11 +9,10 @@ from nbformat.v4 import new_code_cell
 
 from biasgrade.archive import write_zip
 from biasgrade.classroom.export import export
+from biasgrade.classroom.files import write_whole
 from biasgrade.classroom.grade import grade
-from biasgrade.classroom.publish import summary
-from biasgrade.classroom.results import results
 from biasgrade.classroom.sheets import WIDTHS, merge_sheets, write_sheets
-from biasgrade.classroom.workspace import Workspace, write_whole
+from biasgrade.classroom.workspace import Workspace
 from biasgrade.master import Lab, find_lab
 from biasgrade.notebooks import as_text, student_notebook
 from biaslab import spreadsheet
@@ -39,7 +38,7 @@ def demo(out: Path) -> list[str]:
         for sheet in write_sheets(workspace, out / "sheets"):
             _mark_the_first_rows(sheet, lab)
     told = merge_sheets(workspace, [out / "sheets"]) + export(workspace, "canvas", roster, out / "simulated_upload.csv")
-    return [*told, summary(results(workspace)), f"The class and its marks are simulated. Open {out / 'report.html'}."]
+    return [*told, f"The class and its marks are simulated. Open {out / 'report.html'}."]
 
 
 def sample_class(lab: Lab) -> dict[str, str]:

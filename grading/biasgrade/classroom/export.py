@@ -1,37 +1,16 @@
 """Fill in the instructor's own Canvas or Moodle file, and zip the feedback for upload."""
 
-import csv
-import io
 import re
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from biasgrade.archive import write_zip
+from biasgrade.classroom.files import safe_id
 from biasgrade.classroom.publish import publish
-from biasgrade.classroom.results import Standing, number
-from biasgrade.classroom.workspace import Record, Workspace, safe_id, write_whole
-from biasgrade.master import Lab
-from biaslab import spreadsheet
+from biasgrade.classroom.results import Standing, counted
+from biasgrade.classroom.roster import OTHER_IDS, Roster, points_in, read_roster, spelled_like
+from biasgrade.classroom.workspace import Record, Workspace
 from biaslab.errors import LabError
-
-# For a plain folder, a student's file name may be any of these.
-OTHER_IDS = {
-    "canvas": ["ID", "SIS User ID", "SIS Login ID", "Integration ID"],
-    "moodle": ["ID number", "Email address", "Username"],
-}
-GET_IT = {"canvas": "Grades, then Export", "moodle": "the assignment's Download grading worksheet"}
-
-
-@dataclass
-class Roster:
-    rows: list[list[str]]
-    header: int
-    delimiter: str
-
-    def find(self, *names: str) -> list[int]:
-        wanted = {spreadsheet.heading(name) for name in names}
-        return [i for i, cell in enumerate(self.rows[self.header]) if spreadsheet.heading(cell) in wanted]
 
 
 def export(workspace: Workspace, lms: str, roster_file: Path, out: Path, column: str | None = None) -> list[str]:
@@ -40,119 +19,62 @@ def export(workspace: Workspace, lms: str, roster_file: Path, out: Path, column:
         raise LabError("Give --out a new name that ends in .csv, so that your own export stays as it is.")
     if out.resolve() == workspace.folder / "grades.csv":
         raise LabError("grades.csv in that folder is the grader's own. Give --out another name.")
-    roster, lab = _read(roster_file, lms), workspace.lab
-    target, people = _grade_column(roster, lms, column, lab), _people(roster, lms)
-    if doubled := [key for key, count in Counter(key for key, _ in people).items() if count > 1]:
-        raise LabError(f"{roster_file.name} has two rows with the id {doubled[0]}. Export it again.")
+    roster, lab = read_roster(roster_file, lms), workspace.lab
+    target, people = roster.grade_column(column, lab), roster.people()
     standings = publish(workspace)
-    matches = {s.record.id: [key for key, row in people if _is(s.record, key, row, roster, lms)] for s in standings}
-    claims = Counter(key for keys in matches.values() for key in keys)
+    matches = [roster.matches(standing.record, people) for standing in standings]
+    claims = Counter(key for keys in matches for key in keys)
 
-    told: dict[str, list[str]] = {}
-    pages, filled, rows = {}, 0, dict(people)
-    for standing in standings:
-        record, keys = standing.record, matches[standing.record.id]
-        if len(keys) != 1 or claims[keys[0]] > 1:
-            problem = "In more than one match, so left out" if keys else f"Not found in {roster_file.name}"
-            told.setdefault(problem, []).append(record.student)
+    told: dict[str, list[str]] = defaultdict(list)
+    pages, tops = {}, []
+    for standing, keys in zip(standings, matches, strict=True):
+        record = standing.record
+        if not keys:
+            told[_not_found(record, roster)].append(record.student)
+        elif len(keys) > 1 or claims[keys[0]] > 1:
+            told["In more than one match, so left out"].append(record.student)
+        elif (row := people[keys[0]])[target].strip().upper() == "EX":
+            told["Excused in the gradebook, so left as they were"].append(record.student)
         elif standing.total is None:
-            told.setdefault("Not yet marked, so left as they were", []).append(f"{record.student} ({_why(standing)})")
+            told["Not yet marked, so left as they were"].append(f"{record.student} ({_why(standing)})")
         else:
-            row = rows[keys[0]]
-            row += [""] * (target + 1 - len(row))
-            top = _maximum(roster, lms, row, target)
-            scale = float(top.replace(",", ".")) / lab.points if top else 1
-            row[target] = number(standing.total * scale).replace(".", "," if "," in top else ".")
-            if scale != 1:
-                told[f"Totals were scaled from {lab.points} points to the gradebook's {top}"] = []
-            if any(flag.startswith(("changed after it was marked", "the mark for")) for flag in standing.flags):
-                told.setdefault("Exported, but look at their marks again (see report.html)", []).append(record.student)
-            filled += 1
+            tops.append(top := roster.maximum(row, target))
+            old = row[target].strip()
+            row[target] = spelled_like(standing.total * (points_in(top) or lab.points) / lab.points, top)
+            if old and points_in(old) != points_in(row[target]):
+                told["Had another grade, now replaced"].append(f"{record.student} ({old} is now {row[target]})")
+            if standing.doubtful:
+                told["Exported, but look at their marks again (see report.html)"].append(record.student)
             if name := _feedback_name(record, lms, keys[0]):
-                pages[name] = workspace.folder / "feedback" / f"{record.id}.html"
+                pages[name] = workspace.feedback(record)
             else:
-                told.setdefault("Not from Canvas's zip, so send their feedback yourself", []).append(record.student)
-    name_at = (roster.find("Student", "LastName", "Full name") or [0])[0]
-    if absent := [f"{row[name_at].strip()} ({key})" for key, row in people if not claims[key]]:
+                told["Not a file from Canvas's zip, so send their feedback yourself"].append(record.student)
+    if absent := [f"{roster.name(row)} ({key})" for key, row in people.items() if not claims[key]]:
         told["In the gradebook with no hand-in, so left as they were"] = absent
 
-    csv.writer(text := io.StringIO(), delimiter=roster.delimiter).writerows(roster.rows)
-    content, feedback = text.getvalue(), out.with_name(f"{out.stem}-feedback.zip")
-    write_whole(out, content if content.isascii() else f"\ufeff{content}")
-    write_zip(feedback, pages)
-    lines = [
-        heading + (":" + "".join(f"\n  {one}" for one in names) if names else ".") for heading, names in told.items()
+    roster.write(out)
+    write_zip(feedback := out.with_name(f"{out.stem}-feedback.zip"), pages)
+    return [
+        *("\n  ".join([f"{heading}:", *names]) for heading, names in told.items()),
+        *(_scaling(top, lab.points) for top in dict.fromkeys(tops) if points_in(top) != lab.points),
+        f"Wrote {counted(len(tops), 'grade')} to the column {roster.headings[target]!r} of {out}, and "
+        f"{counted(len(pages), 'page')} to {feedback}.",
     ]
-    heading = roster.rows[roster.header][target]
-    return [*lines, f"Wrote {filled} grades to the column {heading!r} of {out}, and {len(pages)} pages to {feedback}."]
 
 
-def _read(file: Path, lms: str) -> Roster:
-    raw = spreadsheet.read_bytes(file)
-    if not raw.startswith(b"PK"):
-        for delimiter, rows in zip(spreadsheet.DELIMITERS, spreadsheet.grids(file, raw, exact=True), strict=True):
-            for header in range(min(len(rows), spreadsheet.HEADER_WITHIN)):
-                roster = Roster(rows, header, delimiter)
-                if lms == "canvas" and roster.find("ID") and roster.find("Student", "LastName"):
-                    return roster
-                # Moodle's headings are in the user's language, but its first column always reads like "Participant 12".
-                first = rows[header + 1][:1] if header + 1 < len(rows) else []
-                foreign = (
-                    first
-                    and len(rows[header]) > 3
-                    and re.fullmatch(r"[^\d,;\t]+\d+", first[0])
-                    and not roster.find("ID")
-                )
-                if lms == "moodle" and (roster.find("Identifier") or foreign):
-                    return roster
-    raise LabError(f"{file.name} is not a CSV file as {lms.title()} exports it. Get one from {GET_IT[lms]}.")
+def _not_found(record: Record, roster: Roster) -> str:
+    heading = f"Not found in {roster.file.name}"
+    if not record.lms:
+        return f"{heading} (a file's name must be the student's {' or '.join(OTHER_IDS[roster.lms])})"
+    if record.anonymous:
+        return f"{heading} (anonymous: show the names in Canvas, download again, and grade that into the same folder)"
+    return heading if record.lms == roster.lms else f"{heading} (they came from {record.lms.title()})"
 
 
-def _people(roster: Roster, lms: str) -> list[tuple[str, list[str]]]:
-    """Each student's id and row. Canvas's rows for points and posting have no id."""
-    at = (roster.find("ID" if lms == "canvas" else "Identifier") or [0])[0]
-    rows = [row for row in roster.rows[roster.header + 1 :] if len(row) > at]
-    return [(found[1], row) for row in rows if (found := re.fullmatch(r"\D*(\d+)(?:[.,]0+)?\s*", row[at]))]
-
-
-def _grade_column(roster: Roster, lms: str, wanted: str | None, lab: Lab) -> int:
-    headings = roster.rows[roster.header]
-    titles = {i: match[1] for i, cell in enumerate(headings) if (match := re.fullmatch(r"(.*) \(\d+\)\s*", cell))}
-    if wanted:
-        found = roster.find(wanted) or [
-            i for i in titles if spreadsheet.heading(titles[i]) == spreadsheet.heading(wanted)
-        ]
-    elif lms == "moodle":
-        found = roster.find("Grade")
-    else:
-        # A wrong guess would overwrite another assignment, so the heading has to name this lab.
-        found = [
-            i for i, title in titles.items() if re.search(rf"(?i)\blab *0?{int(lab.name[:2])}\b|{lab.name}", title)
-        ]
-        found = found or list(titles) * (len(titles) == 1)
-    if len(found) != 1:
-        choices = "; ".join(headings[i] for i in titles or range(len(headings)))
-        raise LabError(f"Which column takes the grades? Name it with --column. The file has: {choices}.")
-    return found[0]
-
-
-def _maximum(roster: Roster, lms: str, row: list[str], target: int) -> str:
-    if lms == "canvas":
-        source = next((r for r in roster.rows if any(cell.strip().lower() == "points possible" for cell in r[:3])), [])
-        at = target
-    else:
-        source, at = row, (roster.find("Maximum grade") or [target + 1])[0]
-    top = source[at].strip() if at < len(source) else ""
-    if lms == "moodle" and not re.fullmatch(r"\d+([.,]\d+)?", top):
-        raise LabError("The worksheet gives no maximum grade in points. Set the assignment's grade type to Point.")
-    return top if re.fullmatch(r"\d+([.,]\d+)?", top) and float(top.replace(",", ".")) else ""
-
-
-def _is(record: Record, key: str, row: list[str], roster: Roster, lms: str) -> bool:
-    if record.lms:
-        return (record.lms, record.lms_id) == (lms, key)
-    ids = [row[i].strip().casefold() for i in roster.find(*OTHER_IDS[lms]) if i < len(row)]
-    return record.student.casefold() in [key, *ids]
+def _scaling(top: str, points: float) -> str:
+    if top:
+        return f"Totals were scaled from {points} points to the gradebook's {top}."
+    return f"The file gives no Points Possible for this column, so the totals are out of {points}."
 
 
 def _why(standing: Standing) -> str:
@@ -161,7 +83,7 @@ def _why(standing: Standing) -> str:
 
 def _feedback_name(record: Record, lms: str, key: str) -> str | None:
     """Both read the student's id from between a file name's underscores, so the name part must have none."""
-    name = safe_id(re.sub(r"[\d_]+", " ", record.student).strip() or "student", set())
+    name = safe_id(re.sub(r"[\d_]+", " ", record.student).strip() or "student", set()).replace("_", " ").strip()
     if lms == "moodle":
         return f"{name}_{key}_assignsubmission_file_feedback.html"
     return f"{name}_{key}_{record.attachment}_feedback.html" if record.attachment else None

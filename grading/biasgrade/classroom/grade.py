@@ -5,8 +5,9 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from importlib import import_module
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -19,16 +20,16 @@ from tqdm import tqdm
 
 from biasgrade.classroom import limits, sandbox
 from biasgrade.classroom.autograde import UngradableError
+from biasgrade.classroom.files import digest, safe_id, write_whole
 from biasgrade.classroom.intake import Submission, open_download
 from biasgrade.classroom.plugin import GradeAnswers, notice
 from biasgrade.classroom.publish import publish, write_grades
 from biasgrade.classroom.recognise import recognise
 from biasgrade.classroom.results import results
-from biasgrade.classroom.workspace import GRADED, WAITING, WHOLE_LAB, Record, Workspace, digest, safe_id, write_whole
+from biasgrade.classroom.workspace import FAILED, GRADED, WAITING, WHOLE_LAB, Record, Workspace
 from biasgrade.master import Lab
 from biaslab.errors import LabError
 
-FAILED = "grading failed"
 _GRADEBOOK = Lock()
 
 
@@ -48,9 +49,9 @@ def grade(
         raise LabError("--jobs and --time-limit must be greater than 0.")
     with open_download(submissions) as download:
         workspace = Workspace.create(out, lab, simulated)
-        known = {(record.student, record.lms): record for record in workspace.records()}
+        known = workspace.records()
         for submission in tqdm(download, desc="Reading", unit="student", delay=2):
-            _take_in(workspace, submission, known)
+            _take_in(workspace, submission, _record_for(submission, known))
 
     confined = sandbox.confinement_works()
     print("Students' code is confined by bubblewrap." if confined else sandbox.UNCONFINED, flush=True)
@@ -58,7 +59,7 @@ def grade(
     version = digest(f"{workspace.facts['released']} {checks} {time_limit}")
     todo = [
         record
-        for record in known.values()
+        for record in known
         if record.status.startswith((WAITING, FAILED))
         or (record.status == GRADED and (force or record.graded_with != version))
     ]
@@ -66,7 +67,8 @@ def grade(
         record.status, record.graded_with = WAITING, version
         workspace.save(record)
     if todo:
-        workspace.remember(confined=confined and workspace.facts.get("confined", True))
+        kept = any(record.status == GRADED for record in known)
+        workspace.remember(confined=confined and (not kept or workspace.facts.get("confined", True)))
     write_grades(workspace, results(workspace))
 
     grader = GradeAnswers(time_limit=time_limit, private=[str(out), str(submissions)])
@@ -86,12 +88,25 @@ def _default_jobs() -> int:
     return max(1, min(cores, 16, int(psutil.virtual_memory().available // limits.MEMORY_BYTES)))
 
 
-def _take_in(workspace: Workspace, submission: Submission, known: dict[tuple[str, str], Record]) -> None:
-    key = (submission.student, submission.lms)
-    if key not in known:
-        taken = {record.id.casefold() for record in known.values()}
-        known[key] = Record(safe_id(submission.student, taken), submission.student, submission.lms, submission.lms_id)
-    record, found = known[key], recognise(submission.files, workspace.lab)
+def _record_for(submission: Submission, known: list[Record]) -> Record:
+    """The student's record from an earlier run, even one from before their name was shown. Or else a new one."""
+    uploads = {file.attachment for file in submission.files} - {0}
+    peers = [record for record in known if record.lms == submission.lms]
+    same = [record for record in peers if record.student == submission.student]
+    if submission.lms == "moodle":
+        same += [record for record in peers if record.lms_id == submission.lms_id]
+    else:
+        # Canvas gives an anonymous student another id, but their upload keeps its own.
+        same += [record for record in peers if record.anonymous and record.attachment in uploads]
+    if not same:
+        known.append(Record(safe_id(submission.student, {record.id.casefold() for record in known}), ""))
+    record = (same or known[-1:])[0]
+    record.student, record.lms, record.lms_id = submission.student, submission.lms, submission.lms_id
+    return record
+
+
+def _take_in(workspace: Workspace, submission: Submission, record: Record) -> None:
+    found = recognise(submission.files, workspace.lab)
     text = json.dumps(found.notebook, indent=1) if found.notebook else ""
     content = digest(f"{text} {found.problem} {sorted(map(digest, found.reports.values()))}")
     record.late, record.attachment, record.intake_flags = submission.late, found.attachment, found.flags
@@ -104,10 +119,8 @@ def _take_in(workspace: Workspace, submission: Submission, known: dict[tuple[str
         if text:
             write_whole(workspace.notebook("submitted", record), text)
         record.reports = []
-        for number, (name, raw) in enumerate(found.reports.items(), start=1):
-            record.reports.append(
-                f"reports/{record.id}/{number}-{safe_id(PurePosixPath(name).stem, set())}{PurePosixPath(name).suffix}"
-            )
+        for number, (path, raw) in enumerate(found.reports.items(), start=1):
+            record.reports.append(f"reports/{record.id}/{number}-{safe_id(path.stem, set())}{path.suffix}")
             write_whole(workspace.folder / record.reports[-1], raw)
         if record.hand_mark is not None:
             record.marked_before_change[WHOLE_LAB] = record.hand_mark
@@ -131,22 +144,22 @@ def _grade_one(workspace: Workspace, record: Record, grader: GradeAnswers) -> No
         workspace.save(record)
         return
 
-    found = resources["biasgrade"]
+    now = replace(record, status=GRADED, **resources["biasgrade"])
     with _GRADEBOOK:
         with workspace.gradebook() as book:
             book.update_or_create_student(record.course_id)
             book.update_or_create_submission(lab, record.course_id)
             for mark in book.find_submission_notebook(lab, lab, record.course_id).grades:
-                same_answer = record.answers.get(mark.name) == found["answers"].get(mark.name)
-                same_score = record.exercises.get(mark.name, {}).get("score") == found["exercises"].get(
-                    mark.name, {}
-                ).get("score")
-                if mark.manual_score is not None and not (same_answer and same_score):
-                    record.marked_before_change[mark.name] = mark.manual_score
+                if mark.manual_score is not None and _as_marked(record, mark.name) != _as_marked(now, mark.name):
+                    now.marked_before_change[mark.name] = mark.manual_score
         SaveAutoGrades().preprocess(marked, resources)
     _write_notebook(workspace.notebook("autograded", record), marked)
-    vars(record).update(found, status=GRADED)
-    workspace.save(record)
+    workspace.save(now)
+
+
+def _as_marked(record: Record, name: str) -> object:
+    """What a marker's mark for this question or exercise rests on."""
+    return record.exercises[name]["score"] if name in record.exercises else record.answers.get(name)
 
 
 def _withdraw(workspace: Workspace, record: Record) -> None:

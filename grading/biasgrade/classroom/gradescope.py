@@ -10,9 +10,9 @@ import biaslab
 from biasgrade.archive import DATA_SUFFIXES, ROOT_FILES, kit_files, write_zip
 from biasgrade.classroom import sandbox
 from biasgrade.classroom.autograde import UngradableError, autograde
+from biasgrade.classroom.files import write_whole
 from biasgrade.classroom.intake import folder_files
 from biasgrade.classroom.recognise import recognise
-from biasgrade.classroom.workspace import write_whole
 from biasgrade.master import Lab, find_lab
 from biaslab.paths import kit_path
 

@@ -5,6 +5,7 @@ import getpass
 import json
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -20,14 +21,11 @@ class _NoLiveModels:
 
 def prepare(shell: Any, memory: int, file_size: int) -> None:
     """Make the leftovers of an interactive notebook harmless: output, prompts, exit(), installs and models."""
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        if sys.platform == "linux":
-            # A backstop for what grows faster than the grader can look. Much of it is reserved and never used.
-            resource.setrlimit(resource.RLIMIT_DATA, (5 * memory, 5 * memory))
+    _limit("RLIMIT_FSIZE", file_size)
+    _limit("RLIMIT_CORE", 0)
+    if sys.platform == "linux":
+        # A backstop for what grows faster than the grader can look. Much of it is reserved and never used.
+        _limit("RLIMIT_DATA", 5 * memory)
 
     def nothing(*args: Any, **kwargs: Any) -> str:
         return ""
@@ -42,6 +40,13 @@ def prepare(shell: Any, memory: int, file_size: int) -> None:
         shell.register_magic_function(nothing, "line", magic)
     sys.breakpointhook = nothing
     sys.meta_path.insert(0, _NoLiveModels())
+
+
+def _limit(name: str, most: int) -> None:
+    # Windows has no such limits, and a shared server may have set a lower one already.
+    with suppress(ImportError, ValueError):
+        resource = import_module("resource")
+        resource.setrlimit(getattr(resource, name), (most, most))
 
 
 def _fresh(module: str) -> Any:

@@ -17,9 +17,12 @@ from typing import Any
 import psutil
 from jupyter_client.blocking.client import BlockingKernelClient
 from jupyter_client.connect import write_connection_file
+from jupyter_client.launcher import launch_kernel
 
 from biasgrade.classroom import limits, sandbox
 
+WINDOWS = sys.platform == "win32"
+SOCKET_FOLDER_BYTES = 80  # a socket's whole path may have 103
 POLL_SECONDS = 0.1
 INTERRUPT_SECONDS = 3
 OUT_OF_MEMORY = f"went past the memory limit of {limits.MEMORY_BYTES // limits.MB} MB"
@@ -36,19 +39,24 @@ class Outcome:
 
 class Kernel:
     def __init__(self, private: Sequence[Path] = ()) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="bg", ignore_cleanup_errors=True)
+        # Sockets that are files work with no network, and cannot clash over a port. Windows has none.
+        too_deep = not WINDOWS and len(os.fsencode(Path(tempfile.gettempdir()).resolve())) > SOCKET_FOLDER_BYTES
+        self._folder = tempfile.TemporaryDirectory("", "bg", "/tmp" if too_deep else None, ignore_cleanup_errors=True)
         work = Path(self._folder.name).resolve()
-        # Sockets that are files work with no network, and cannot clash over a port.
-        sockets: dict[str, Any] = {} if sys.platform == "win32" else {"transport": "ipc", "ip": str(work / ".k")}
+        sockets: dict[str, Any] = {} if WINDOWS else {"transport": "ipc", "ip": str(work / ".k")}
         file, info = write_connection_file(str(work / ".kernel.json"), key=os.urandom(16).hex().encode(), **sockets)
         options = ["--HistoryManager.enabled=False", "--IPKernelApp.capture_fd_output=False"]
-        command = sandbox.confine([sys.executable, "-P", "-m", "ipykernel", "-f", file, *options], work, private)
-        environment = sandbox.environment(work)
-        if not sandbox.confinement_works() and sys.platform != "win32":
-            environment["JPY_PARENT_PID"] = str(os.getpid())  # the kernel ends itself if the grader is killed
-        quiet = subprocess.DEVNULL
-        self._process = subprocess.Popen(
-            command, cwd=work, env=environment, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        self._process = launch_kernel(
+            sandbox.confine([sys.executable, "-P", "-m", "ipykernel", "-f", file, *options], work, private),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=sandbox.environment(work),
+            # A kernel ends itself if the grader is killed. In bubblewrap it cannot see the grader, and need not.
+            independent=sandbox.confinement_works(),
+            cwd=str(work),
+            # On Windows, the instructor's Ctrl-C would otherwise interrupt students' code, and cost them marks.
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._family = {psutil.Process(self._process.pid)}
         self._client = BlockingKernelClient()
@@ -73,6 +81,8 @@ class Kernel:
                 if late:
                     return Outcome(stopped=late, fatal=True)
                 late, deadline = f"went past the time limit of {seconds:g} s", time.monotonic() + INTERRUPT_SECONDS
+                if WINDOWS:  # where a kernel takes no such request
+                    return Outcome(stopped=late, fatal=True)
                 self._client.control_channel.send(self._client.session.msg("interrupt_request", {}))
 
     def close(self) -> None:
@@ -81,7 +91,7 @@ class Kernel:
         for process in self._family:
             with suppress(psutil.Error):
                 process.kill()
-        if sys.platform != "win32":
+        if hasattr(os, "killpg"):
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()

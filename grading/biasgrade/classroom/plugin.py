@@ -79,12 +79,13 @@ def _marker_cells(notebook: NotebookNode, lab: Lab, result: Result, writing: Wri
     """The student's cells as they saw them, each with the score or the rubric that belongs to it."""
     end = len(notebook.cells)
     shown = [[_safe_cell(cell)] for cell in notebook.cells] + [[]]
-    attachments = {name: data for cell in notebook.cells for name, data in cell.get("attachments", {}).items()}
 
     for name, question in lab.questions.items():
         found = writing.answers[name]
+        attachments = {}
         for index in found.cells:
             shown[index] = []
+            attachments |= notebook.cells[index].get("attachments", {})
         guide = f"{question.text}\n\n**Rubric**\n\n{question.rubric}\n\n"
         guide += f"<details><summary>Model answer</summary>\n\n{question.answer}\n\n</details>"
         text = safe_markdown(found.text, attachments) if found.text else "*No answer was found under this question.*"

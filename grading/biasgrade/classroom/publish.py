@@ -1,7 +1,5 @@
 """Write what people read: grades.csv, a feedback page for each student, and the class report."""
 
-import csv
-import io
 from collections import Counter
 from statistics import median
 from typing import Any
@@ -9,16 +7,17 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from biasgrade.classroom.results import Standing, number, results
+from biasgrade.classroom.files import write_csv, write_whole
+from biasgrade.classroom.results import Standing, counted, number, results
 from biasgrade.classroom.sandbox import UNCONFINED
 from biasgrade.classroom.sanitise import safe_markdown
-from biasgrade.classroom.workspace import GRADED, Workspace, write_whole
+from biasgrade.classroom.workspace import GRADED, Workspace
 from biaslab.spreadsheet import as_text
 
 REPLY_COLUMNS = ["model", "source", "replies", "screenshots"]
 
 _PAGES = Environment(loader=PackageLoader("biasgrade.classroom"), autoescape=True, undefined=StrictUndefined)
-_PAGES.filters |= {"number": number, "markdown": lambda text: Markup(safe_markdown(text))}
+_PAGES.filters |= {"number": number, "counted": counted, "markdown": lambda text: Markup(safe_markdown(text))}
 
 
 def publish(workspace: Workspace) -> list[Standing]:
@@ -26,7 +25,7 @@ def publish(workspace: Workspace) -> list[Standing]:
     common = {"lab": workspace.lab, "simulated": workspace.facts["simulated"], "GRADED": GRADED}
     for standing in standings:
         page = _PAGES.get_template("feedback.html").render(standing=standing, record=standing.record, **common)
-        write_whole(workspace.folder / "feedback" / f"{standing.record.id}.html", page)
+        write_whole(workspace.feedback(standing.record), page)
     write_whole(
         workspace.folder / "report.html",
         _PAGES.get_template("report.html").render(_report(workspace, standings) | common),
@@ -38,15 +37,12 @@ def publish(workspace: Workspace) -> list[Standing]:
 def write_grades(workspace: Workspace, standings: list[Standing]) -> None:
     lab = workspace.lab
     parts, told = [*lab.exercises, *lab.questions], REPLY_COLUMNS * lab.collects_replies
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(
-        ["student", "status", "auto_score", "auto_max", "total", "total_max", "flags", *told, "feedback", *parts]
-    )
+    rows = [["student", "status", "auto_score", "auto_max", "total", "total_max", "flags", *told, "feedback", *parts]]
     for standing in standings:
         record = standing.record
         flags = ["simulated"] * workspace.facts["simulated"] + standing.flags
         replies = [as_text(record.replies.get(column, "") if record.status == GRADED else "") for column in told]
-        writer.writerow(
+        rows.append(
             [
                 *(as_text(record.student), as_text(record.status)),
                 *map(number, (standing.auto_score, sum(lab.exercises.values()), standing.total, lab.points)),
@@ -54,18 +50,22 @@ def write_grades(workspace: Workspace, standings: list[Standing]) -> None:
                 *(number(standing.scores.get(part)) for part in parts),
             ]
         )
-    # Excel needs the mark to read UTF-8, and plain readers trip over it, so it is there only when it matters.
-    content = text.getvalue()
-    write_whole(workspace.folder / "grades.csv", content if content.isascii() else f"\ufeff{content}")
+    write_csv(workspace.folder / "grades.csv", rows)
 
 
 def summary(standings: list[Standing]) -> str:
     graded = [standing for standing in standings if standing.record.status == GRADED]
     return (
-        f"{len(standings)} students: {len(graded)} autograded, {len(standings) - len(graded)} not. "
-        f"{sum(bool(standing.flags) for standing in graded)} of the autograded are flagged, and "
-        f"{sum(standing.total is None for standing in standings)} students still need marks."
+        f"{counted(len(standings), 'student')}: {len(graded)} autograded, {len(standings) - len(graded)} not. "
+        f"{sum(standing.total is not None for standing in standings)} fully marked, and "
+        f"{len(_attention(standings))} to look at."
     )
+
+
+def _attention(standings: list[Standing]) -> list[Standing]:
+    """Those who were not autograded come first."""
+    wanted = [standing for standing in standings if standing.flags or standing.record.status != GRADED]
+    return sorted(wanted, key=lambda standing: standing.record.status == GRADED)
 
 
 def _report(workspace: Workspace, standings: list[Standing]) -> dict[str, Any]:
@@ -86,7 +86,7 @@ def _report(workspace: Workspace, standings: list[Standing]) -> dict[str, Any]:
         ],
         "exercises": exercises,
         "unmarked": Counter(name for standing in graded for name in standing.unmarked),
-        "attention": [standing for standing in standings if standing.flags or standing.record.status != GRADED],
+        "attention": _attention(standings),
     }
 
 

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import PurePosixPath
 from typing import Any
 
 from nbformat import NotebookNode, from_dict
@@ -36,7 +37,7 @@ class Found:
     notebook: NotebookNode | None = None
     problem: str = ""
     attachment: int = 0
-    reports: dict[str, bytes] = field(default_factory=dict)
+    reports: dict[PurePosixPath, bytes] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
 
 
@@ -51,7 +52,7 @@ def recognise(files: list[File], lab: Lab) -> Found:
     try:
         for file, raw in _contents(files, problems, [limits.UNZIPPED_BYTES, limits.FILES]):
             if lab.takes_reports and raw.strip() and file.path.suffix.lower() in REPORTS:
-                found.reports[str(file.path)] = raw
+                found.reports[file.path] = raw
                 continue
             read = _as_notebook(file, raw, lab)
             if isinstance(read, NotebookNode):

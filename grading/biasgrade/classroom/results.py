@@ -14,6 +14,11 @@ class Standing:
     scores: dict[str, float | None] = field(default_factory=dict)  # with the marker's word; None is not yet marked
     comments: dict[str, str] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
+    doubtful: bool = False  # a marker should look at their own marks again
+
+    def doubt(self, flag: str) -> None:
+        self.flags.append(flag)
+        self.doubtful = True
 
     @property
     def unmarked(self) -> list[str]:
@@ -50,7 +55,7 @@ def results(workspace: Workspace) -> list[Standing]:
                     standing.scores[name] = None if score is None else score + (grade.extra_credit or 0)
                     given[name] = grade.manual_score
                     if not 0 <= (score or 0) <= points[name]:
-                        standing.flags.append(f"the mark for {name} is outside 0 to {points[name]:g}")
+                        standing.doubt(f"the mark for {name} is outside 0 to {points[name]:g}")
                 standing.comments = {
                     c.name.removesuffix("-code"): c.manual_comment for c in submitted.comments if c.manual_comment
                 }
@@ -58,9 +63,13 @@ def results(workspace: Workspace) -> list[Standing]:
                 if record.hand_mark is not None:
                     standing.flags.append(f"an earlier mark by hand ({record.hand_mark:g}) no longer counts")
             if stale := [name for name, mark in record.marked_before_change.items() if given.get(name) == mark]:
-                standing.flags.append(f"changed after it was marked: {', '.join(stale)}")
+                standing.doubt(f"changed after it was marked: {', '.join(stale)}")
     return standings
 
 
 def number(value: float | None) -> str:
     return "" if value is None else f"{round(value, 2):g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

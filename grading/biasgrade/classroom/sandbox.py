@@ -19,21 +19,33 @@ UNCONFINED = (
     "but it could read your files and use the network. Grade on Linux with bubblewrap, or in a virtual machine."
 )
 SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts"]
+# Before 0.7, as on Ubuntu 22.04, bubblewrap cannot limit the size of /tmp. There it is read-only.
+SCRATCH = [["--size", str(limits.FILE_BYTES), "--tmpfs", "/tmp"], ["--dir", "/tmp"]]
+PASSED_ON = ["PATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
+PASSED_ON += ["SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROCESSOR_ARCHITECTURE"]  # Windows's own
 PACKAGE = Path(biaslab.__file__).resolve().parent
 
 
-@cache
 def confinement_works() -> bool:
-    if not shutil.which("bwrap"):
-        return False
-    with tempfile.TemporaryDirectory() as work:
-        trial = [*_bubblewrap(Path(work), ()), sys.executable, "-c", "import biaslab"]
-        return subprocess.run(trial, env=environment(Path(work)), capture_output=True, check=False).returncode == 0
+    return _scratch() is not None
 
 
 def confine(command: list[str], work: Path, private: Sequence[Path]) -> list[str]:
     """The command, able to write only in `work`, and to read only Python, the kit's data and `biaslab`."""
-    return [*_bubblewrap(work, private), *command] if confinement_works() else command
+    return [*_bubblewrap(work, private, _scratch() or []), *command] if confinement_works() else command
+
+
+@cache
+def _scratch() -> list[str] | None:
+    """The first of SCRATCH with which bubblewrap starts Python here, if any."""
+    if not shutil.which("bwrap"):
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        for scratch in SCRATCH:
+            trial = [*_bubblewrap(work := Path(folder).resolve(), (), scratch), sys.executable, "-c", "import biaslab"]
+            if subprocess.run(trial, env=environment(work), capture_output=True, check=False).returncode == 0:
+                return scratch
+    return None
 
 
 def environment(work: Path) -> dict[str, str]:
@@ -44,10 +56,9 @@ def environment(work: Path) -> dict[str, str]:
     for fonts in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):
         shutil.copy(fonts, work / ".matplotlib")
     return {
-        **{name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ},
+        **{name: os.environ[name] for name in PASSED_ON if name in os.environ},
         **dict.fromkeys(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP"], str(work)),
         **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
-        **{name: value for name, value in os.environ.items() if name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")},
         "MPLCONFIGDIR": str(work / ".matplotlib"),
         "MPLBACKEND": "agg",
         "NBGRADER_EXECUTION": "autograde",
@@ -58,7 +69,7 @@ def environment(work: Path) -> dict[str, str]:
     }
 
 
-def _bubblewrap(work: Path, private: Sequence[Path]) -> list[str]:
+def _bubblewrap(work: Path, private: Sequence[Path], scratch: list[str]) -> list[str]:
     kit = kit_path("data").parent
     python: list[str | Path] = [
         sys.prefix,
@@ -71,7 +82,7 @@ def _bubblewrap(work: Path, private: Sequence[Path]) -> list[str]:
     ]
     command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
     command += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev"]
-    command += ["--size", str(limits.FILE_BYTES), "--tmpfs", "/tmp"]
+    command += scratch
     for path in visible:
         command += ["--ro-bind", str(path), str(path)]
     # An installed kit keeps its solutions inside the package, and a class's files may lie anywhere.

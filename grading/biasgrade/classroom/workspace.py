@@ -1,6 +1,5 @@
 """The folder that `biasgrade grade --out` fills. Marks live in nbgrader's gradebook, all else in records."""
 
-import hashlib
 import json
 import os
 import re
@@ -15,6 +14,7 @@ from typing import Any
 from nbgrader.api import Gradebook
 
 from biasgrade import course
+from biasgrade.classroom.files import digest, write_whole
 from biasgrade.master import Lab, find_lab
 from biaslab.errors import LabError
 
@@ -22,15 +22,20 @@ from biaslab.errors import LabError
 warnings.filterwarnings("ignore", "Object of type <Submitted.* not in session", module="nbgrader")
 
 FORMAT = 1
-GRADED, WAITING = "graded", "waiting to be graded"
+GRADED, WAITING, FAILED = "graded", "waiting to be graded", "grading failed"
 WHOLE_LAB = "whole_lab"  # stands for the question, where a hand-in is marked whole
-RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
 
 # With these, formgrader's own Autograde button grades just as `biasgrade grade` does.
 PLUG_IN = {
     "sanitize_preprocessors": [],
     "autograde_preprocessors": ["biasgrade.classroom.plugin.GradeAnswers", "nbgrader.preprocessors.SaveAutoGrades"],
 }
+THIS_COURSE = """
+# This folder, even if your own nbgrader_config.py names another course.
+import os
+c.CourseDirectory.root = os.path.dirname(os.path.abspath(__file__))
+c.CourseDirectory.db_url = "sqlite:///" + os.path.join(c.CourseDirectory.root, "gradebook.db")
+"""
 
 
 @dataclass
@@ -57,6 +62,10 @@ class Record:
     hand_comment: str = ""
 
     @property
+    def anonymous(self) -> bool:
+        return self.lms_id.startswith("anon_")
+
+    @property
     def course_id(self) -> str:
         """The id in the gradebook. formgrader puts it into scripts and addresses unescaped."""
         plain = re.sub(r"[^\w .,()@-]", "_", self.id)
@@ -65,7 +74,7 @@ class Record:
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
+        self.folder = _usable(folder)
         self.course = self.folder / "course"
         self._file = self.folder / "records" / "class.json"
         if not self._file.is_file():
@@ -75,7 +84,7 @@ class Workspace:
 
     @classmethod
     def create(cls, folder: Path, lab: Lab, simulated: bool = False) -> "Workspace":
-        file = folder / "records" / "class.json"
+        file = _usable(folder) / "records" / "class.json"
         if not file.exists():
             if taken := [
                 name for name in ("grades.csv", "feedback", "course", "report.html") if (folder / name).exists()
@@ -102,6 +111,9 @@ class Workspace:
         """`stage` is `submitted` or `autograded`."""
         return self.course / stage / record.course_id / self.lab.name / f"{self.lab.name}.ipynb"
 
+    def feedback(self, record: Record) -> Path:
+        return self.folder / "feedback" / f"{record.id}.html"
+
     def records(self) -> list[Record]:
         found = [Record(**_load(file)["record"]) for file in (self.folder / "records" / "students").glob("*.json")]
         return sorted(found, key=lambda record: (record.student.casefold(), record.id))
@@ -122,9 +134,13 @@ class Workspace:
         if "released" not in self.facts:
             (self.course / "gradebook.db").unlink(missing_ok=True)  # left half-made, it can hold no marks yet
         course.write_course(self.course, [self.lab], {"Autograde": PLUG_IN})
+        config = self.course / "nbgrader_config.py"
+        if "__file__" not in (settings := config.read_text(encoding="utf-8")):
+            write_whole(config, settings + THIS_COURSE)
         command = [sys.executable, "-m", "nbgrader", "generate_assignment", self.lab.name, "--force"]
         # nbgrader looks for alembic on the PATH, which lacks it when this environment was not activated.
         environment = {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])}
+        environment["JUPYTER_NO_CONFIG"] = "1"  # only the course's own settings
         done = subprocess.run(
             command, cwd=self.course, env=environment, capture_output=True, errors="replace", check=False
         )
@@ -138,29 +154,11 @@ class Workspace:
         self.remember(released=version)
 
 
-def safe_id(student: str, taken: set[str]) -> str:
-    """A name that any system accepts for a file, and that no other student has in any letter case."""
-    plain = "".join("_" if letter in '<>:"/\\|?*' or not letter.isprintable() else letter for letter in student)
-    plain = plain.encode("utf-8")[:120].decode("utf-8", errors="ignore").strip(". ")
-    if RESERVED.fullmatch(plain):
-        plain = f"_{plain}"
-    candidate, attempt = plain, 0
-    while not candidate or candidate.casefold() in taken or (candidate == plain != student):
-        attempt += 1
-        candidate = f"{plain}-{digest(f'{student}{attempt}')[:6]}"
-    return candidate
-
-
-def digest(content: str | bytes) -> str:
-    return hashlib.sha256(content.encode("utf-8", "replace") if isinstance(content, str) else content).hexdigest()[:16]
-
-
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Write a file so that a kill leaves the old one or the new one, never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.part")
-    partial.write_bytes(content.encode("utf-8", "replace") if isinstance(content, str) else content)
-    partial.replace(path)
+def _usable(folder: Path) -> Path:
+    """nbgrader takes a course's path for a pattern, and its gradebook's path for an address."""
+    if odd := re.search(r"[*?]|\[.*\]|%[0-9A-Fa-f]{2}", str(folder.resolve())):
+        raise LabError(f"nbgrader cannot work in {folder.resolve()}, because of the {odd[0]} in it. Use another path.")
+    return folder.resolve()
 
 
 def _load(file: Path) -> dict[str, Any]:

@@ -4,9 +4,10 @@ import pytest
 from support import LAB1, HandIn, write_files
 
 from biasgrade.classroom.answers import find_answers
+from biasgrade.classroom.files import safe_id
 from biasgrade.classroom.intake import open_download
 from biasgrade.classroom.recognise import normalise, recognise
-from biasgrade.classroom.workspace import safe_id
+from biasgrade.classroom.statements import statements
 from biaslab import LabError
 
 
@@ -59,13 +60,26 @@ def test_plain_names_that_look_like_canvas_are_not_merged(tmp_path):
 
 def test_ids_are_distinct_and_safe_on_every_system():
     taken = set()
-    for name in ["ann", "Ann", "a/b", "a:b", "a_b", "..", "CON", "é" * 300, "é" * 301, "秀英"]:
+    for name in [
+        "ann",
+        "Ann",
+        "a/b",
+        "a:b",
+        "a_b",
+        "..",
+        "é" * 300,
+        "é" * 301,
+        "秀英",
+        "𠮷" * 99,
+        'a?*"<>|\\\t',
+        "b. ",
+    ]:
         made = safe_id(name, taken)
-        assert (
-            made.casefold() not in taken and made.strip(".") and not set(made) & set("/:") and len(made.encode()) < 140
-        )
+        assert made.casefold() not in taken and made == made.strip(". ") and not set(made) & set('<>:"/\\|?*\t')
+        assert len(made) < 60 and len(made.encode()) < 220
         taken.add(made.casefold())
-    assert {"ann", "秀英"} <= taken and "con" not in taken
+    assert {"ann", "秀英"} <= taken
+    assert all(safe_id(device, set()).startswith("_") for device in ["CON", "nul.txt", "com1", "LPT² .x", "CONIN$"])
 
 
 def test_the_newest_canvas_upload_counts(tmp_path):
@@ -103,3 +117,30 @@ def test_answers_in_odd_places():
     assert found["is_there_a_gap"] == "Typed under the question."
     assert found["over_the_years"] == "My own view of over_the_years."
     assert found["across_templates"] == "Written as\na comment."
+
+
+@pytest.mark.parametrize(
+    ("code", "answer", "stray"),
+    [
+        ("The gap is small, and it's not certain.", "The gap is small, and it's not certain.", False),
+        ('"""The gap is small."""', "The gap is small.", False),
+        ("print(f'The gap is {gap}.')", "", True),
+    ],
+)
+def test_an_answer_in_a_code_cell_is_no_blank(code, answer, stray):
+    hand_in = HandIn().set("is_there_a_gap", "").after("is_there_a_gap", code)
+    writing = find_answers(normalise(hand_in.notebook), LAB1)
+    assert (writing.answers["is_there_a_gap"].text, writing.stray) == (answer, stray)
+
+
+def test_an_answer_may_use_a_result_cells_imports_and_constants():
+    result_cell = "%%needs data\nimport math, json\nimport slow\nTOP = [1, 2]\nrates = slow.load()\n"
+    result_cell += "def helper():\n    return math.pi"
+    cells = [{"cell_type": "code", "source": code} for code in (result_cell, "def mine():\n    return helper(), TOP")]
+    run, _ = statements(normalise({"cells": cells}))
+    assert [one.code.splitlines()[0] for one in run] == [
+        "import math, json",
+        "TOP = [1, 2]",
+        "def helper():",
+        "def mine():",
+    ]

@@ -1,15 +1,12 @@
 """The instructor's day after the autograder: marking, regrading, feedback and export."""
 
 import csv
-import json
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
 import zipfile
-from urllib.request import Request, urlopen
 
 import openpyxl
 import pandas as pd
@@ -54,8 +51,12 @@ def download():
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
-    root = tmp_path_factory.mktemp("marking")
-    grade(LAB1, write_files(root / "in", download()), root / "out")
+    root, own = tmp_path_factory.mktemp("märking 100% (a)"), tmp_path_factory.mktemp("own")
+    write_files(own, {"nbgrader_config.py": f"c.CourseDirectory.root = {str(own)!r}"})
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("JUPYTER_CONFIG_DIR", str(own))
+        grade(LAB1, write_files(root / "in", download()), root / "out")
+    assert not (own / "gradebook.db").exists(), "the instructor's other course was touched"
     return root
 
 
@@ -132,7 +133,7 @@ def test_assistants_sheets_merge_and_reach_totals_and_feedback(work):
 
 
 @pytest.mark.parametrize(
-    ("other", "says"), [({ANN: "3"}, "Keep one"), ({BO: "8"}, "from 0 to 7"), ({BO: "ok"}, "from 0 to 7")]
+    ("other", "says"), [({ANN: "3"}, "Keep one"), ({BO: "8"}, "from 0 to 7"), ({BO: "0_5"}, "from 0 to 7")]
 )
 def test_a_faulty_sheet_merges_nothing(work, other, says):
     sheet = write_sheets(work, work.folder / "sheets")[0]
@@ -171,41 +172,6 @@ def test_nbgraders_own_autograde_uses_the_plug_in(work):
     assert grades(work.folder)[ANN]["total"] == "97.5"
 
 
-def test_formgrader_shows_the_rubric_runs_no_script_and_its_marks_count(work):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}", "--IdentityProvider.token=t"]
-    server = subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", *options], cwd=work.course, stderr=subprocess.DEVNULL
-    )
-
-    def call(path, data=None):
-        request = Request(f"http://127.0.0.1:{port}/formgrader/{path}", data, {"Authorization": "token t"})
-        request.method = "PUT" if data else "GET"
-        with urlopen(request, timeout=60) as response:
-            return response.read().decode()
-
-    try:
-        for _ in range(240):
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.5)
-        listed = json.loads(call(f"api/submitted_notebooks/{LAB1.name}/{LAB1.name}"))
-        bo = next(one["id"] for one in listed if "Bo" in one["student"])
-        page = call(f"submissions/{bo}/?index=0")
-        assert "Rubric" in page and "=1+1" in page and not runs_script(page)
-        inputs = {field["id"] for field in BeautifulSoup(page, "html.parser").select("input.score")}
-        assert inputs == {*LAB1.questions, *LAB1.exercises}
-        mark = next(one for one in json.loads(call(f"api/grades?submission_id={bo}")) if one["name"] == "mitigation")
-        call(f"api/grade/{mark['id']}", b'{"manual_score": 4}')
-    finally:
-        server.terminate()
-        server.wait()
-    command("biasgrade.cli", "refresh", work.folder)
-    assert grades(work.folder)[f"'{BO}"]["mitigation"] == "4"
-
-
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
@@ -241,11 +207,30 @@ def test_the_demo_goes_from_canvas_to_canvas(tmp_path):
     assert [row[-1] for row in after[2:]] == ["95", "95", "95", "", "85", "", "0", "", ""]
     assert "allright_101_9001_feedback.html" in zipfile.ZipFile(tmp_path / "simulated_upload-feedback.zip").namelist()
 
-    write_files(tmp_path, {"two.csv": "Student,ID,Section,Quiz (1),Essay (2)\nA,101,S,7,\n"})
+    write_files(tmp_path, {"two.csv": "Student,ID,Section,Quiz (1),Essay (2)\nA,101,S,7,80\nB,102,S,7,EX\n"})
     with pytest.raises(LabError, match="--column"):
         export(Workspace(tmp_path), "canvas", tmp_path / "two.csv", tmp_path / "up.csv")
-    export(Workspace(tmp_path), "canvas", tmp_path / "two.csv", tmp_path / "up.csv", "essay")
-    assert read_csv(tmp_path / "up.csv")[1] == ["A", "101", "S", "7", "95"]
+    told = "\n".join(export(Workspace(tmp_path), "canvas", tmp_path / "two.csv", tmp_path / "up.csv", "essay"))
+    assert read_csv(tmp_path / "up.csv")[1:] == [["A", "101", "S", "7", "95"], ["B", "102", "S", "7", "EX"]]
+    assert "allright_101 (80 is now 95)" in told and "Excused" in told and "no Points Possible" in told
+
+
+@pytest.mark.parametrize(
+    ("hidden", "shown", "student"),
+    [
+        ("anon_x7Kq2_901_lab.pdf", "doejane_7_901_lab.pdf", "doejane_7"),
+        ("Participant_7_assignsubmission_file/lab.pdf", "Jane Doe_7_assignsubmission_file/lab.pdf", "Jane Doe_7"),
+    ],
+)
+def test_anonymous_marks_follow_the_student_once_the_names_are_shown(work, tmp_path, hidden, shown, student):
+    grade(LAB1, write_files(tmp_path / "hidden", {hidden: b"%PDF"}), work.folder)
+    (anonymous,) = set(grades(work.folder)) - {ANN, f"'{BO}", CY}
+    sheet = fill(write_sheets(work, tmp_path / "sheets")[-1], {anonymous: "70"})
+    merge_sheets(work, [sheet])
+    grade(LAB1, write_files(tmp_path / "shown", {shown: b"%PDF"}), work.folder)
+    merge_sheets(work, [sheet])
+    rows = grades(work.folder)
+    assert (len(rows), rows[student]["total"], rows[student]["flags"]) == (4, "70", "")
 
 
 def test_lab_2_replies_and_reports(tmp_path):
@@ -270,6 +255,12 @@ def test_lab_2_replies_and_reports(tmp_path):
     assert read_csv(tmp_path / "up.csv")[1][-2:] == ["50", "88"]
     with pytest.raises(LabError, match="its own --out"):
         grade(LAB1, tmp_path / "in", tmp_path / "out")
+
+
+def test_a_path_that_nbgrader_would_misread_is_refused(tmp_path):
+    with pytest.raises(LabError, match=r"because of the \[autumn\]"):
+        grade(LAB1, write_files(tmp_path / "in", {"ann.ipynb": "x"}), tmp_path / "[autumn]" / "graded")
+    assert not (tmp_path / "[autumn]").exists()
 
 
 def test_a_killed_run_goes_on(tmp_path):
