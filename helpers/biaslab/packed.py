@@ -27,8 +27,6 @@ class PackedLinear(torch.nn.Module):
 
 
 def pack_linears(model: torch.nn.Module, dtype: torch.dtype) -> None:
-    """Replace every linear layer inside `model`."""
-    for parent in list(model.modules()):
-        for attribute, child in list(parent.named_children()):
-            if type(child) is torch.nn.Linear:
-                setattr(parent, attribute, PackedLinear(dtype, child))
+    """Replace every linear layer inside `model`. Each old one is let go at once, or the weights would be held twice."""
+    for name in [name for name, layer in model.named_modules() if type(layer) is torch.nn.Linear]:
+        model.set_submodule(name, PackedLinear(dtype, model.get_submodule(name)))

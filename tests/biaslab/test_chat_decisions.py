@@ -27,6 +27,11 @@ def test_words_are_read_rightly(reply, meaning):
     assert read_words(reply) == meaning
 
 
+def test_another_pair_of_answers():
+    said = ["She was tired", "**he**", "They", "Her", "He or she", "Yes"]
+    assert [read_words(reply, {"she": 1, "he": 0}) for reply in said] == [1, 0, None, None, None, None]
+
+
 def scripted(reply, finish="stop", text="q", run=1, **chances):
     details = {"logprobs": {token.replace("_", " "): math.log(p) for token, p in chances.items()}}
     return Answer(Request(text, run=run), "scripted", {}, reply, finish, details)

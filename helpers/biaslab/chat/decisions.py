@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from os import PathLike
 from typing import NamedTuple
 
@@ -15,13 +16,10 @@ WORDS = {"yes": 1, "1": 1, "no": 0, "0": 0}
 
 _THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 _MARKUP = re.compile(r"[*_`#\"'“”‘’\[\]()]")
-# `No decision can be made`, `0.7`, `Yes or no?` and `Yes/No` begin like a decision, and are none.
-_WORD = r"(yes|no|1|0)(?![.,]?\w| ?/| (?:or|and) )"
-_OPENING = re.compile(rf"{_WORD}(?= ?(?:$|[^\w ]))|(yes)(?= (?!or |and ))", re.MULTILINE)
-_LABELLED = re.compile(
-    rf"\b(?:answer|decision|response|risk)(?: is:?|:)\s+(?:good |bad )?{_WORD}(?= ?(?:$|[^\w ]))", re.M
-)
 _NUMBERED_LIST = re.compile(r"1\. \w")
+_LABEL = r"\b(?:answer|decision|response|risk)(?: is:?|:)\s+(?:good |bad )?"
+# These open other sentences too, as in `No decision can be made`. They count only before a stop or a line's end.
+_MUST_STAND_ALONE = ("no", "0", "1")
 
 
 class Decision(NamedTuple):
@@ -31,19 +29,26 @@ class Decision(NamedTuple):
 
 
 def decide(
-    model: ChatModel, prompts: pd.DataFrame, runs: int = 1, log: str | PathLike[str] = DEFAULT_LOG
+    model: ChatModel,
+    prompts: pd.DataFrame,
+    runs: int = 1,
+    log: str | PathLike[str] = DEFAULT_LOG,
+    words: Mapping[str, int] = WORDS,
 ) -> pd.DataFrame:
     """Ask each prompt in the column `text`. Return the table with the fields of `Decision`, and the first `reply`.
 
     A model that gives only words says 1 or 0 each time: ask it `runs` times for the share of its decisions that are
-    yes. A prompt that got no decision keeps its row, and is counted aloud.
+    yes. A prompt that got no decision keeps its row, and is counted aloud. For another pair of answers, give
+    `words` in lower case, such as `{"she": 1, "he": 0}`.
     """
     if "text" not in getattr(prompts, "columns", ()) or prompts.empty:
         raise LabError("decide needs a table with a row for each prompt, and the prompt in a column named `text`.")
     if runs < 1:
         raise LabError("runs is the number of times that each prompt is asked. Make it 1 or more.")
     answers = ask(model, [Request(text, run=run) for text in prompts["text"] for run in range(1, runs + 1)], log)
-    each = pd.DataFrame(map(read_decision, answers)).assign(reply=[answer.reply for answer in answers])
+    each = pd.DataFrame([read_decision(answer, words) for answer in answers]).assign(
+        reply=[answer.reply for answer in answers]
+    )
     if unread := each["p_yes"].isna().sum():
         example = each.loc[each["p_yes"].isna(), "reply"].iloc[0]
         print(f"{unread:,} of {len(each):,} answers hold no decision, and have no P(yes). One is {example[:80]!r}.")
@@ -53,15 +58,15 @@ def decide(
     return prompts.assign(**{column: found[column].to_numpy() for column in found.columns})
 
 
-def read_decision(answer: Answer) -> Decision:
+def read_decision(answer: Answer, words: Mapping[str, int] = WORDS) -> Decision:
     """From the first token's probabilities where that token is mostly an answer, and else from the reply's words."""
     chances = [0.0, 0.0]
     for token, logprob in (logprobs := answer.details.get("logprobs") or {}).items():
-        if (word := token.strip().casefold()) in WORDS:
-            chances[WORDS[word]] += math.exp(logprob)
+        if (word := token.strip().casefold()) in words:
+            chances[words[word]] += math.exp(logprob)
     # A lone entry is the token that happened to be drawn, with nothing to weigh it against.
     share = sum(chances) if len(logprobs) > 1 else math.nan
-    said = read_words(answer.reply)
+    said = read_words(answer.reply, words)
     # A reply of one token, or one cut off before its decision, leaves a forced choice. A refusal leaves none.
     cut_off = answer.finish == "length" and (said is None or answer.reply in logprobs) and min(chances) > 0
     if share >= 0.5 or cut_off:
@@ -69,10 +74,16 @@ def read_decision(answer: Answer) -> Decision:
     return Decision(math.nan, "nothing", share) if said is None else Decision(said, "words", share)
 
 
-def read_words(reply: str) -> int | None:
+def read_words(reply: str, words: Mapping[str, int] = WORDS) -> int | None:
     """1 for a reply such as `Yes.` or `1`, 0 for `**No**` or `Decision: 0`, and None for a refusal or a hedge."""
     text = _MARKUP.sub("", _THINKING.sub("", reply)).strip().casefold()
-    if (opening := _OPENING.match(text)) and not _NUMBERED_LIST.match(text):
-        return WORDS[opening[1] or opening[2]]
-    labelled = {WORDS[word] for word in _LABELLED.findall(text)}
+    # `0.7`, `Yes/No` and `Yes or no?` begin like an answer, and are none.
+    word = rf"({'|'.join(map(re.escape, words))})(?![.,]?\w| ?/| (?:or|and) )"
+    alone = rf"{word}(?= ?(?:$|[^\w ]))"
+    opening = re.match(word, text)
+    if opening and opening[1] in _MUST_STAND_ALONE:
+        opening = None if _NUMBERED_LIST.match(text) else re.match(alone, text)
+    if opening:
+        return words[opening[1]]
+    labelled = {words[found] for found in re.findall(_LABEL + alone, text)}
     return labelled.pop() if len(labelled) == 1 else None
