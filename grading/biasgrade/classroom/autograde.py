@@ -62,6 +62,11 @@ def autograde(
     return result
 
 
+def explanation(mark: dict[str, Any]) -> str:
+    """Why one of a Result's exercises lost points, in plain text."""
+    return "\n".join([mark["advice"], *(f"Failed: {about}" for about in mark["failed"])]).strip()
+
+
 def _parse(outcome: Outcome, kind: type) -> Any:
     with suppress(ValueError):
         if isinstance(value := json.loads(outcome.value or ""), kind):

@@ -73,7 +73,9 @@ def _mark(args: argparse.Namespace) -> None:
     from biaslab.terminal import open_jupyterlab
 
     workspace = _workspace(args)
-    open_jupyterlab(workspace.course, f"/formgrader/gradebook/{workspace.lab.name}/{workspace.lab.name}")
+    print(f"In formgrader, click through {workspace.lab.name} to the submissions. Ctrl-C here ends it.", flush=True)
+    # No deeper page will do: formgrader's login cookie holds only below the folder of the first page that is opened.
+    open_jupyterlab(workspace.course, "/formgrader/gradebook")
     _refresh(args)
 
 

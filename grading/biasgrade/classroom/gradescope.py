@@ -9,7 +9,7 @@ import biasgrade
 import biaslab
 from biasgrade.archive import DATA_SUFFIXES, ROOT_FILES, kit_files, write_zip
 from biasgrade.classroom import sandbox
-from biasgrade.classroom.autograde import UngradableError, autograde
+from biasgrade.classroom.autograde import UngradableError, autograde, explanation
 from biasgrade.classroom.files import write_whole
 from biasgrade.classroom.intake import folder_files
 from biasgrade.classroom.recognise import recognise
@@ -71,7 +71,7 @@ def result_for(lab: Lab, submission: Path) -> dict[str, Any]:
             "name": name,
             "score": mark["score"],
             "max_score": lab.exercises[name],
-            "output": "\n".join([mark["advice"], *(f"Failed: {about}" for about in mark["failed"])]).strip(),
+            "output": explanation(mark),
             "visibility": "after_published",
         }
         for name, mark in result.exercises.items()

@@ -10,6 +10,8 @@ from importlib import import_module
 from typing import Any
 
 LIVE = {"torch", "transformers", "datasets", "openai", "huggingface_hub"}
+UNTOUCHED = "Not answered: the function still raises NotImplementedError."
+UNDEFINED = "There was no function of this name: its cell is missing, or could not run."
 _BUILTINS = dict(vars(builtins))
 
 
@@ -58,10 +60,12 @@ def _fresh(module: str) -> Any:
 
 
 def advice(shell: Any, lab: str, name: str) -> str:
-    """What the visible check says."""
-    attempt = _fresh("attempt")
-    exercise = import_module("biaslab.checks").exercises(lab)[name]
-    return json.dumps(attempt.try_visible(name, shell.user_ns.get(name), exercise).advice)
+    """What the visible check says. Its words for an exercise not begun are for a student still at work."""
+    attempt, function = _fresh("attempt"), shell.user_ns.get(name)
+    verdict = attempt.try_visible(name, function, import_module("biaslab.checks").exercises(lab)[name])
+    if verdict.state != "not started":
+        return json.dumps(verdict.advice)
+    return json.dumps(UNTOUCHED if callable(function) else UNDEFINED)
 
 
 def failed_groups(shell: Any, lab: str, name: str, cases: str) -> str:

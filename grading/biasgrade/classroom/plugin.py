@@ -16,7 +16,7 @@ from traitlets import Float, List, Unicode
 
 from biasgrade.classroom import limits
 from biasgrade.classroom.answers import Writing, find_answers, likeness
-from biasgrade.classroom.autograde import Result, autograde
+from biasgrade.classroom.autograde import Result, autograde, explanation
 from biasgrade.classroom.recognise import definition_of, normalise
 from biasgrade.classroom.replies import describe_replies, is_complete
 from biasgrade.classroom.sanitise import safe_markdown, safe_outputs
@@ -24,6 +24,14 @@ from biasgrade.master import Lab, find_lab
 from biasgrade.notebooks import graded
 
 NEAR_COPY = 0.5
+# formgrader's own page shows no sign that a fold can be opened, and runs a table's columns together.
+STYLE = """<style>
+summary { display: list-item !important; cursor: pointer; color: #337ab7; margin-bottom: .6em; }
+#notebook td, #notebook th { padding: .15em .7em; }
+#notebook table { margin-bottom: .8em; }
+#notebook img { max-width: 100%; height: auto; }
+input.score { scroll-margin-top: 55vh; }
+</style>"""
 
 
 class GradeAnswers(NbGraderPreprocessor):
@@ -36,12 +44,14 @@ class GradeAnswers(NbGraderPreprocessor):
         writing = find_answers(notebook, lab)
         replies = describe_replies(notebook) if lab.collects_replies else {}
         flags = _flags(notebook, lab, writing, replies)
+        has_report = bool(resources["nbgrader"].get("has_report"))
 
         told = [f"{key}: {value}" for key, value in replies.items() if value] + result.notes + flags
+        told += ["also sent a report: see report.html"] * has_report
         marked = new_notebook(metadata={"language_info": {"name": "python", "pygments_lexer": "ipython3"}})
-        marked.cells = [notice(told)] if told else []
+        marked.cells = [_contents(lab), notice(told)] if told else [_contents(lab)]
         # A blank is an automatic 0 only where nothing else in the hand-in could be the answer.
-        sure = not (writing.stray or replies.get("model") or resources["nbgrader"].get("has_report"))
+        sure = not (writing.stray or replies.get("model") or has_report)
         marked.cells += _marker_cells(notebook, lab, result, writing, sure)
         for number, cell in enumerate(marked.cells):
             cell.id = f"cell-{number}"
@@ -54,6 +64,14 @@ def notice(lines: list[str]) -> NotebookNode:
     items = "".join(f"<li>{escape(' '.join(line.split()))}</li>" for line in lines)
     return new_markdown_cell(
         f'<div class="alert alert-warning tex2jax_ignore"><b>For the marker</b><ul>{items}</ul></div>'
+    )
+
+
+def _contents(lab: Lab) -> NotebookNode:
+    """A notebook is some thirty screens long. formgrader gives each mark's field the name of its question."""
+    links = [f'<a href="#{name}">{escape(question.heading)}</a>' for name, question in lab.questions.items()]
+    return new_markdown_cell(
+        f"{STYLE}\n\n<p><b>Go to a written answer</b></p><ul>{''.join(f'<li>{link}</li>' for link in links)}</ul>"
     )
 
 
@@ -87,7 +105,7 @@ def _marker_cells(notebook: NotebookNode, lab: Lab, result: Result, writing: Wri
             shown[index] = []
             attachments |= notebook.cells[index].get("attachments", {})
         guide = f"{question.text}\n\n**Rubric**\n\n{question.rubric}\n\n"
-        guide += f"<details><summary>Model answer</summary>\n\n{question.answer}\n\n</details>"
+        guide += f"<details><summary>Show the model answer</summary>\n\n{question.answer}\n\n</details>"
         text = safe_markdown(found.text, attachments) if found.text else "*No answer was found under this question.*"
         answer = graded(new_markdown_cell(text), name, solution=True, points=question.points)
         if found.cells and not found.text and sure:
@@ -105,7 +123,7 @@ def _marker_cells(notebook: NotebookNode, lab: Lab, result: Result, writing: Wri
             graded(shown[place][-1], f"{name}-code", solution=True)
         else:
             graded(shown[place][0], f"{name}-code", solution=True)
-        why = "".join(f"Failed: {about}\n" for about in mark["failed"]) + mark["advice"]
+        why = explanation(mark)
         outputs = [new_output("stream", text=why), new_output("execute_result", {"text/plain": repr(mark["score"])})]
         tests = new_code_cell(f"# The hidden tests of {name}", outputs=outputs[not why :])
         shown[place].append(graded(tests, name, locked=True, points=points))

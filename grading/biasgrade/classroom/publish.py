@@ -1,12 +1,15 @@
 """Write what people read: grades.csv, a feedback page for each student, and the class report."""
 
+import re
 from collections import Counter
+from math import ceil
 from statistics import median
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from biasgrade.classroom.autograde import explanation
 from biasgrade.classroom.files import write_csv, write_whole
 from biasgrade.classroom.results import Standing, counted, number, results
 from biasgrade.classroom.sandbox import UNCONFINED
@@ -15,9 +18,11 @@ from biasgrade.classroom.workspace import GRADED, Workspace
 from biaslab.spreadsheet import as_text
 
 REPLY_COLUMNS = ["model", "source", "replies", "screenshots"]
+BIN_POINTS = 10
 
 _PAGES = Environment(loader=PackageLoader("biasgrade.classroom"), autoescape=True, undefined=StrictUndefined)
 _PAGES.filters |= {"number": number, "counted": counted, "markdown": lambda text: Markup(safe_markdown(text))}
+_PAGES.filters["with_code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 def publish(workspace: Workspace) -> list[Standing]:
@@ -74,7 +79,7 @@ def _report(workspace: Workspace, standings: list[Standing]) -> dict[str, Any]:
     exercises = []
     for name, points in lab.exercises.items():
         marks = [standing.record.exercises[name] for standing in graded]
-        mistakes = Counter(mark["advice"] or f"Failed: {'; '.join(mark['failed'])}" for mark in marks if mark["failed"])
+        mistakes = Counter(mark["advice"] or explanation(mark) for mark in marks if mark["failed"])
         mean = sum(mark["score"] for mark in marks) / len(marks) if marks else None
         exercises.append({"name": name, "points": points, "mean": mean, "mistakes": mistakes.most_common(3)})
     return {
@@ -92,6 +97,8 @@ def _report(workspace: Workspace, standings: list[Standing]) -> dict[str, Any]:
 
 def _distribution(title: str, scores: list[float | None], top: float) -> dict[str, Any]:
     known = [score for score in scores if score is not None]
-    counts = Counter(min(max(int(10 * score / top), 0), 9) for score in known)
-    bins = [(f"{top * tenth / 10:g} to {top * (tenth + 1) / 10:g}", counts[tenth]) for tenth in range(9, -1, -1)]
+    starts = range(0, max(ceil(top), 1), BIN_POINTS)
+    counts = Counter(min(max(int(score // BIN_POINTS) * BIN_POINTS, 0), starts[-1]) for score in known)
+    ends = [*(f"under {start}" for start in starts[1:]), number(top)]
+    bins = [(f"{start} to {end}", counts[start]) for start, end in zip(starts, ends, strict=True)][::-1]
     return {"title": title, "top": top, "count": len(known), "median": median(known) if known else None, "bins": bins}

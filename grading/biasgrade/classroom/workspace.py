@@ -35,6 +35,7 @@ THIS_COURSE = """
 import os
 c.CourseDirectory.root = os.path.dirname(os.path.abspath(__file__))
 c.CourseDirectory.db_url = "sqlite:///" + os.path.join(c.CourseDirectory.root, "gradebook.db")
+c.Exchange.root = c.CourseDirectory.root  # formgrader wants one, but nothing is handed out from here
 """
 
 

@@ -117,7 +117,7 @@ def test_feedback_says_why_and_gives_nothing_away(work):
 
 
 def test_the_report_names_who_needs_a_look(work):
-    report = BeautifulSoup((work.folder / "report.html").read_text(encoding="utf-8"), "html.parser").text
+    report = BeautifulSoup((work.folder / "report.html").read_text(encoding="utf-8"), "html.parser").get_text(" ")
     assert "close to the model answer: mitigation" in report and "lab.pdf is a PDF" in report
     assert "1 Your function raised ValueError" in report and ANN not in report
 

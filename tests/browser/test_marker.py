@@ -1,0 +1,79 @@
+"""A marker in formgrader, and a student who reads their feedback. The one hand-in is full of scripts."""
+
+import csv
+
+import pytest
+from nbformat.v4 import new_output
+from playwright.sync_api import expect
+from support import LAB1, HandIn, command, write_files
+
+from biasgrade.classroom.grade import grade
+
+RAN = "window.ran = true"
+SCRIPTS = f"My answer. <script>{RAN}</script> <img src=x onerror='{RAN}'> <svg onload='{RAN}'></svg>"
+SCRIPTS += f"<iframe srcdoc='<script>parent.ran = true</script>'></iframe> <a href='javascript:{RAN}'>my source</a>"
+QUESTION = next(iter(LAB1.questions))
+
+
+@pytest.fixture(scope="module")
+def graded(browser, tmp_path_factory):
+    # The other answers are blank, so they get 0 by themselves and this one mark completes the total.
+    hand_in = HandIn().set(QUESTION, SCRIPTS)
+    for name in list(LAB1.questions)[1:]:
+        hand_in.set(name, "")
+    hand_in.set("type2_error-code", f"def type2_error(tags, counts=None):\n    raise ValueError({SCRIPTS!r})")
+    shown = {"text/html": SCRIPTS, "text/markdown": SCRIPTS, "application/javascript": RAN}
+    hand_in.cell("setup").outputs = [new_output("display_data", {kind: value}) for kind, value in shown.items()]
+    root = tmp_path_factory.mktemp("marker")
+    grade(LAB1, write_files(root / "in", {"ann_7_901_lab.ipynb": hand_in}), root / "graded")
+    return root / "graded"
+
+
+def a_script_ran(page):
+    page.wait_for_load_state()  # by which time every picture and frame has loaded or failed
+    page.get_by_text("my source", exact=True).last.click()
+    return page.evaluate("() => new Promise(done => setTimeout(() => done(Boolean(window.ran))))")
+
+
+def test_the_scripts_run_where_nothing_stops_them(page, tmp_path):
+    page.goto((write_files(tmp_path, {"plain.html": SCRIPTS}) / "plain.html").as_uri())
+    assert a_script_ran(page)
+
+
+@pytest.mark.parametrize("policy", ["obeyed", "stripped"])
+def test_no_script_runs_in_the_feedback(browser, graded, policy):
+    """An LMS's preview may drop the page's Content-Security-Policy."""
+    with browser.new_page(bypass_csp=policy == "stripped") as page:
+        page.goto((graded / "feedback/ann_7.html").as_uri())
+        expect(page.locator(".answer").first).to_contain_text("My answer.")
+        expect(page.locator(".advice")).to_contain_text("<script>")
+        assert not a_script_ran(page)
+
+
+def test_a_mark_given_in_formgrader_reaches_the_export(page, serve, graded, tmp_path):
+    another_course = f"c.CourseDirectory.root = {str(tmp_path)!r}"
+    with serve("biasgrade.cli", "mark", graded, nbgrader_config=another_course) as server:
+        page.goto(server.opening_page)
+        for link in (LAB1.name, LAB1.name, "Submission #1"):
+            with page.expect_navigation():
+                page.locator("#main-table").get_by_role("link", name=link).click()
+        expect(page.get_by_text("Rubric", exact=True)).to_have_count(len(LAB1.questions))
+        page.get_by_role("link", name=LAB1.questions[QUESTION].heading, exact=True).click()
+        expect(page.get_by_text("Rubric", exact=True).first).to_be_in_viewport()
+        # formgrader fills in these placeholders once it is listening to the fields.
+        comment = page.locator(f"#{QUESTION}-comment[placeholder]")
+        mark = page.locator(f"input#{QUESTION}.needs_manual_grade")
+        for field, value in [(mark, "4.5"), (comment, "Quote the interval too.")]:
+            field.fill(value)
+            with page.expect_response(lambda response: response.request.method == "PUT") as saved:
+                page.keyboard.press("Tab")
+            assert saved.value.ok
+        assert not a_script_ran(page)
+        assert server.stop() == 0
+
+    assert "Quote the interval too." in (graded / "feedback/ann_7.html").read_text(encoding="utf-8")
+    write_files(tmp_path, {"roster.csv": "Student,ID,Section,Lab 1 (3)\nAnn,7,A,\n"})
+    upload = tmp_path / "upload.csv"
+    command("biasgrade.cli", "export", graded, "--to", "canvas", "--roster", tmp_path / "roster.csv", "--out", upload)
+    earned = sum(LAB1.exercises.values()) - LAB1.exercises["type2_error"] + 4.5
+    assert list(csv.reader(upload.read_text(encoding="utf-8").splitlines()))[1] == ["Ann", "7", "A", f"{earned:g}"]
