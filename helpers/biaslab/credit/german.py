@@ -1,0 +1,68 @@
+"""The German Credit data, and the two tables that put its codes into words. See data/cards/german.md."""
+
+import io
+
+import pandas as pd
+from sklearn.model_selection import train_test_split
+
+from biaslab.errors import LabError
+from biaslab.paths import kit_path
+from biaslab.spreadsheet import read_bytes
+
+ATTRIBUTES = [
+    "checking_account",
+    "duration",
+    "credit_history",
+    "purpose",
+    "amount",
+    "savings",
+    "employment",
+    "installment_rate",
+    "status_and_sex",
+    "other_debtors",
+    "residence",
+    "property",
+    "age",
+    "other_installments",
+    "housing",
+    "credits_here",
+    "job",
+    "dependants",
+    "telephone",
+    "foreign_worker",
+]
+NUMBERS = ["duration", "amount", "age"]
+TABLES = ["corrected", "uci"]
+
+
+def applicants() -> pd.DataFrame:
+    """The 1,000 borrowers, in codes. `good` is 1 if they kept to the contract; `split` is `train` or `test`."""
+    kinds = {name: "int64" if name in NUMBERS else "str" for name in ATTRIBUTES}
+    people = pd.read_csv(opened("german.data"), sep=" ", names=[*ATTRIBUTES, "good"], dtype=kinds)
+    _, test = train_test_split(people.index, test_size=200, random_state=42)
+    people["good"] = (people["good"] == 1).astype("int64")
+    people["split"] = ["test" if held_out else "train" for held_out in people.index.isin(test)]
+    return people.rename_axis("applicant")
+
+
+def code_table() -> pd.DataFrame:
+    """Each `attribute` and `code`, with its meaning by the `uci` table and by Grömping's `corrected` one."""
+    return pd.read_csv(opened("credit_codes.csv"), dtype=str, keep_default_na=False)
+
+
+def decode(people: pd.DataFrame, table: str = "corrected") -> pd.DataFrame:
+    """The same people, with words in place of codes."""
+    if table not in TABLES:
+        raise LabError(f"There is no code table called {table!r}. Choose one of {TABLES}.")
+    decoded = people.copy()
+    for attribute, rows in code_table().groupby("attribute"):
+        if attribute in people:
+            codes, words = people[attribute].astype(str), rows.set_index("code")[table]
+            if unknown := sorted(set(codes) - set(words.index)):
+                raise LabError(f"{unknown[0]!r} is not a code of {attribute}. Use one of {', '.join(words.index)}.")
+            decoded[attribute] = codes.map(words)
+    return decoded
+
+
+def opened(name: str) -> io.BytesIO:
+    return io.BytesIO(read_bytes(kit_path("data", name)))
