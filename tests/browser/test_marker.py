@@ -59,7 +59,7 @@ def test_a_mark_given_in_formgrader_reaches_the_export(page, serve, graded, tmp_
                 page.locator("#main-table").get_by_role("link", name=link).click()
         expect(page.get_by_text("Rubric", exact=True)).to_have_count(len(LAB1.questions))
         page.get_by_role("link", name=LAB1.questions[QUESTION].heading, exact=True).click()
-        expect(page.get_by_text("Rubric", exact=True).first).to_be_in_viewport()
+        expect(page.locator(f"input#{QUESTION}")).to_be_in_viewport()
         # formgrader fills in these placeholders once it is listening to the fields.
         comment = page.locator(f"#{QUESTION}-comment[placeholder]")
         mark = page.locator(f"input#{QUESTION}.needs_manual_grade")

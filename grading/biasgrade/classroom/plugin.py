@@ -100,7 +100,7 @@ def _marker_cells(notebook: NotebookNode, lab: Lab, result: Result, writing: Wri
 
     for name, question in lab.questions.items():
         found = writing.answers[name]
-        attachments = {}
+        attachments: dict[str, Any] = {}
         for index in found.cells:
             shown[index] = []
             attachments |= notebook.cells[index].get("attachments", {})

@@ -22,7 +22,7 @@ BIN_POINTS = 10
 
 _PAGES = Environment(loader=PackageLoader("biasgrade.classroom"), autoescape=True, undefined=StrictUndefined)
 _PAGES.filters |= {"number": number, "counted": counted, "markdown": lambda text: Markup(safe_markdown(text))}
-_PAGES.filters["with_code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+_PAGES.filters["with_code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def publish(workspace: Workspace) -> list[Standing]:

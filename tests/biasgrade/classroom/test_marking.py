@@ -28,7 +28,7 @@ from biaslab.jobs.sheet import homework_plan
 SCRIPT = "=1+1 <script>boom()</script> <img src=x onerror=boom()>\n\n"
 SCRIPT += '[a](javascript:boom()) <a href="javascript:boom()">b</a>'
 LEAK = "seen = []\ndef type2_error(tags, counts=None):\n    seen.append(counts)\n"
-LEAK += "    raise ValueError(f'<script>boom()</script>{seen}')"
+LEAK += "    raise ValueError(f'<script>boom()</script> `<b>`{seen}')"
 ANN, BO, CY = "Ann O'Neil_1", "=Bo_2", "秀英_3"
 
 
@@ -108,7 +108,9 @@ def test_a_students_text_stays_text(work):
 
 def test_feedback_says_why_and_gives_nothing_away(work):
     page = (work.folder / "feedback" / f"{BO}.html").read_text(encoding="utf-8")
-    assert "Your function raised ValueError" in page and "the weighted share" in page
+    assert (
+        "Your function raised ValueError" in page and "the weighted share" in page and "<code>&lt;b&gt;</code>" in page
+    )
     hidden = [
         case.args["counts"] for case in hidden_cases(LAB1.name, "type2_error") if type(case.args.get("counts")) is list
     ]
