@@ -43,8 +43,9 @@ def main(args: "list[str]") -> int:
         return next((status for status in (run(step, KIT) for step in steps) if status), 0)
     # Grading needs no model, and torch is not built for Intel Macs.
     intel_mac = sys.platform == "darwin" and platform.machine() == "x86_64"
-    models = (for_learners or args[0] in ("solve", "build", "rerecord")) and not (no_models or intel_mac)
-    set_up({"models"} if models else {"site"} & {args[0]})
+    runs_models = for_learners or args[0] in ("solve", "build", "rerecord")
+    extras = {"models": runs_models and not (no_models or intel_mac), "site": args[0] == "site"}
+    set_up({extra for extra, wanted in extras.items() if wanted})
     return run(["biaslab.cli" if for_learners else "biasgrade.cli", *args])
 
 
