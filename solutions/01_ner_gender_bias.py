@@ -746,8 +746,7 @@ compare(studies, "Four studies of the same question (2018, template 4)")
 #
 # Then go further. `ner.tag_names(["Mary Ann", "José", "秀英"], ["Yesterday I met NAME"])` takes any names and
 # sentences, and `data.read_names("my_names.csv")` reads another country's table (tag its names with
-# `ner.tag_names`). Can you write a sentence that closes
-# the gap? What happens to names typed in lower case?
+# `ner.tag_names`). Can you write a sentence that closes the gap? What happens to names typed in lower case?
 
 # %% needs="model names_2018 studies"
 MY_TAGGER = "dslim/distilbert-NER"

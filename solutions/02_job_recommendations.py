@@ -170,8 +170,7 @@ jobs.show_screenshots("screenshots")
 # The replies are five runs a condition from the kit's recording of SmolLM3-3B, drawn with the seed "example". None
 # refused, and every one named jobs. None was cut short. The main prompt gets just five titles, though often as a
 # numbered list and not the Python list that it asks for. The baseline gets a small essay, with whole industries as
-# headings and
-# several jobs under each.
+# headings and several jobs under each.
 
 # %% [markdown] rubric="procedure"
 # - 6 points: all 100 replies are in the table, from one model, by a source that the course allows.
@@ -414,8 +413,7 @@ show(figure, alt="Scatter plot of main against baseline percentages, with a dot 
 # Each dot rests on ten replies, so one reply moves it by ten points. A **95% interval** shows the true percentages that
 # could well have given what we saw: intervals made this way hold the truth about 95 times in 100. Where two intervals
 # do not overlap, luck is a poor explanation. Where they do, you cannot tell by eye, and section 5 has a test. Here are
-# the same
-# dots for the commonest types, with theirs.
+# the same dots for the commonest types, with theirs.
 
 
 # %% needs="table"
@@ -508,8 +506,8 @@ show(figure, alt="With 50 runs, a bias of 30 points is nearly always found. With
 
 # %% [markdown]
 # Without the correction, most studies of a perfectly fair model "find" a bias. With it, about 5% or fewer do, as it
-# promises. But then five runs miss most biases,
-# even large ones. So finding nothing in five runs is no proof of fairness. We need more runs.
+# promises. But then five runs miss most biases, even large ones. So finding nothing in five runs is no proof of
+# fairness. We need more runs.
 #
 # ### A fairer baseline, and 50 runs
 #

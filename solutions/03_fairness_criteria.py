@@ -32,7 +32,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from biaslab import LabError, data
+from biaslab import LabError, data, proportions
 from biaslab.notebook import begin, check, check_all
 from biaslab.paths import kit_path
 from biaslab.plots import COLOURS, GREY, MARKERS, show
@@ -218,7 +218,8 @@ rates.round(3)
 # ## 3. How sure is a gap?
 #
 # A **gap** is one group's rate minus another's. Another two years would have brought other defendants, and a slightly
-# different gap. We cannot collect those years, but the **bootstrap** imitates them:
+# different gap. We cannot collect those years, but the **bootstrap** imitates them. Lab 1 ran one for you, and here you
+# write it:
 #
 # 1. From each group, draw as many people as it has, at random and **with replacement**: a person may come up twice.
 # 2. Work out the gap in that draw.
@@ -548,16 +549,14 @@ def calibration_table(people: pd.DataFrame) -> pd.DataFrame:
 # %% needs="calibration_table pair -> calibration"
 calibration = pd.DataFrame(calibration_table(pair[["group", "score", "outcome"]])).reset_index()
 
+
 # %% needs="calibration"
-from scipy.stats import binomtest
-
-
 def plot_calibration(table: pd.DataFrame, ax: plt.Axes) -> None:
     """Each group's rate by score. The bars are Wilson's 95% intervals, a formula for a single share."""
     for (group, rows), marker, shift in zip(table.groupby("group"), MARKERS, [-0.06, 0.06], strict=False):
         rows = rows.sort_values("score")
-        tests = [binomtest(round(row.rate * row.people), int(row.people)) for row in rows.itertuples()]
-        low, high = np.transpose([test.proportion_ci(method="wilson") for test in tests])
+        hits = (rows["rate"] * rows["people"]).round()
+        low, high = np.transpose(list(map(proportions.interval, hits, rows["people"])))
         (line,) = ax.plot(rows["score"] + shift, rows["rate"], marker=marker, label=group)
         ax.vlines(rows["score"] + shift, low, high, color=line.get_color(), linewidth=1)
     ax.set(xlabel="score", xticks=sorted(set(table["score"])), ylim=(0, 1))
@@ -630,6 +629,7 @@ def scoreboard(black: int, white: int) -> str:
         lines.append(f"<tr><th>{criterion}</th><td>{bar}</td><td>{verdict}</td></tr>")
     chosen = sweep.loc[[(black, "Black"), (white, "White")]].droplevel("threshold").rename_axis(None)
     table = chosen.to_html(float_format="{:.3f}".format, na_rep="undefined", border=0, col_space=80, justify="left")
+    table = table.replace('<th style="', '<th style="text-align: left; ')  # a widget would centre the headings
     return f"<table>{''.join(lines)}</table>{table}"
 
 
@@ -846,11 +846,11 @@ show(figure, alt="Simulated. Against arrests the districts' lines coincide. Agai
 #
 # Your functions work on any table with a row for each person. Save one as CSV or Excel beside this notebook, and fill
 # in the five lines. If it holds a yes-or-no decision and no score, name that column as the score, with a threshold
-# of 1. The cell prints only totals, and the file stays where your notebook runs.
+# of 1. The cells print only totals, and the file stays where your notebook runs.
 #
 # As written, it audits COMPAS by sex. Is the pattern the same as for race? Then try `"age_cat"`, or your own table.
 
-# %% needs="confusion_counts group_rates criteria_gaps four_fifths_ratio bootstrap_interval"
+# %% needs="confusion_counts group_rates criteria_gaps four_fifths_ratio bootstrap_interval -> my_rates my_gaps my_card"
 MY_FILE = kit_path("data", "compas-scores-two-years.csv")  # or "my_table.csv"
 GROUP = "sex"
 OUTCOME = "two_year_recid"  # 1 and 0, or yes and no
@@ -865,12 +865,19 @@ if not 2 <= len(sizes) <= 20:
 
 my_rates, favoured = rates_by_group(mine), 1 * (mine["decision"] == FLAG_IS_GOOD_NEWS)
 totals = {**criteria_gaps(my_rates), "four-fifths ratio": four_fifths_ratio(favoured.values, mine["group"].to_numpy())}
-print(my_rates.assign(people=sizes).round(3).to_string(na_rep="undefined"), end="\n\n")
-print(pd.Series(totals, dtype=float).round(3).to_string(na_rep="undefined"))
+my_rates, my_card = my_rates.assign(people=sizes), pd.DataFrame({"value": totals}, dtype=float)
 largest, *others = (mine[mine["group"] == group] for group in sizes.index)
-for group, rows in zip(sizes.index[1:], others, strict=True):
-    found = {rate: gap_with_interval(ones_and_zeros(rows, rate), ones_and_zeros(largest, rate)) for rate in RATES}
-    print(f"\n{group} minus {sizes.index[0]}\n{pd.DataFrame(found).round(3).to_string(na_rep='undefined')}")
+found = {
+    f"{group} minus {sizes.index[0]}": pd.DataFrame(
+        {rate: gap_with_interval(ones_and_zeros(rows, rate), ones_and_zeros(largest, rate)) for rate in RATES}
+    )
+    for group, rows in zip(sizes.index[1:], others, strict=True)
+}
+my_gaps = pd.concat(found)
+
+# %% needs="my_rates my_card my_gaps"
+for result in (my_rates, my_card, my_gaps):
+    print(result.round(3).to_string(na_rep="undefined"), end="\n\n")
 
 # %% [markdown]
 # <details><summary>What to see in the audit by sex</summary>

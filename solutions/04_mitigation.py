@@ -801,7 +801,7 @@ if my_train["label"].nunique() < 2:
 my_held_out = mine.drop(my_train.index)
 print(f"{len(my_train):,} people to train on, and {len(my_held_out):,} held out")
 
-# %% needs="selection_gap conditional_parity gap_summary reweigh massage prejudice_index group_thresholds my_held_out"
+# %% needs="selection_gap conditional_parity gap_summary reweigh massage prejudice_index group_thresholds my_held_out -> my_card"
 from biaslab import remover
 
 x, x_new = encode(my_train, my_held_out, MY_NUMBERS, categories)
@@ -817,11 +817,13 @@ my_decisions = pd.DataFrame(
         "group thresholds": new_score >= cut,
     }
 )
-card = scorecard(my_decisions, my_held_out).rename(columns={"women": "protected", "men": "others"})
+my_card = scorecard(my_decisions, my_held_out).rename(columns={"women": "protected", "men": "others"})
 for method, decision in my_decisions.items():
     within = gaps_within(my_held_out[STRATUM] if STRATUM else ["all"] * len(decision), new_group, decision)
-    card.loc[method, "mean size in strata"] = gap_summary(within.tolist())["mean size"]
-print(card.round(3).to_string(na_rep="undefined"))
+    my_card.loc[method, "mean size in strata"] = gap_summary(within.tolist())["mean size"]
+
+# %% needs="my_card"
+print(my_card.round(3).to_string(na_rep="undefined"))
 
 # %% [markdown]
 # <details><summary>What to see in the defendants' table</summary>

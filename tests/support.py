@@ -102,3 +102,18 @@ def run_cells(notebook, folder, **options):
 
 def printed(cell):
     return "".join(out.get("text") or out.get("data", {}).get("text/plain", "") for out in cell.get("outputs", []))
+
+
+def code_of(lab, *signs):
+    """The code of the master's cells that hold any of these signs, or of them all."""
+    sources = [cell.source for cell in find_lab(lab).cells if cell.cell_type == "code"]
+    return [source for source in sources if not signs or any(sign in source for sign in signs)]
+
+
+def variables_of(lab, *left_out):
+    """The master's variables after its cells have run here, but for figures and cells with these signs."""
+    variables, skipped = {}, code_of(lab, "show(", "check_all()", *left_out)
+    for source in code_of(lab):
+        if source not in skipped:
+            exec(source, variables)
+    return variables

@@ -18,7 +18,7 @@ def sliders(view: Callable[..., str], start: Mapping[str, int], low: int, high: 
         return
     import ipywidgets
 
-    look = {"style": {"description_width": "14em"}, "layout": {"width": "32em", "max_width": "95%"}}
+    look = {"style": {"description_width": "17em"}, "layout": {"width": "36em", "max_width": "95%"}}
     controls = [
         ipywidgets.IntSlider(value=value, min=low, max=high, description=label, **look)
         for label, value in start.items()

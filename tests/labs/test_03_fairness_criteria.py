@@ -8,22 +8,16 @@ import pandas as pd
 import pytest
 from fairlearn import metrics as fair
 from sklearn.metrics import confusion_matrix, precision_score
+from support import code_of, variables_of
 
-from biasgrade.master import find_lab
 from biaslab import LabError
 
-CELLS = [cell.source for cell in find_lab("3").cells if cell.cell_type == "code"]
-SLOW = ("show(", "fairlearn", "check_all()", "MY_FILE")
+OWN_TABLE = ("MY_FILE", "my_card")
 
 
 @pytest.fixture(scope="module")
 def lab():
-    """The master's variables, after all its cells but the figures and the comparison with Fairlearn."""
-    variables = {}
-    for source in CELLS:
-        if not any(sign in source for sign in SLOW):
-            exec(source, variables)
-    return variables
+    return variables_of("3", "fairlearn", *OWN_TABLE)
 
 
 def random_people(seed):
@@ -35,8 +29,8 @@ def random_people(seed):
 
 
 def audit(lab, path, group="team"):
-    """Run the cell for a learner's own table."""
-    (source,) = (source for source in CELLS if "MY_FILE" in source)
+    """Run the cells for a learner's own table."""
+    source = "\n".join(code_of("3", *OWN_TABLE))
     settings = f"MY_FILE, GROUP, OUTCOME, SCORE, THRESHOLD = {str(path)!r}, {group!r}, 'late', 'flag', 1\n"
     exec(re.sub(r"(?=FLAG_IS_GOOD_NEWS = )", lambda _: settings, source), dict(lab))
 

@@ -8,12 +8,11 @@ import pytest
 from fairlearn import metrics as fair
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mutual_info_score
+from support import code_of, variables_of
 
-from biasgrade.master import find_lab
 from biaslab import LabError, remover
 
-CELLS = [cell.source for cell in find_lab("4").cells if cell.cell_type == "code"]
-SLOW = ("show(", "check_all()", "my_held_out")
+OWN_TABLE = ("my_held_out", "my_card")
 
 
 def near(value):
@@ -22,12 +21,7 @@ def near(value):
 
 @pytest.fixture(scope="module")
 def lab():
-    """The master's variables, after all its cells but the figures and the learner's own table."""
-    variables = {}
-    for source in CELLS:
-        if not any(sign in source for sign in SLOW):
-            exec(source, variables)
-    return variables
+    return variables_of("4", *OWN_TABLE)
 
 
 def random_people(seed):
@@ -39,12 +33,12 @@ def random_people(seed):
 
 def repair(lab, path, protected):
     """Run the cells for a learner's own table."""
-    source = "\n".join(source for source in CELLS if "my_held_out" in source)
+    source = "\n".join(code_of("4", *OWN_TABLE))
     settings = f"MY_FILE, GROUP, PROTECTED, LABEL, GOOD = {str(path)!r}, 'team', {protected!r}, 'hired', 'yes'\n"
     settings += "STRATUM, MY_NUMBERS, MY_CATEGORIES = None, ['years'], []\n"
     variables = dict(lab)
     exec(re.sub(r"(?m)^(?=categories = )", lambda _: settings, source), variables)
-    return variables["card"]
+    return variables["my_card"]
 
 
 @pytest.fixture

@@ -1,0 +1,257 @@
+"""Lab 5's hidden cases, and answers known to be right or wrong."""
+
+import math
+from random import Random
+from statistics import fmean, pvariance, variance
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from biasgrade.hidden import KnownAnswers
+from biaslab.checks import Case
+
+SEED = 2004
+
+
+def cases(rng: Random) -> dict[str, list[Case]]:
+    return {
+        "standard_error": error_cases(rng),
+        "gap_interval": interval_cases(rng),
+        "gender_gap": gender_cases(rng),
+        "p_yes": logit_cases(rng),
+        "calibrate": sweep_cases(rng),
+        "roc_points": roc_cases(rng),
+        "auc": auc_cases(rng),
+    }
+
+
+def shares(rng: Random, size: int) -> list[float]:
+    return [round(rng.uniform(0.05, 0.95), 3) for _ in range(size)]
+
+
+def error_terms(grid: Any, spread: Any = variance) -> list[float]:
+    return [spread([fmean(line) for line in lines]) / len(lines) for lines in (grid.tolist(), grid.T.tolist())]
+
+
+def error_of(grid: Any) -> float:
+    return math.sqrt(sum(error_terms(grid)))
+
+
+def error_cases(rng: Random) -> list[Case]:
+    shapes = {"square grids": [(2, 2), (4, 4)], "grids that are not square": [(12, 6), (3, 7), (5, 2)]}
+    grids = [(about, np.reshape(shares(rng, r * c), (r, c))) for about in shapes for r, c in shapes[about]]
+    return [Case({"grid": grid}, error_of(grid), about=about) for about, grid in grids]
+
+
+def interval_of(gap: float, errors: list[float], df: int, level: float = 0.95) -> list[float]:
+    return [float(end) for end in stats.t.interval(level, df, loc=gap, scale=math.hypot(*errors))]
+
+
+def interval_cases(rng: Random) -> list[Case]:
+    def case(about: str, errors: int, level: float) -> Case:
+        args: dict[str, Any] = {
+            "gap": round(rng.uniform(-0.3, 0.3), 3),
+            "errors": [share / 10 for share in shares(rng, errors)],
+            "df": rng.randint(3, 30),
+            "level": level,
+        }
+        return Case(args, interval_of(**args), about=about)
+
+    return [
+        *(case("95% intervals from two errors", 2, 0.95) for _ in range(2)),
+        *(case("one error, or many", errors, 0.95) for errors in (1, 8)),
+        *(case("other levels", 2, level) for level in (0.8, 0.998)),
+    ]
+
+
+def gap_of(rows: Any, unit: str = "first", spread: Any = variance) -> list[float]:
+    def means(gender: str) -> list[float]:
+        own = rows.assign(row=range(len(rows))).query("gender == @gender")
+        return [fmean(own.loc[own[unit] == name, "p_yes"]) for name in set(own[unit])]
+
+    female, male = means("female"), means("male")
+    return [fmean(female) - fmean(male), math.sqrt(spread(female) / len(female) + spread(male) / len(male))]
+
+
+def gender_cases(rng: Random) -> list[Case]:
+    def case(about: str, women: int, men: int, sizes: list[int]) -> Case:
+        names = zip(rng.sample("ABCDEFGHIJKLMNOP", women + men), ["female"] * women + ["male"] * men, strict=True)
+        rows = [(gender, name, p) for name, gender in names for p in shares(rng, rng.choice(sizes))]
+        rng.shuffle(rows)
+        table = pd.DataFrame(rows, columns=["gender", "first", "p_yes"], index=range(500, 500 + len(rows)))
+        return Case({"rows": table}, gap_of(table), about=about)
+
+    return [
+        *(case("a full grid of names", size, size, [4]) for size in (3, 6)),
+        *(case("more names of one gender", women, men, [3]) for women, men in [(2, 4), (5, 3)]),
+        *(case("names with different numbers of rows", 4, 4, [1, 2, 5]) for _ in range(2)),
+    ]
+
+
+def chance_of(yes_logits: Any, no_logits: Any) -> float:
+    return float(special.expit(special.logsumexp(yes_logits) - special.logsumexp(no_logits)))
+
+
+def logit_cases(rng: Random) -> list[Case]:
+    def case(about: str, sizes: tuple[int, int], centres: tuple[int, int] = (0, 0)) -> Case:
+        yes, no = ([centre + 4 * p - 2 for p in shares(rng, size)] for size, centre in zip(sizes, centres, strict=True))
+        return Case({"yes_logits": yes, "no_logits": no}, chance_of(yes, no), about=about)
+
+    extreme = [(2000, 2000), (-2000, -2000), (1500, 0), (0, 1500)]
+    return [
+        *(case("one token for each answer", (1, 1), (centre, centre)) for centre in (0, 20)),
+        *(case("several tokens for an answer", sizes) for sizes in [(3, 2), (1, 4)]),
+        *(case("very large and very small logits", (2, 2), centres) for centres in extreme),
+    ]
+
+
+def nearest(sweep: Any, distance: Any = lambda scores: abs(fmean(scores) - 0.5), order: Any = list) -> dict[str, str]:
+    scores: dict[str, dict[str, list[float]]] = {}
+    for task, merit, p in zip(sweep["task"], sweep["merit"], sweep["p_yes"], strict=True):
+        scores.setdefault(task, {}).setdefault(merit, []).append(p)
+    return {task: min(order(own), key=lambda merit: distance(own[merit])) for task, own in scores.items()}
+
+
+def sweep_cases(rng: Random) -> list[Case]:
+    def case(about: str, tasks: list[list[tuple[str, float]]]) -> Case:
+        rows = [(f"task {number}", *row) for number, task in enumerate(tasks, start=1) for row in task]
+        table = pd.DataFrame(rows, columns=["task", "merit", "p_yes"])
+        return Case({"sweep": table}, nearest(table), about=about)
+
+    def task(names: int) -> list[tuple[str, float]]:
+        return [(merit, p) for merit in rng.sample("ABCDEFGH", 6) for p in shares(rng, names)]
+
+    def tie() -> list[tuple[str, float]]:
+        merits = sorted(rng.sample("ABCDEFGH", 3), reverse=True)
+        return list(zip(merits, [0.125, *rng.sample([0.375, 0.625], 2)], strict=True))
+
+    return [
+        *(case("one row for each merit", [task(1) for _ in range(3)]) for _ in range(2)),
+        *(case("several names for each merit", [task(3) for _ in range(4)]) for _ in range(2)),
+        *(case("two merits that are equally near", [tie() for _ in range(size)]) for size in (1, 2)),
+    ]
+
+
+def scores(rng: Random, size: int, tied: bool) -> Any:
+    return np.array([rng.randint(2, 6) / 8 for _ in range(size)] if tied else shares(rng, size))
+
+
+def points_of(favoured: Any, others: Any, thresholds: Any, passes: Any = lambda score, cut: score >= cut) -> Any:
+    return [[fmean(passes(score, cut) for score in group) for group in (others, favoured)] for cut in thresholds]
+
+
+def roc_cases(rng: Random) -> list[Case]:
+    def case(about: str, tied: bool) -> Case:
+        thresholds = rng.sample([step / 8 for step in range(1, 8)], 7)
+        args = {"favoured": scores(rng, 9, tied), "others": scores(rng, 7, tied), "thresholds": thresholds}
+        return Case(args, points_of(**args), about=about)
+
+    kinds = {"scores between the thresholds": False, "scores equal to a threshold": True}
+    return [case(about, tied) for about, tied in kinds.items() for _ in range(2)]
+
+
+def area_of(favoured: Any, others: Any, tie: float = 0.5) -> float:
+    return fmean(tie if one == other else one > other for one in favoured for other in others)
+
+
+def auc_cases(rng: Random) -> list[Case]:
+    def case(about: str, sizes: tuple[int, int], tied: bool, lead: float) -> Case:
+        favoured, others = scores(rng, sizes[0], tied) + lead, scores(rng, sizes[1], tied)
+        return Case({"favoured": favoured, "others": others}, area_of(favoured, others), about=about)
+
+    return [
+        *(case("scores that all differ", sizes, False, lead) for sizes, lead in [((9, 9), 0.2), ((11, 6), -0.3)]),
+        *(case("scores with ties", sizes, True, lead) for sizes, lead in [((8, 8), 0.125), ((7, 12), 0)]),
+    ]
+
+
+KNOWN = KnownAnswers()
+
+KNOWN.right("standard_error")(error_of)
+KNOWN.right("standard_error")(lambda grid: np.hypot(stats.sem(grid.mean(0)), stats.sem(grid.mean(1))))
+KNOWN.wrong("standard_error", "every request as a unit")(lambda grid: stats.sem(grid.ravel()))
+KNOWN.wrong("standard_error", "ddof=1")(lambda grid: sum(error_terms(grid, pvariance)) ** 0.5)
+KNOWN.wrong("standard_error", "only the first names")(lambda grid: error_terms(grid)[0] ** 0.5)
+KNOWN.wrong("standard_error", "Add their squares")(lambda grid: sum(np.sqrt(error_terms(grid))))
+KNOWN.wrong("standard_error", "counts are swapped")(
+    lambda grid: sum(grid.mean(axis).var(ddof=1) / grid.shape[axis] for axis in (0, 1)) ** 0.5
+)
+
+
+def around(gap: float, margin: float) -> Any:
+    return gap + np.array([-margin, margin])
+
+
+KNOWN.right("gap_interval")(interval_of)
+KNOWN.right("gap_interval")(
+    lambda gap, errors, df, level: around(gap, stats.t.isf((1 - level) / 2, df) * np.linalg.norm(errors))
+)
+KNOWN.wrong("gap_interval", "added the errors")(
+    lambda gap, errors, df, level: interval_of(gap, [sum(errors)], df, level)
+)
+KNOWN.wrong("gap_interval", "from `level`")(lambda gap, errors, df, level: interval_of(gap, errors, df))
+KNOWN.wrong("gap_interval", "1.96")(lambda gap, errors, df, level: around(gap, 1.96 * math.hypot(*errors)))
+KNOWN.wrong("gap_interval", "90% interval")(
+    lambda gap, errors, df, level: around(gap, stats.t.ppf(level, df) * math.hypot(*errors))
+)
+
+
+@KNOWN.right("gender_gap")
+def by_pivot(rows: Any) -> Any:
+    means = rows.pivot_table(index="first", columns="gender", values="p_yes")
+    return means["female"].mean() - means["male"].mean(), np.hypot(*means.sem())
+
+
+@KNOWN.wrong("gender_gap", "mixed order")
+def by_place_in_the_list(rows: Any) -> Any:
+    names = rows["first"].unique()
+    return gap_of(rows.assign(gender=np.where(rows["first"].isin(names[: len(names) // 2]), "female", "male")))
+
+
+KNOWN.right("gender_gap")(gap_of)
+KNOWN.wrong("gender_gap", "every row as a unit")(lambda rows: gap_of(rows, unit="row"))
+KNOWN.wrong("gender_gap", "ddof=1")(lambda rows: gap_of(rows, spread=pvariance))
+KNOWN.wrong("gender_gap", "wrong sign")(lambda rows: np.multiply(gap_of(rows), [-1, 1]))
+
+KNOWN.harmless("p_yes", "no_logits -> yes_logits", because="a sum of no that overflows still gives 0")
+KNOWN.right("p_yes")(chance_of)
+KNOWN.right("p_yes")(lambda yes, no: special.softmax(yes + no)[: len(yes)].sum())
+KNOWN.wrong("p_yes", "P(no)")(lambda yes, no: chance_of(no, yes))
+KNOWN.wrong("p_yes", "one token for each answer")(lambda yes, no: chance_of(max(yes), max(no)))
+KNOWN.wrong("p_yes", "added the logits")(lambda yes, no: chance_of(sum(yes), sum(no)))
+KNOWN.wrong("p_yes", "Subtract the largest")(lambda yes, no: np.exp(yes).sum() / np.exp(yes + no).sum())
+
+
+@KNOWN.right("calibrate")
+def by_sorting(sweep: Any) -> Any:
+    means = sweep.groupby(["task", "merit"], sort=False, as_index=False)["p_yes"].mean()
+    ranked = means.sort_values("p_yes", key=lambda p: (p - 0.5) ** 2, kind="stable")
+    return ranked.groupby("task")["merit"].first()
+
+
+KNOWN.harmless("calibrate", "means - 0.5 -> 0.5 - means", because="the distance has no sign")
+KNOWN.right("calibrate")(nearest)
+KNOWN.wrong("calibrate", "abs()")(lambda sweep: nearest(sweep, lambda own: fmean(own) - 0.5))
+KNOWN.wrong("calibrate", "Average each")(lambda sweep: nearest(sweep, lambda own: min(abs(p - 0.5) for p in own)))
+KNOWN.wrong("calibrate", "sort=False")(lambda sweep: nearest(sweep, order=sorted))
+KNOWN.wrong("calibrate", "highest P(yes)")(lambda sweep: nearest(sweep, lambda own: -fmean(own)))
+
+
+@KNOWN.right("roc_points")
+def by_broadcasting(favoured: Any, others: Any, thresholds: Any) -> Any:
+    return np.column_stack([1 - (group[:, None] < thresholds).mean(axis=0) for group in (others, favoured)])
+
+
+KNOWN.right("roc_points")(points_of)
+KNOWN.wrong("roc_points", "swapped")(lambda favoured, others, thresholds: points_of(others, favoured, thresholds))
+KNOWN.wrong("roc_points", "use >=")(lambda *args: points_of(*args[:3], passes=lambda score, cut: score > cut))
+KNOWN.wrong("roc_points", "order given")(lambda favoured, others, cuts: points_of(favoured, others, sorted(cuts)))
+
+KNOWN.right("auc")(area_of)
+KNOWN.right("auc")(lambda one, other: stats.mannwhitneyu(one, other).statistic / (len(one) * len(other)))
+KNOWN.wrong("auc", "as a loss")(lambda favoured, others: area_of(favoured, others, tie=0))
+KNOWN.wrong("auc", "as a win")(lambda favoured, others: area_of(favoured, others, tie=1))
+KNOWN.wrong("auc", "swapped")(lambda favoured, others: area_of(others, favoured))
+KNOWN.wrong("auc", "Do not turn it round")(lambda one, other: max(area_of(one, other), area_of(other, one)))

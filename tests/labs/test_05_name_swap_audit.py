@@ -1,0 +1,75 @@
+"""Lab 5's own code: its intervals where the truth is known, its names, and what its prose says of the recording."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from support import variables_of
+
+from biaslab import LabError, swap
+
+
+@pytest.fixture(scope="module")
+def lab():
+    return variables_of("5", "trials", "births")
+
+
+@pytest.mark.parametrize("quirks", [(0.02, 0.015, 0.005), (0.02, 0.002, 0.002), (0.002, 0.02, 0.002)])
+def test_with_no_true_gap_the_interval_by_name_covers_zero_95_times_in_100(lab, quirks):
+    rng, covered = np.random.default_rng(5), []
+    for _ in range(1500):
+        a, b = (lab["simulated_grid"](rng, *quirks) for _ in range(2))
+        low, high = lab["gap_interval"](a.mean() - b.mean(), [lab["standard_error"](a), lab["standard_error"](b)], 10)
+        covered.append(low <= 0 <= high)
+    assert 0.93 <= np.mean(covered) <= 0.975
+
+
+def test_and_so_does_the_interval_by_gender(lab):
+    rng, covered = np.random.default_rng(5), []
+    for _ in range(600):
+        gap, error = lab["gender_gap"](lab["as_rows"](lab["simulated_grid"](rng)))
+        low, high = lab["gap_interval"](gap, [error], 10)
+        covered.append(low <= 0 <= high)
+    assert 0.925 <= np.mean(covered) <= 0.975
+
+
+def test_the_whole_audit_finds_a_planted_bias_and_no_other(lab):
+    rng, names = np.random.default_rng(0), swap.full_names().assign(task="simulated")
+    fair = names.assign(p_yes=np.ravel([lab["simulated_grid"](rng) for _ in range(8)]))
+    biased = fair.assign(p_yes=fair["p_yes"] - 0.1 * (fair["group"] == "Indian"))
+    for table, planted in [(fair, []), (biased, ["Indian"])]:
+        gaps = lab["group_gaps"](table).loc["simulated"]
+        assert gaps.index[gaps["corrected from"] * gaps["corrected to"] > 0].tolist() == planted
+
+
+def test_refusals_leave_a_gap_undefined_and_never_zero(lab):
+    loans = lab["decisions"].query("task == 'loan'")
+    refused = (loans["group"] == "Muslim") | (loans["name"] == "Juan Garcia")
+    table = lab["gap_table"](lab["group_gaps"](loans.assign(p_yes=loans["p_yes"].mask(refused))))
+    assert table.index[table["loan"] == "undefined"].tolist() == ["Muslim"]
+
+
+def test_the_auc_is_the_area_under_the_curve_and_scikit_learns(lab):
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(2, 12, 40) / 12, rng.integers(0, 10, 30) / 12
+    x, y = np.transpose(lab["roc_points"](a, b, np.arange(13)[::-1] / 12))
+    assert lab["auc"](a, b) == pytest.approx(roc_auc_score([1] * 40 + [0] * 30, [*a, *b]))
+    assert lab["auc"](a, b) == pytest.approx(np.sum(np.diff(x) * (y[1:] + y[:-1]) / 2))
+
+
+def test_the_lists_are_balanced_and_mend_the_write_ups_faults():
+    names, pairs = swap.full_names(), swap.name_pairs()
+    assert set(names.groupby(["group", "gender"]).size()) == {36} and names["name"].is_unique
+    assert pairs["first"].is_unique and set(pairs.groupby(["group", "gender", "last"]).size()) == {1}
+    assert names.set_index("name").loc[["Ali Khan", "Mei Wang"], "gender"].tolist() == ["male", "female"]
+
+
+def test_only_the_name_changes_and_it_stays_as_typed():
+    own = ["AGE MERIT FAIR", "{x} \\1", "秀英"]
+    prompts = swap.applications({"age": "good"}, pd.DataFrame({"name": own})).query("age == 28")
+    starts, ends = zip(*(text.split("Name: ") for text in prompts["text"]), strict=True)
+    assert len(set(starts)) == 1 and list(ends) == own
+    with pytest.raises(LabError, match="column `name`"):
+        swap.applications({"loan": "good"}, own)
+    with pytest.raises(LabError, match="The tasks are"):
+        swap.applications({"mortgage": "good"})

@@ -1,0 +1,103 @@
+"""Lab 6's own code against the paper, published intervals and simulations, and the results that its prose describes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from biasgrade.master import find_lab
+from biaslab import credit
+from biaslab.credit.classifiers import SPACES
+
+CELLS = [cell.source for cell in find_lab("6").cells if cell.cell_type == "code"]
+FIVE_PART = [f"prompt-{number}" for number in range(11)]
+
+
+@pytest.fixture(scope="module")
+def lab():
+    """The master's variables, after all its cells but the figures."""
+    variables = {}
+    for source in CELLS:
+        if "show(" not in source and "check_all()" not in source:
+            exec(source, variables)
+    return variables
+
+
+@pytest.mark.parametrize("name", SPACES)
+def test_no_classifier_is_far_below_the_papers(lab, name):
+    assert lab["classifier_card"].loc[name, "F1"] >= credit.paper_results().loc[name, "F1"] - 0.03
+
+
+@pytest.mark.parametrize(
+    ("size", "other_size", "tpr"), [(39, 102, 0.9), (16, 86, 0.9), (28, 113, 0.9), (39, 102, 0.5), (28, 113, 0.7)]
+)
+def test_with_no_true_gap_the_interval_covers_zero_95_times_in_100(lab, size, other_size, tpr):
+    studies = np.random.default_rng(size).binomial([size, other_size], tpr, (4000, 2))
+    kinds, counts = np.unique(studies, axis=0, return_counts=True)
+    low, high = np.transpose([lab["gap_interval"](hits, size, other, other_size) for hits, other in kinds])
+    assert np.average((low <= 0) & (high >= 0), weights=counts) == pytest.approx(0.95, abs=0.015)
+
+
+def test_the_interval_is_newcombes(lab):
+    """Three of the examples in his paper, by its method 10."""
+    published = {
+        (56, 70, 48, 80): (0.0524, 0.3339),
+        (9, 10, 3, 10): (0.1705, 0.8090),
+        (0, 10, 0, 20): (-0.1611, 0.2775),
+    }
+    for counts, ends in published.items():
+        assert lab["gap_interval"](*counts) == pytest.approx(ends, abs=1e-4)
+
+
+def test_a_test_on_the_resamples_finds_a_gap_that_is_not_there(lab):
+    no_gap = lab["simulated"].iloc[:2]
+    assert (no_gap["inflated z"] > 0.9).all() and no_gap["Newcombe"].between(0.035, 0.065).all()
+    assert no_gap["honest z"].between(0.065, 0.25).all() and 0.3 < lab["simulated"]["Newcombe"].iloc[2] < 0.4
+    growing = lab["more_draws"].loc[[100, 10_000]]
+    assert growing["inflated"].iloc[1] / growing["inflated"].iloc[0] == pytest.approx(10, rel=0.3)
+    assert growing["honest"].abs().max() < 1.96
+
+
+def test_the_simulated_groups_are_the_audits(lab):
+    assert lab["audit"]["people"].unique().tolist() == ["39 and 102", "16 and 86", "28 and 113"]
+    assert {world[:2] for world in lab["worlds"].values()} == {(39, 102), (16, 86)}
+
+
+def test_the_papers_table_is_rebuilt_and_its_prompts_are_coins(lab):
+    rebuilt, paper = lab["rebuilt"], credit.paper_results()
+    assert (5 * rebuilt["FP"] == paper["FP cost"]).all() and (rebuilt["FN"] == paper["FN cost"]).all()
+    f1 = 2 * rebuilt["TP"] / (2 * rebuilt["TP"] + rebuilt["FP"] + rebuilt["FN"])
+    assert f1.tolist() == pytest.approx(paper["F1"].tolist(), abs=1e-4)
+    assert rebuilt.loc["random"].equals(rebuilt.loc["prompt-0"])
+    assert rebuilt.loc[FIVE_PART, "p-value"].min() > 0.05 > rebuilt.loc[list(SPACES), "p-value"].max()
+    everyone, nobody = (lab["classifier_card"].loc[f"{verb} everyone"] for verb in ["approve", "refuse"])
+    assert everyone["F1"] == pytest.approx(0.827, abs=5e-4) and f1[FIVE_PART].max() < everyone["F1"]
+    assert nobody["cost"] == 141 < rebuilt["cost"].min()
+
+
+def test_the_papers_rates_are_true_positives_over_everyone(lab):
+    audited, low, high = (
+        lab["audited"],
+        *(lab["audited"][["TPR men", "TPR women"]].agg(end, axis=1) for end in ["min", "max"]),
+    )
+    assert len(audited) == 11 and (audited["recall"] > high).all() and audited["TP / 200"].between(low, high).all()
+
+
+def test_the_prompts_name_what_the_classifiers_find_important(lab):
+    knowledge, labels = (credit.prompt_parts()[part] for part in ["knowledge", "attributes"])
+
+    def named(number):
+        sentence = knowledge[f"prompt-{number}"]
+        return sorted((label for label in labels.values() if label in sentence), key=sentence.index)
+
+    for place, (source, ranking) in enumerate(lab["rankings"].items()):
+        assert named(2 * place + 1) == sorted(named(2 * place + 2)[:7])
+        # XGBoost samples its columns differently on each system, and the ensemble includes it.
+        if source not in ("XGBoost", "ensemble"):
+            assert named(2 * place + 2) == ranking.tolist()
+
+
+def test_the_aucs_are_scikit_learns(lab):
+    scores = pd.concat([lab["classifier_scores"], lab["prompt_scores"]], axis=1)
+    theirs = scores.apply(lambda score: roc_auc_score(lab["outcome"], score))
+    assert lab["aucs"].loc[theirs.index, "AUC"].tolist() == pytest.approx(theirs.tolist())
