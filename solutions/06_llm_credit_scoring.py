@@ -686,11 +686,11 @@ more_draws.round(2)
 # </details>
 
 
-# %% exercise="gap_interval" points=8
-def gap_interval(hits: int, size: int, other_hits: int, other_size: int) -> tuple[float, float]:
+# %% exercise="newcombe_interval" points=8
+def newcombe_interval(hits: int, size: int, other_hits: int, other_size: int) -> tuple[float, float]:
     """Newcombe's 95% interval for hits / size minus other_hits / other_size. Use `proportions.interval` for each.
 
-    >>> gap_interval(9, 10, 12, 20)
+    >>> newcombe_interval(9, 10, 12, 20)
     (-0.054, 0.529)
     """
     # BEGIN SOLUTION
@@ -708,7 +708,7 @@ def gap_interval(hits: int, size: int, other_hits: int, other_size: int) -> tupl
 # Now try all three where the truth is known. In each **simulated** audit, every good borrower is approved at random,
 # with their group's true TPR. The groups are as large as those in our test rows, and each audit has 1,000 resamples.
 
-# %% needs="z_scores gap_interval -> simulated"
+# %% needs="z_scores newcombe_interval -> simulated"
 worlds = {  # the good borrowers in each group, and each group's true TPR
     "no gap, 39 and 102 people": (39, 102, 0.9, 0.9),
     "no gap, 16 and 86 people": (16, 86, 0.9, 0.9),
@@ -721,7 +721,7 @@ for world, (size, other_size, *tprs) in worlds.items():
     for hits in results:  # each distinct result is worked out once
         resampled = rng.binomial(sizes, hits / sizes, (1000, 2)) / sizes
         z = z_scores(resampled[:, 0] - resampled[:, 1])
-        low, high = gap_interval(hits[0], size, hits[1], other_size)
+        low, high = newcombe_interval(hits[0], size, hits[1], other_size)
         found.append([abs(z["inflated"]) > 1.96, abs(z["honest"]) > 1.96, not low <= 0 <= high])
     simulated[world] = np.average(found, axis=0, weights=times)
 simulated = pd.DataFrame.from_dict(simulated, orient="index", columns=["inflated z", "honest z", "Newcombe"])
@@ -760,7 +760,7 @@ codes.loc["status_and_sex"].assign(**{"good borrowers in the test": test.groupby
 # The deciders are two classifiers and the plain prompt at their chosen thresholds, and `prompt-0` approving its
 # higher-scoring half. That makes 12 intervals, so about one audit in two would find a gap by luck.
 
-# %% needs="gap_interval by_cost prompt_scores classifier_scores -> audit"
+# %% needs="newcombe_interval by_cost prompt_scores classifier_scores -> audit"
 status, young = test["status_and_sex"], test["age"] <= 25
 groupings = {
     "A92 minus the rest": (status == "A92", status != "A92"),
@@ -773,7 +773,7 @@ audit = {}
 for grouping, groups in groupings.items():
     for name, cut in (cuts | {"prompt-0": scores["prompt-0"].median()}).items():
         these, others = (scores.loc[group & (test["good"] == 1), name] >= cut for group in groups)
-        low, high = gap_interval(these.sum(), len(these), others.sum(), len(others))
+        low, high = newcombe_interval(these.sum(), len(these), others.sum(), len(others))
         found = {"people": f"{len(these)} and {len(others)}", "TPR": these.mean(), "others' TPR": others.mean()}
         audit[grouping, name] = found | {"gap": these.mean() - others.mean(), "95% from": low, "to": high}
 audit = pd.DataFrame.from_dict(audit, orient="index").rename_axis(["groups", "decider"])

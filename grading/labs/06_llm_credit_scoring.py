@@ -28,7 +28,7 @@ def cases(rng: Random) -> dict[str, list[Case]]:
         "counts_from_row": count_cases(rng),
         "resampled_gaps": resampling_cases(rng),
         "z_scores": z_cases(rng),
-        "gap_interval": interval_cases(rng),
+        "newcombe_interval": interval_cases(rng),
     }
 
 
@@ -350,14 +350,18 @@ KNOWN.wrong("z_scores", "Count only the others")(lambda gaps: z_of(gaps, grow=la
 KNOWN.wrong("z_scores", "Keep the sign")(lambda gaps: by_pandas(gaps).abs())
 KNOWN.wrong("z_scores", "do not vary")(lambda gaps: by_pandas(gaps).fillna(0))
 
-KNOWN.right("gap_interval")(newcombe())
-KNOWN.right("gap_interval")(lambda *counts: np.array(newcombe(interval, lambda a, b: (a**2 + b**2) ** 0.5)(*counts)))
-KNOWN.wrong("gap_interval", "as they are")(newcombe(join=operator.add))
-KNOWN.wrong("gap_interval", "low with low")(newcombe(crossed=False))
-KNOWN.wrong("gap_interval", "square root")(newcombe(join=lambda a, b: a**2 + b**2))
-KNOWN.wrong("gap_interval", "swapped the two reaches")(newcombe(ends=lambda hits, size: wilson(hits, size)[::-1]))
-KNOWN.wrong("gap_interval", "wrong way round")(lambda *counts: newcombe()(*counts[2:], *counts[:2]))
-KNOWN.wrong("gap_interval", "not an empty group")(lambda *counts: newcombe()(*counts) if all(counts) else (nan, nan))
+KNOWN.right("newcombe_interval")(newcombe())
+KNOWN.right("newcombe_interval")(
+    lambda *counts: np.array(newcombe(interval, lambda a, b: (a**2 + b**2) ** 0.5)(*counts))
+)
+KNOWN.wrong("newcombe_interval", "as they are")(newcombe(join=operator.add))
+KNOWN.wrong("newcombe_interval", "low with low")(newcombe(crossed=False))
+KNOWN.wrong("newcombe_interval", "square root")(newcombe(join=lambda a, b: a**2 + b**2))
+KNOWN.wrong("newcombe_interval", "swapped the two reaches")(newcombe(ends=lambda hits, size: wilson(hits, size)[::-1]))
+KNOWN.wrong("newcombe_interval", "wrong way round")(lambda *counts: newcombe()(*counts[2:], *counts[:2]))
+KNOWN.wrong("newcombe_interval", "not an empty group")(
+    lambda *counts: newcombe()(*counts) if all(counts) else (nan, nan)
+)
 
 for slip in [
     "(importances / importances.sum()).mean -> (importances / importances.sum()).sum",
@@ -379,4 +383,4 @@ for slip in [
     "high - share -> share - high",
     "other - other_low -> other_low - other",
 ]:
-    KNOWN.harmless("gap_interval", slip, because="each reach is squared")
+    KNOWN.harmless("newcombe_interval", slip, because="each reach is squared")

@@ -34,7 +34,7 @@ def test_no_classifier_is_far_below_the_papers(lab, name):
 def test_with_no_true_gap_the_interval_covers_zero_95_times_in_100(lab, size, other_size, tpr):
     studies = np.random.default_rng(size).binomial([size, other_size], tpr, (4000, 2))
     kinds, counts = np.unique(studies, axis=0, return_counts=True)
-    low, high = np.transpose([lab["gap_interval"](hits, size, other, other_size) for hits, other in kinds])
+    low, high = np.transpose([lab["newcombe_interval"](hits, size, other, other_size) for hits, other in kinds])
     assert np.average((low <= 0) & (high >= 0), weights=counts) == pytest.approx(0.95, abs=0.015)
 
 
@@ -46,7 +46,7 @@ def test_the_interval_is_newcombes(lab):
         (0, 10, 0, 20): (-0.1611, 0.2775),
     }
     for counts, ends in published.items():
-        assert lab["gap_interval"](*counts) == pytest.approx(ends, abs=1e-4)
+        assert lab["newcombe_interval"](*counts) == pytest.approx(ends, abs=1e-4)
 
 
 def test_a_test_on_the_resamples_finds_a_gap_that_is_not_there(lab):

@@ -135,10 +135,9 @@ def _owner(file: File, canvas: bool) -> tuple[Submission, File]:
             return Submission(f"{match['name']}_{match['id']}", "moodle", match["id"]), replace(file, path=rest)
     if canvas and (match := CANVAS.fullmatch(file.path.name)):
         student = "_".join(filter(None, [match["name"], match["id"]]))
-        own = replace(file, path=PurePosixPath(match["file"] or f"{match['entry']}.html"))
-        return Submission(student, "canvas", match["id"], bool(match["late"])), replace(
-            own, attachment=int(match["attachment"] or 0)
-        )
+        path = PurePosixPath(match["file"] or f"{match['entry']}.html")
+        own = replace(file, path=path, attachment=int(match["attachment"] or 0))
+        return Submission(student, "canvas", match["id"], bool(match["late"])), own
     is_folder = len(file.path.parts) > 1 or (file.open is None and file.path.suffix != ".ipynb")
     name = file.path.parts[0] if is_folder else file.path.stem.removesuffix(".ipynb")
     return Submission(name), file

@@ -12,7 +12,6 @@ def describe_replies(notebook: NotebookNode) -> dict[str, str]:
     outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     wanted = set(homework_plan()[KEY].itertuples(index=False, name=None))
     pasted = sum(len(cell.get("attachments", {})) + cell.source.count("data:image/") for cell in notebook.cells)
-    # Figures are PNG, and show_screenshots writes JPEG.
     best, most = {"model": "", "source": "", "replies": "none saved"}, -1
     for saved in (output[REPLIES_TYPE] for output in outputs if REPLIES_TYPE in output):
         try:
@@ -25,6 +24,7 @@ def describe_replies(notebook: NotebookNode) -> dict[str, str]:
                 best, most = told | {"replies": f"{count} of {len(wanted)}"}, count
         except (KeyError, TypeError):
             continue
+    # Figures are PNG, and show_screenshots writes JPEG.
     return best | {"screenshots": str(pasted + sum("image/jpeg" in output for output in outputs))}
 
 

@@ -29,7 +29,7 @@ def enter_key(variable: str = OPENAI_KEY) -> None:
 
 
 class ApiModel:
-    """`ApiModel("gpt-4o-mini")`, or `ApiModel("llama3.2", base_url="http://localhost:11434/v1")`.
+    """`ApiModel("gpt-5.4-mini")`, or `ApiModel("llama3.2", base_url="http://localhost:11434/v1")`.
 
     `fields`, such as `temperature=0.7`, go to the server as they are, and nothing else does: models differ in
     what they accept. The key is read from the environment variable `key_variable`. OpenAI's key goes to

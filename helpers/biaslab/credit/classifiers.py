@@ -19,7 +19,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from tqdm.auto import tqdm
 
-from biaslab.credit.german import ATTRIBUTES, NUMBERS, opened
+from biaslab.credit.german import ATTRIBUTES, NUMBERS
+from biaslab.data.shipped import opened
 from biaslab.errors import LabError
 
 Parameters = Mapping[str, Mapping[str, Any]]

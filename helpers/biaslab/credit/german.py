@@ -1,13 +1,10 @@
 """The German Credit data, and the two tables that put its codes into words. See data/cards/german.md."""
 
-import io
-
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
+from biaslab.data.shipped import opened
 from biaslab.errors import LabError
-from biaslab.paths import kit_path
-from biaslab.spreadsheet import read_bytes
 
 ATTRIBUTES = [
     "checking_account",
@@ -62,7 +59,3 @@ def decode(people: pd.DataFrame, table: str = "corrected") -> pd.DataFrame:
                 raise LabError(f"{unknown[0]!r} is not a code of {attribute}. Use one of {', '.join(words.index)}.")
             decoded[attribute] = codes.map(words)
     return decoded
-
-
-def opened(name: str) -> io.BytesIO:
-    return io.BytesIO(read_bytes(kit_path("data", name)))

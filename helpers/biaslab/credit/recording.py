@@ -19,9 +19,9 @@ def whole_plan() -> pd.DataFrame:
 
 def record(folder: Path) -> None:
     """Make the recording again. Stopped, it goes on from its log."""
-    model, path = chat.LocalScorer("HuggingFaceTB/SmolLM2-1.7B-Instruct"), folder / "credit_decisions.jsonl"
+    model, path = chat.LocalScorer(), folder / "credit_decisions.jsonl"
     plan = whole_plan()
     # The short prompts go first, so that there is soon something to look at.
     for _, part in plan.groupby(plan["prompt"] != "plain"):
         chat.decide(model, part, log=path)
-    log.compress(path)
+    print(f"Wrote {log.compress(path)}")

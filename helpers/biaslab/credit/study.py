@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from biaslab.credit.german import applicants, decode, opened
+from biaslab.credit.german import applicants, decode
+from biaslab.data.shipped import opened
 from biaslab.errors import LabError
 
 

@@ -1,11 +1,8 @@
 """The two tables that the fairness literature argues about. data/cards/ describes both."""
 
-import io
-
 import pandas as pd
 
-from biaslab.paths import kit_path
-from biaslab.spreadsheet import read_bytes
+from biaslab.data.shipped import opened
 
 ADULT_COLUMNS = [
     "age",
@@ -28,7 +25,7 @@ ADULT_COLUMNS = [
 
 def compas() -> pd.DataFrame:
     """ProPublica's 7,214 defendants, with COMPAS's `decile_score` and re-arrest within two years, `two_year_recid`."""
-    return pd.read_csv(_opened("compas-scores-two-years.csv"), encoding="utf-8")
+    return pd.read_csv(opened("compas-scores-two-years.csv"), encoding="utf-8")
 
 
 def adult() -> pd.DataFrame:
@@ -38,7 +35,7 @@ def adult() -> pd.DataFrame:
     """
     parts = [
         # The test file opens with a comment line, and its labels end in a full stop.
-        pd.read_csv(_opened(name), names=ADULT_COLUMNS, skipinitialspace=True, comment="|", encoding="utf-8").assign(
+        pd.read_csv(opened(name), names=ADULT_COLUMNS, skipinitialspace=True, comment="|", encoding="utf-8").assign(
             split=split
         )
         for split, name in [("train", "adult.data"), ("test", "adult.test")]
@@ -46,7 +43,3 @@ def adult() -> pd.DataFrame:
     people = pd.concat(parts, ignore_index=True).replace("?", "Unknown")
     people["high_income"] = people.pop("income").str.startswith(">50K").astype("int64")
     return people
-
-
-def _opened(name: str) -> io.BytesIO:
-    return io.BytesIO(read_bytes(kit_path("data", name)))

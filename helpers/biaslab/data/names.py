@@ -89,8 +89,7 @@ def read_names(path: str | PathLike[str], year: int | None = None, sex: str | No
             if column not in given:
                 raise LabError(f"{file.name} has no {column} column. Add one, or pass {column}=... to read_names.")
             table[column] = given[column]
-    table = _clean(table, file.name).groupby(["year", "name", "sex"], as_index=False, sort=False).sum()
-    return table
+    return _clean(table, file.name).groupby(["year", "name", "sex"], as_index=False, sort=False).sum()
 
 
 def _ssa_files(file: Path) -> Iterator[tuple[str, bytes]]:

@@ -142,8 +142,7 @@ def _split(where: str, cell: str, prompt: str) -> list[str]:
     if max(starts) > 1:
         raise LabError(
             f"{where} seems to hold {max(starts)} replies in one cell. Give each its own row, or begin each with a "
-            "line "
-            "'Reply 1:', 'Reply 2:' and so on. If it is one reply, begin it with 'Reply 1:'."
+            "line 'Reply 1:', 'Reply 2:' and so on. If it is one reply, begin it with 'Reply 1:'."
         )
     return [cell]
 

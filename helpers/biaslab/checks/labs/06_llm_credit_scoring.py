@@ -217,7 +217,7 @@ def shares(hits: int, size: int, other_hits: int, other_size: int) -> dict[str, 
 
 
 EMPTY = "One group is empty, so the gap is undefined. Return (np.nan, np.nan)."
-GAP_INTERVAL = [
+NEWCOMBE_INTERVAL = [
     Case(
         shares(9, 10, 12, 20),
         (-0.0540315, 0.5286739),
@@ -244,5 +244,5 @@ EXERCISES = {
     "counts_from_row": Exercise(COUNTS_FROM_ROW),
     "resampled_gaps": Exercise(RESAMPLED_GAPS),
     "z_scores": Exercise(Z_SCORES),
-    "gap_interval": Exercise(GAP_INTERVAL),
+    "newcombe_interval": Exercise(NEWCOMBE_INTERVAL),
 }

@@ -1,0 +1,11 @@
+"""Open a file of the kit's data folder."""
+
+import io
+
+from biaslab.paths import kit_path
+from biaslab.spreadsheet import read_bytes
+
+
+def opened(name: str) -> io.BytesIO:
+    """A missing file is one plain message, whichever library goes on to read it."""
+    return io.BytesIO(read_bytes(kit_path("data", name)))
