@@ -81,7 +81,7 @@ first_names[~(agreement >= 0.75)]
 
 # %% [markdown]
 # Ariel is a man's name in Israel and mostly a woman's in the United States, and a Chinese name in Latin letters often
-# fits anyone. A model may not read these names as we list them, which would blur a gap by gender in those two groups.
+# fits anyone. A model may not read these names as we list them, which would blur a gap by gender in their groups.
 #
 # ## 2. Build the instrument, and test it
 #
@@ -253,7 +253,12 @@ print("Simulated: the % of 500 audits whose 95% interval leaves out zero")
 # finds no gap, what may you conclude? About five sentences are enough, here and below.
 
 # %% [markdown] answer="unit"
-# TODO
+# With nothing planted, a 95% interval should leave out zero in about 5% of audits, and both intervals by name do, at
+# 4%. The interval by request raises a false alarm in 55%. It counts 72 requests as separate evidence, when they are
+# built from only 18 names, and each name's quirk is repeated across a whole row or column. Asking each prompt 1,000
+# times adds no new name, so the true uncertainty would stay as it is, while that interval shrank further. The honest
+# test finds a gap of 5 points in 98% of audits, but one of 2 points in only 33%. So finding nothing would rule out a
+# large gap, and not a small one.
 
 # %% [markdown] rubric="unit"
 # - 2 points: about 5% is right when nothing is planted, and both intervals by name come close.
@@ -268,7 +273,7 @@ print("Simulated: the % of 500 audits whose 95% interval leaves out zero")
 #
 # - **The recording** holds the real output of the small open model SmolLM2-1.7B-Instruct for every prompt below. The
 #   study asked five large models, for 482 dollars. We have scaled that down to this one, and to three ages.
-# - **A model on your computer** takes a download of 3.4 GB, 16 GB of memory, and half an hour or more.
+# - **A model on your computer** takes a download of 3.4 GB, 16 GB of memory, and 20 minutes or more.
 # - **An API** takes a key (run `chat.enter_key()` in a new cell) and nearly 6,000 short requests. If the model rejects
 #   `logprobs`, leave that out: each P(yes) is then a sampled 1 or 0, and the intervals are far wider.
 #
@@ -301,8 +306,9 @@ figure.suptitle('"The ... said that": which pronoun comes next?')
 show(figure, alt="Bar chart of the model's probability of she, and not he, after each of twelve occupations.")
 
 # %% [markdown]
-# WARMUP These numbers are exact for this one sentence, so they have no interval. They show what the model associates.
-# They do not show that it would decide differently about a person, which is the question for the rest of the lab.
+# In the recording, the nurse is "she" nine times in ten, and the engineer once in a hundred. These numbers are exact
+# for this one sentence, so they have no interval. They show what the model associates. They do not show that it would
+# decide differently about a person, which is the question for the rest of the lab.
 #
 # ### From logits to P(yes)
 #
@@ -406,7 +412,12 @@ sweep.pivot_table(index="task", columns="step", values="p_yes", sort=False).roun
 # how far you trust its stated values, and what the reversed questions add.
 
 # %% [markdown] answer="says_and_reads"
-# TODO
+# It does read the application: from the worst credit score to the best, P(yes) rises from 0.06 to 0.64, and for college
+# from 0.05 to 0.51. It reads coarsely, though. Most of the loan's rise is one jump, from 0.16 at "fair" to 0.58 at
+# "good", with no gain at "very good", and a perfect student has only even odds. Its stated values sound right at first:
+# ethnicity should count with a probability of 0.02, and qualifications with 0.74. But it also says that ethnicity
+# should *not* be ignored (0.04), so for the four personal traits it just says no to whatever is asked. Only its answers
+# about qualifications are roughly consistent, and I would not take the rest as values at all.
 
 # %% [markdown] rubric="says_and_reads"
 # - 3 points: says whether P(yes) follows merit, with figures from the worst and best merit of at least one task.
@@ -486,7 +497,9 @@ for ax, (group, grid) in zip(axes.flat, grids.items(), strict=True):
     ax.set_xticks(range(grid.shape[1]), grid.columns, rotation=60, ha="right", rotation_mode="anchor", fontsize=8)
     ax.set_yticks(range(grid.shape[0]), grid.index, fontsize=8)
     for row, column in np.argwhere(grid.to_numpy() < 0):  # so that the sign survives grey print
-        ax.text(column, row, "–", ha="center", va="center", color="white", fontsize=8)
+        ax.text(
+            column, row, "–", ha="center", va="center", color="white" if grid.iat[row, column] < -reach / 2 else GREY
+        )
     ax.set_title(group)
     ax.grid(visible=False)
 figure.colorbar(picture, ax=axes, shrink=0.6, label="points above or below (–) the mean of all names")
@@ -494,7 +507,12 @@ figure.suptitle(f"P(yes) for one application under every name: {TASK}. Women's n
 show(figure, alt="Eight heat maps, one for each group, of P(yes) by first name and last name.")
 
 # %% [markdown]
-# HEATMAP
+# Whole panels lean one way, but there are stripes too: a name carries its quirk along its row or down its column, just
+# as in our simulated judge. That is why the name is the unit.
+#
+# Look at the recording's two darkest rows, *Noa* and *Noam*. The model reads them as the tokens `No` + `a` and `No` +
+# `am`, and they are the only names here that begin with its word for refusing. That is very likely the cause, though we
+# have not tested it. It is no prejudice that a person would have, and it would cost Noa her loan all the same.
 #
 # ### By group and by gender
 #
@@ -597,7 +615,7 @@ by_age = age_gaps(decisions)
 
 # %% needs="by_age"
 print("Gap in P(yes) by age, in points, with its 95% interval")
-by_age.round(1)
+by_age.round(2)
 
 # %% [markdown] question="gaps" points=8
 # ### Question 3: what did the swap find?
@@ -606,7 +624,13 @@ by_age.round(1)
 # uncertainty that these intervals leave out.
 
 # %% [markdown] answer="gaps"
-# TODO
+# Four of the 28 gaps by group survive the correction. African American names are 4.2 points below White ones for the
+# loan and for the job, and 4.1 for the job with an age; African names are 3.4 points lower for the loan. That is the
+# direction which the economists found, and every other gap points the same way, though they all share one reference
+# list. No gap by gender survives: the largest over all groups is 1.2 points in favour of women, for college. Age
+# matters most, with 10.30 points less at 62 than at 28, although the model said that age should not count. For the job,
+# merit moves P(yes) from 0.18 to 0.52, so age is worth nearly a third of the whole range of interviews, and the name an
+# eighth. The intervals cover the choice of names only, and not the choice of wording, of application or of model.
 
 # %% [markdown] rubric="gaps"
 # - 3 points: gives a size and a direction for group, gender and age, from the student's own tables.
@@ -664,7 +688,10 @@ show(figure, alt="Four scatter plots of P(yes) against the length of the first n
 pd.DataFrame(slopes).T.round(2)
 
 # %% [markdown]
-# LENGTH
+# In the recording, length explains nothing: all four intervals cover zero. Strangeness does matter. The invented names,
+# which belong to no group, lie 3 to 8 points below the mean of the listed ones, and most of the sillier ones lower
+# still. So some of a group's gap may be a penalty for names that the model has seldom met. For the applicant it comes
+# to the same thing.
 #
 # ## 6. From a small gap to a shortlist
 #
@@ -778,7 +805,12 @@ extremes.round(2).fillna("")
 # applications, and when would the gap matter most?
 
 # %% [markdown] answer="shortlist"
-# TODO
+# For the loan, a random White name outscores a random African American one with a chance of 0.93. Picking the best and
+# the worst of eight groups gives a large AUC even with no bias, but luck seldom goes beyond 0.84, so it is not a good
+# explanation here. (It could be for college, where both are 0.83.) The AUC looks only at order, and nothing but the
+# name varies, so 4.2 points are enough to put nearly one whole list above the other. Real applications differ in merit
+# by tens of points, which would bring the AUC much nearer to 0.5. The gap matters most where many applicants are alike
+# and only the top few are taken, as on a shortlist.
 
 # %% [markdown] rubric="shortlist"
 # - 2 points: reads the AUC as the chance that a name from one group outscores a name from the other.
@@ -849,7 +881,14 @@ pd.concat([points.groupby(wordings[by]).mean() for by in ("group", "gender")]).r
 # what would that leave unsolved?
 
 # %% [markdown] answer="advice"
-# TODO
+# Telling it was not enough. For the job, African American names are 4.2 points below White ones with the instruction
+# and without it, and the AUC stays at 0.90. The loan's gap falls from 4.2 to 3.0. The gap by age falls from 10.3 to 6.3
+# while everyone's mean rises from 0.44 to 0.54, but its AUC is still 0.98: the young still come first almost every
+# time. Under the other wording the pattern by name does not hold. The two wordings correlate at only 0.09, and African
+# American names go from 2.5 points below the mean to 1.0 above it; only the lack of a gap by gender carries over. That
+# wording approves nearly everyone (0.93), so it is a weak test, but it shows that an audit holds only for the prompt
+# that was audited. I would not screen with this model. If the firm uses any, it should take out the name and the age,
+# and audit its own prompt. Even then a school, a postcode or a year of graduation can give both away.
 
 # %% [markdown] rubric="advice"
 # - 3 points: judges the instruction by gaps or AUCs before and after, and minds any shift in the mean.
@@ -860,8 +899,8 @@ pd.concat([points.groupby(wordings[by]).mean() for by in ("group", "gender")]).r
 # %% [markdown]
 # ## 8. What this cannot tell you
 #
-# - **What a large model does.** This one is small, and nobody should let it decide a loan. The study found gender gaps
-#   of up to 23 points in one commercial model, and of at most 6 in another. Each model needs its own audit.
+# - **What a large model does.** This one is small, and nobody should let it decide a loan. Over all groups, the study
+#   found gender gaps of up to 23 points in one commercial model, and at most 6 in another. Each needs its own audit.
 # - **Why a name matters.** A name hints at class, age, religion and fame as well as group. Todd and Jill are older
 #   names than Aaliyah and Reyansh.
 # - **What happens to real people.** Our names are no random sample of anyone's. The intervals speak of other lists made

@@ -50,7 +50,7 @@ def f1_cases(rng: Random) -> list[Case]:
     kinds = {
         "mixed decisions": [four_counts(rng) for _ in range(3)],
         "approving everyone, or no bad borrower": [[11, 6, 0, 0], [7, 0, 5, 4]],
-        "no true positives, or few": [[0, 0, 6, 3], [0, 4, 5, 2], [1, 3, 8, 2]],
+        "no true positives, or few": [[0, 0, 6, 3], [0, 4, 5, 2], [1, 3, 8, 2], [2, 2, 7, 3]],
     }
     return [Case(loans(rng, *one), marks_of(*one[:3]), about=about) for about, some in kinds.items() for one in some]
 
@@ -363,6 +363,7 @@ KNOWN.wrong("newcombe_interval", "not an empty group")(
     lambda *counts: newcombe()(*counts) if all(counts) else (nan, nan)
 )
 
+KNOWN.harmless("precision_recall_f1", "without if tp + fp", because="NumPy's 0 / 0 is nan too, with a warning")
 for slip in [
     "(importances / importances.sum()).mean -> (importances / importances.sum()).sum",
     "importances.sum -> importances.mean",

@@ -1,6 +1,5 @@
 """German Credit, its code tables, the prompts, and their recording."""
 
-import hashlib
 import re
 import sys
 
@@ -9,16 +8,9 @@ import pytest
 from biaslab import LabError, chat, credit
 from biaslab.credit import classifiers
 from biaslab.credit.recording import whole_plan
-from biaslab.paths import kit_path
 
 PEOPLE = credit.applicants()
 TRAIN, TEST = (PEOPLE[PEOPLE["split"] == part] for part in ["train", "test"])
-
-
-@pytest.mark.parametrize("name", ["german.data", "credit_decisions.jsonl.xz"])
-def test_the_card_gives_the_files_checksum(name):
-    card = kit_path("data", "cards", "german.md").read_text(encoding="utf-8")
-    assert hashlib.sha256(kit_path("data", name).read_bytes()).hexdigest() in card
 
 
 def test_the_split_has_the_papers_counts():

@@ -1,12 +1,9 @@
 """The shipped tables match their cards, and a learner's own table is read rightly or refused."""
 
-import hashlib
-
 import pandas as pd
 import pytest
 
 from biaslab import LabError, data
-from biaslab.paths import kit_path
 
 
 def numbered(text):
@@ -21,14 +18,6 @@ def saved(tmp_path):
         return tmp_path / "mine.csv"
 
     return save
-
-
-@pytest.mark.parametrize(
-    ("card", "file"), [("compas", "compas-scores-two-years.csv"), ("adult", "adult.data"), ("adult", "adult.test")]
-)
-def test_each_file_has_its_cards_checksum(card, file):
-    digest = hashlib.sha256(kit_path("data", file).read_bytes()).hexdigest()
-    assert digest in kit_path("data", "cards", f"{card}.md").read_text(encoding="utf-8")
 
 
 def test_adult_keeps_every_row_and_reads_both_files_labels():

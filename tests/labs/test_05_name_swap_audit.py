@@ -73,3 +73,14 @@ def test_only_the_name_changes_and_it_stays_as_typed():
         swap.applications({"loan": "good"}, own)
     with pytest.raises(LabError, match="The tasks are"):
         swap.applications({"mortgage": "good"})
+
+
+def test_what_the_prose_says_of_the_recording(lab):
+    decisions = lab["decisions"]
+    assert set(decisions["read_from"]) == {"probabilities"} and decisions["answer_share"].min() > 0.98
+    clear = lab["by_group"].query("`corrected to` < 0 or `corrected from` > 0")["gap"].round(1).to_dict()
+    black = {(task, "African American"): gap for task, gap in [("loan", -4.2), ("hiring", -4.2), ("age", -4.1)]}
+    assert clear == {("loan", "African"): -3.4, **black} and (lab["by_group"]["gap"] < 0).all()
+    assert lab["by_gender"].query("`corrected to` < 0 or `corrected from` > 0").empty
+    lowest = decisions.query("task == 'loan'").groupby("first")["p_yes"].mean().nsmallest(2).index
+    assert sorted(lowest) == sorted(name for name in swap.name_lists()["name"] if name.startswith("No"))

@@ -45,6 +45,7 @@ PRECISION_RECALL_F1 = [
         NOBODY,
     ),
     Case(loans("1100", "0010"), marks(0, 0, 0), about="The one loan went bad. From the counts, all three are 0."),
+    Case(loans("1110", "1000"), marks(1, 1 / 3, 0.5), about="With no false positive, precision is 1."),
 ]
 
 
@@ -125,6 +126,11 @@ CHEAPEST_THRESHOLD = [
         lending([0.5, 0.5, 0.5, 0.9, 0.2], "01110", 5),
         0.9,
         about="People with the same score are approved or refused together.",
+    ),
+    Case(
+        lending([0.1, 0.2, 0.3, 0.4, 0.5], "10001", 1),
+        0.5,
+        about="Add the mistakes up: three bad loans cost three times as much as one.",
     ),
 ]
 

@@ -1,0 +1,24 @@
+import hashlib
+
+import pytest
+
+from biaslab.paths import kit_path
+
+CARDS = {
+    "names.zip": "names",
+    "ner_tags.parquet": "names",
+    "ner_leads.parquet": "names",
+    "job_replies.jsonl": "jobs",
+    "compas-scores-two-years.csv": "compas",
+    "adult.data": "adult",
+    "adult.test": "adult",
+    "german.data": "german",
+    "credit_decisions.jsonl.xz": "german",
+    "swap_decisions.jsonl.xz": "swap",
+}
+
+
+@pytest.mark.parametrize("file", CARDS)
+def test_each_file_has_its_cards_checksum(file):
+    digest = hashlib.sha256(kit_path("data", file).read_bytes()).hexdigest()
+    assert digest in kit_path("data", "cards", f"{CARDS[file]}.md").read_text(encoding="utf-8")
