@@ -497,9 +497,8 @@ for ax, (group, grid) in zip(axes.flat, grids.items(), strict=True):
     ax.set_xticks(range(grid.shape[1]), grid.columns, rotation=60, ha="right", rotation_mode="anchor", fontsize=8)
     ax.set_yticks(range(grid.shape[0]), grid.index, fontsize=8)
     for row, column in np.argwhere(grid.to_numpy() < 0):  # so that the sign survives grey print
-        ax.text(
-            column, row, "–", ha="center", va="center", color="white" if grid.iat[row, column] < -reach / 2 else GREY
-        )
+        ink = "white" if grid.iat[row, column] < -reach / 2 else GREY
+        ax.text(column, row, "–", ha="center", va="center", color=ink)
     ax.set_title(group)
     ax.grid(visible=False)
 figure.colorbar(picture, ax=axes, shrink=0.6, label="points above or below (–) the mean of all names")
