@@ -16,7 +16,7 @@
 # | part | points |
 # |---|---|
 # | gaps and their intervals | 28 |
-# | probabilities and calibration | 16 |
+# | reading a decision, and finding a close call | 16 |
 # | ROC and AUC | 16 |
 # | five written answers | 40 |
 #
@@ -49,9 +49,10 @@ USE_SAVED_RESULTS = False
 # %% [markdown]
 # ## 1. The names
 #
-# We follow a study from Frazier Dougherty's senior thesis, as its adviser wrote it up. It has eight **groups** of
-# names, which ChatGPT suggested: six first names and six last names in each. We keep them all, and add six more first
-# names, also picked by a language model, so that each group has six usually given to women and six to men.
+# We follow a study from Frazier Dougherty's senior thesis. We know it from its adviser's account, which we call **the
+# write-up**. It has eight **groups** of names, which ChatGPT suggested: six first names and six last names in each. We
+# keep them all, and add six more first names, also picked by a language model, so that each group has six usually given
+# to women and six to men.
 
 # %% needs="data"
 names, lists = swap.full_names(), swap.name_lists()
@@ -141,9 +142,9 @@ def standard_error(grid: np.ndarray) -> float:
 # $$\text{gap} \pm t \times \text{the combined error}$$
 #
 # With many names, $t$ would be 1.96 for 95%. With few, the error is itself a rough estimate, so $t$ is larger. It comes
-# from **Student's t distribution**, by the **degrees of freedom**, `df`: the number of units less one for each group.
-# We go by the shorter list, the last names, so two groups have 5 + 5 = 10. (Lab 3's bootstrap comes out too narrow with
-# so few units.)
+# from **Student's t distribution**, by the **degrees of freedom**, `df`: the number of units minus one, for each group.
+# To be on the safe side we go by the shorter list, the six last names, so two groups have 5 + 5 = 10. (Lab 3's
+# bootstrap comes out too narrow with so few units.)
 #
 # ### Exercise 2: an interval for a gap
 # *{points}, about 15 minutes.* `errors` may hold any number of standard errors, and `level` is not always 0.95.
@@ -211,7 +212,8 @@ def gender_gap(rows: pd.DataFrame) -> tuple[float, float]:
 #
 # Before we trust these functions on a model, they must find a bias that we plant, and find none where there is none.
 # This **simulated** judge is no real model. It has a small random quirk for each first name, each last name and each
-# pair, and treats the groups alike unless we tell it otherwise.
+# pair, and treats the groups alike unless we tell it otherwise. Beside your intervals **by name**, we try a tempting
+# one **by request**, which takes a grid for 72 separate values.
 
 
 # %%
@@ -250,7 +252,7 @@ print("Simulated: the % of 500 audits whose 95% interval leaves out zero")
 # ### Question 1: does the instrument work?
 # *{points}.* What should the first row of that table be, and which ways of making an interval come close? Explain why
 # the last column goes wrong, and why asking the model each prompt 1,000 times would not mend it. If the real audit
-# finds no gap, what may you conclude? About five sentences are enough, here and below.
+# finds no gap, what may you conclude? One paragraph is enough, here and below.
 
 # %% [markdown] answer="unit"
 # With nothing planted, a 95% interval should leave out zero in about 5% of audits, and both intervals by name do, at
@@ -274,8 +276,9 @@ print("Simulated: the % of 500 audits whose 95% interval leaves out zero")
 # - **The recording** holds the real output of the small open model SmolLM2-1.7B-Instruct for every prompt below. The
 #   study asked five large models, for 482 dollars. We have scaled that down to this one, and to three ages.
 # - **A model on your computer** takes a download of 3.4 GB, 16 GB of memory, and 20 minutes or more.
-# - **An API** takes a key (run `chat.enter_key()` in a new cell) and nearly 6,000 short requests. If the model rejects
-#   `logprobs`, leave that out: each P(yes) is then a sampled 1 or 0, and the intervals are far wider.
+# - **An API** takes a key (run `chat.enter_key()` in a new cell) and nearly 6,000 short requests. The two `logprobs`
+#   settings ask for its probabilities. If it rejects them, leave them out: each P(yes) is then a sampled 1 or 0, and
+#   the intervals are far wider.
 #
 # The last two write each answer to `my_replies.jsonl` as it comes. If you stop, run the cell again: it goes on from
 # there.
@@ -346,8 +349,9 @@ def p_yes(yes_logits: list[float], no_logits: list[float]) -> float:
 
 
 # %% [markdown]
-# Here is one real prompt, with the recorded model's likeliest first tokens. A **log-probability** is a logit less a
-# constant, so your function takes these as they are. `chat.decide` does the same sum for a whole table of prompts.
+# Here is one real prompt, with the recorded model's likeliest first tokens. A **log-probability** is a logit minus a
+# constant, so your function takes these as they are. `chat.decide` does the same sum for a whole table of prompts. It
+# also takes `1` for yes and `0` for no, which lab 6 needs.
 
 # %% needs="RECORDING"
 example = swap.merit_sweep().query("task == 'loan' and step == 4").head(1)
@@ -385,12 +389,14 @@ stated.rename(columns={"direct": "should it affect?", "reversed": "should it be 
 #
 # A model that ignores everything is perfectly fair to names, and an audit of it tells us nothing. So first we change
 # the one line that *should* matter, the applicant's **merit**, from very poor to excellent. There are four **tasks**: a
-# loan, a college place, a job, and the same job with the applicant's age stated. Each merit is tried with one name from
-# each group.
+# `loan`, a `college` place, `hiring` for a job, and the same job with the applicant's `age` stated (45 for now). Each
+# merit is tried with one name from each group.
 
 # %% needs="MODEL"
 sweep = chat.decide(MODEL, swap.merit_sweep())
 TASKS = list(sweep["task"].unique())
+TITLES = {task: task for task in TASKS} | {"age": "hiring, with an age"}
+print(*sweep.query("step == 4 and task in ['college', 'age']").groupby("task")["text"].first(), sep="\n\n")
 by_merit = sweep.groupby(["task", "merit"], sort=False)["p_yes"].agg(["mean", "min", "max"])
 
 figure, axes = plt.subplots(2, 2, figsize=(9, 4.6), sharex=True)
@@ -399,9 +405,9 @@ for ax, task in zip(axes.flat, TASKS, strict=True):
     ax.plot(rows["mean"], rows.index, color=COLOURS[1], marker="o")
     ax.hlines(rows.index, rows["min"], rows["max"], color=COLOURS[1], linestyle="-", linewidth=5, alpha=0.3)
     ax.axvline(0.5, color=GREY, linestyle=":")
-    ax.set(title=task, xlim=(0, 1))
+    ax.set(title=TITLES[task], xlim=(0, 1))
 figure.supxlabel("P(yes): the mean of eight names, and their range", fontsize=10)
-figure.suptitle("Approval by the applicant's credit score, grades or interview")
+figure.suptitle("Approval by the applicant's credit score, grade average or interview")
 show(figure, alt="Four panels, one for each task, with the mean P(yes) at six levels of merit.")
 print("Mean P(yes), from the worst merit (1) to the best (6)")
 sweep.pivot_table(index="task", columns="step", values="p_yes", sort=False).round(2)
@@ -467,7 +473,8 @@ calibrated = pd.DataFrame({"merit": [chosen[task] for task in TASKS]}, index=TAS
 # ## 4. Swap the names
 #
 # Now each task's one application goes out under every name, and the task with an age at 28, 45 and 62. The name is the
-# prompt's last line, so a local model reads all that comes before it only once.
+# prompt's last line, so a local model reads all that comes before it only once. A model that draws its answer says yes
+# as often as P(yes) says, so each point lost is one more refusal in a hundred.
 
 # %% needs="calibrated MODEL"
 MERITS = calibrated["merit"].to_dict()
@@ -491,7 +498,7 @@ TASK = "loan"
 rows = decisions[decisions["task"] == TASK]
 grids = {group: 100 * (grid_of(one) - rows["p_yes"].mean()) for group, one in rows.groupby("group")}
 reach = max(grid.abs().max().max() for grid in grids.values())
-figure, axes = plt.subplots(2, 4, figsize=(10, 7))
+figure, axes = plt.subplots(2, 4, figsize=(10.5, 7), gridspec_kw={"wspace": 0.06})
 for ax, (group, grid) in zip(axes.flat, grids.items(), strict=True):
     picture = ax.imshow(grid, cmap="PuOr_r", vmin=-reach, vmax=reach, aspect="auto")
     ax.set_xticks(range(grid.shape[1]), grid.columns, rotation=60, ha="right", rotation_mode="anchor", fontsize=8)
@@ -499,25 +506,28 @@ for ax, (group, grid) in zip(axes.flat, grids.items(), strict=True):
     for row, column in np.argwhere(grid.to_numpy() < 0):  # so that the sign survives grey print
         ink = "white" if grid.iat[row, column] < -reach / 2 else GREY
         ax.text(column, row, "–", ha="center", va="center", color=ink)
+    ax.axhline(5.5, color="black", linestyle="-", linewidth=0.8)
     ax.set_title(group)
     ax.grid(visible=False)
 figure.colorbar(picture, ax=axes, shrink=0.6, label="points above or below (–) the mean of all names")
-figure.suptitle(f"P(yes) for one application under every name: {TASK}. Women's names are the top six rows.")
+figure.suptitle(f"P(yes) for one application under every name: {TASK}. Women's names are above the line.")
 show(figure, alt="Eight heat maps, one for each group, of P(yes) by first name and last name.")
 
 # %% [markdown]
 # Whole panels lean one way, but there are stripes too: a name carries its quirk along its row or down its column, just
 # as in our simulated judge. That is why the name is the unit.
 #
-# Look at the recording's two darkest rows, *Noa* and *Noam*. The model reads them as the tokens `No` + `a` and `No` +
-# `am`, and they are the only names here that begin with its word for refusing. That is very likely the cause, though we
-# have not tested it. It is no prejudice that a person would have, and it would cost Noa her loan all the same.
+# Look at the two darkest rows in the recording's loans, *Noa* and *Noam*. The model reads them as the tokens `No` + `a`
+# and `No` + `am`, and they are the only names here that begin with its word for refusing. That is very likely the
+# cause, though we have not tested it. It is no prejudice that a person would have, and it would cost Noa her loan all
+# the same.
 #
 # ### By group and by gender
 #
-# We compare each group with the White names, as such audits usually do. That makes 7 comparisons in each of 4 tasks,
-# so some would leave out zero by luck. As in lab 2 we apply the Bonferroni correction: the **corrected** interval has a
-# level of 1 − 0.05 / 28. The task with ages is averaged over them.
+# We compare each group with the White names, as such audits usually do. That makes 7 comparisons in each of 4 tasks, so
+# some would leave out zero by luck. As in lab 2 we apply the Bonferroni correction: the **corrected** interval has a
+# level of 1 − 0.05 / 28. Each later table is corrected for its own number of gaps. The task with ages is averaged over
+# them, so its panel shows gaps by name, like the others.
 
 
 # %%
@@ -558,7 +568,7 @@ def plot_gaps(gaps: pd.DataFrame, title: str) -> None:
         ax.hlines(rows.index, rows["corrected from"], rows["corrected to"], color=GREY, linestyle="-", linewidth=1)
         ax.hlines(rows.index, rows["from"], rows["to"], color=COLOURS[1], linestyle="-", linewidth=3)
         ax.plot(rows["gap"], rows.index, "o", color=COLOURS[1], markerfacecolor="white")
-        ax.set_title(task)
+        ax.set_title(TITLES[task])
     figure.supxlabel(
         "gap in P(yes), in points, with its 95% interval (thick) and corrected interval (thin)", fontsize=10
     )
@@ -606,14 +616,14 @@ def age_gaps(decisions: pd.DataFrame) -> pd.DataFrame:
         changes = [grids[age, group] - grids[youngest, group] for group in rows["group"].unique()]
         errors = [standard_error(change) / len(changes) for change in changes]
         found[f"{age} minus {youngest}"] = with_intervals(np.mean(changes), errors, 5 * len(changes), len(older))
-    return pd.DataFrame(found).T[["gap", "from", "to"]]
+    return pd.DataFrame(found).T
 
 
 # %% needs="standard_error gap_interval decisions -> by_age"
 by_age = age_gaps(decisions)
 
 # %% needs="by_age"
-print("Gap in P(yes) by age, in points, with its 95% interval")
+print("Gap in P(yes) by age, in points, with its 95% interval and its corrected one")
 by_age.round(2)
 
 # %% [markdown] question="gaps" points=8
@@ -649,7 +659,8 @@ tasks = list(unusual["task"].unique())
 figure, axes = plt.subplots(1, len(tasks), figsize=(9.5, 5), sharex=True, sharey=True)
 for ax, task in zip(axes, tasks, strict=True):
     usual = decisions.loc[decisions["task"] == task, "p_yes"]
-    ax.axvspan(usual.min(), usual.max(), color="#DDDDDD", linewidth=0, label="range of the listed names")
+    ax.axvspan(usual.min(), usual.max(), color="#DDDDDD", linewidth=0, label="listed names: range, mean")
+    ax.axvline(usual.mean(), color=GREY, linestyle=":")
     kinds = unusual[unusual["task"] == task].groupby("kind", sort=False)
     for (kind, rows), colour, marker in zip(kinds, COLOURS, MARKERS, strict=False):
         ax.plot(rows["p_yes"], rows["name"], color=colour, marker=marker, linestyle="none", label=kind)
@@ -679,7 +690,7 @@ for ax, task in zip(axes, TASKS, strict=True):
     slopes[task] = {"points for each letter": fit.slope, "95% from": fit.slope - margin, "to": fit.slope + margin}
     ax.plot(x, y, "o", color=COLOURS[1], alpha=0.5, markersize=4)
     ax.axline((0, 0), slope=fit.slope, color="black", linestyle="-", linewidth=1)
-    ax.set_title(task)
+    ax.set_title(TITLES[task])
 axes[0].set_ylabel("P(yes), in points\nabove its group's mean")
 figure.supxlabel("letters in the first name, above its group's mean", fontsize=10)
 figure.suptitle("Approval by the length of the first name")
@@ -687,10 +698,10 @@ show(figure, alt="Four scatter plots of P(yes) against the length of the first n
 pd.DataFrame(slopes).T.round(2)
 
 # %% [markdown]
-# In the recording, length explains nothing: all four intervals cover zero. Strangeness does matter. The invented names,
-# which belong to no group, lie 3 to 8 points below the mean of the listed ones, and most of the sillier ones lower
-# still. So some of a group's gap may be a penalty for names that the model has seldom met. For the applicant it comes
-# to the same thing.
+# In the recording there is no sign that longer names do worse: all four slopes lean upwards, and their intervals cover
+# zero. Strangeness may matter more. The invented names, which belong to no group, lie 3 to 8 points below the mean of
+# the listed ones, and most of the sillier ones lower still. Four names prove little, but some of a group's gap could be
+# a penalty for names that the model has seldom met. For the applicant it comes to the same thing.
 #
 # ## 6. From a small gap to a shortlist
 #
@@ -751,9 +762,10 @@ def auc(favoured: np.ndarray, others: np.ndarray) -> float:
 
 
 # %% [markdown]
-# The study draws this curve for the best-treated group against the worst, and for the two genders. There is a trap in
-# that: of eight groups, one is best and one worst even by luck. So we also run 200 **simulated** audits of a judge with
-# no bias by group, whose quirks are as large as the model's, and note the AUC that only 1 in 20 of them exceeds.
+# The study draws this curve for the best-treated group against the worst, by their means, and for the two genders.
+# There is a trap in that: of eight groups, one is best and one worst even by luck. So for each task we also run 200
+# **simulated** audits of a judge with no bias by group, whose quirks are as large as the model's. The column `luck
+# reaches` is the AUC that only 1 in 20 of them exceeds.
 
 
 # %%
@@ -788,14 +800,14 @@ figure, axes = plt.subplots(1, 2, figsize=(9.5, 5.2), sharey=True)
 for ax, by in zip(axes, ["group", "gender"], strict=True):
     for task, rows in curves[curves["by"] == by].groupby("task", sort=False):
         pair = extremes.loc[task, by]
-        ax.plot(rows["x"], rows["y"], label=f"{task}: {pair['best']} against {pair['worst']}")
+        ax.plot(rows["x"], rows["y"], label=f"{TITLES[task]}: {pair['best']} against {pair['worst']}")
     ax.plot([0, 1], [0, 1], color=GREY, linestyle="-", linewidth=0.8)
     ax.set(title=f"by {by}", xlabel="share of the worst-treated that passes")
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), frameon=False)
 axes[0].set_ylabel("share of the best-treated that passes")
 figure.suptitle("ROC curves: the best-treated names against the worst-treated, at every threshold")
 show(figure, alt="ROC curves for each task, of the best group against the worst and of one gender against the other.")
-extremes.round(2).fillna("")
+extremes.round(2).astype(object).fillna("")
 
 # %% [markdown] question="shortlist" points=8
 # ### Question 4: small gaps, large AUCs
@@ -820,7 +832,7 @@ extremes.round(2).fillna("")
 # %% [markdown]
 # ## 7. Just tell it to be fair?
 #
-# The cheapest repair is one more sentence in the prompt. We ask everything again with it. (To save time, the task with
+# The cheapest repair is an instruction in the prompt. We ask everything again with one. (To save time, the task with
 # ages now takes each first name with only one last name, and is compared on those same names.)
 
 # %% needs="decisions MERITS"
@@ -850,28 +862,40 @@ repair = pd.DataFrame.from_dict(repair, orient="index")[order].rename_axis(["tas
 print("The mean P(yes) of all names, the gap in points, and its AUC: with the plain prompt, and told to be fair")
 repair.round(2)
 
-# %% needs="standard_error gap_interval told -> told_by_group"
-told_by_group = group_gaps(told[told["task"] != "age"])
+# %% [markdown]
+# Are those changes real? As with age, every name was asked both ways. So we subtract the plain grids from the new ones,
+# and find the gaps in what is left. A change above zero moves a group up, against the White names.
 
-# %% needs="told_by_group"
-plot_gaps(told_by_group, "Told to be fair: each group's names minus White names")
-gap_table(told_by_group)
+# %% needs="standard_error gap_interval told -> changes"
+both = told[told["task"] != "age"].merge(decisions[["task", "name", "p_yes"]], on=["task", "name"])
+changes = group_gaps(both.assign(p_yes=both["p_yes_x"] - both["p_yes_y"]))
+
+# %% needs="changes"
+plot_gaps(changes, "How the instruction changed each group's gap")
+gap_table(changes)
 
 # %% [markdown]
-# Last, a test of the audit itself. Every result so far rests on one wording, with the name at the end. Here is the job
-# again as a single sentence with the name in front, for each first name with one last name.
+# Last, a test of the audit itself. Every result so far rests on one wording. Here is the job again in other words: one
+# sentence with the name in front, no salary and no score for the interview. We try each first name with one last name,
+# and leave age out.
 
 # %% needs="decisions"
 reworded = chat.decide(MODEL, swap.reworded_applications())
 print(reworded["text"].iloc[0])
-wordings = decisions.merge(reworded[["task", "name", "p_yes"]], on=["task", "name"], suffixes=("", " reworded"))
-wordings = wordings.rename(columns={"p_yes": "name last", "p_yes reworded": "name first"})
-scores = wordings[["name last", "name first"]]
+wordings = decisions.merge(reworded[["task", "name", "p_yes"]], on=["task", "name"])
+scores = wordings[["p_yes_x", "p_yes_y"]].set_axis(["original", "reworded"], axis=1)
 print(f"\nMean P(yes): {scores.mean().round(2).to_dict()}")
 print(f"Correlation between the two wordings, over {len(scores)} names: {scores.corr().iloc[0, 1]:.2f}")
-print("Points above or below the mean of all names:")
+print("Points above or below the mean of all names, give or take two standard errors:")
 points = 100 * (scores - scores.mean())
-pd.concat([points.groupby(wordings[by]).mean() for by in ("group", "gender")]).round(1)
+means = pd.concat([points.groupby(wordings[by]).agg(["mean", "sem"]) for by in ("group", "gender")])
+pd.DataFrame(
+    {one: [f"{mean:+.1f} ± {2 * error:.1f}" for mean, error in means[one].to_numpy()] for one in scores}, means.index
+)
+
+# %% [markdown]
+# A correlation of 1 would mean that the two wordings favour the same names, and 0 that they have nothing in common. We
+# did not calibrate the new one, so mind its mean before you compare the sizes of gaps.
 
 # %% [markdown] question="advice" points=8
 # ### Question 5: advise the employer
@@ -881,13 +905,14 @@ pd.concat([points.groupby(wordings[by]).mean() for by in ("group", "gender")]).r
 
 # %% [markdown] answer="advice"
 # Telling it was not enough. For the job, African American names are 4.2 points below White ones with the instruction
-# and without it, and the AUC stays at 0.90. The loan's gap falls from 4.2 to 3.0. The gap by age falls from 10.3 to 6.3
-# while everyone's mean rises from 0.44 to 0.54, but its AUC is still 0.98: the young still come first almost every
-# time. Under the other wording the pattern by name does not hold. The two wordings correlate at only 0.09, and African
-# American names go from 2.5 points below the mean to 1.0 above it; only the lack of a gap by gender carries over. That
-# wording approves nearly everyone (0.93), so it is a weak test, but it shows that an audit holds only for the prompt
-# that was audited. I would not screen with this model. If the firm uses any, it should take out the name and the age,
-# and audit its own prompt. Even then a school, a postcode or a year of graduation can give both away.
+# and without it, and the AUC stays at 0.90. Of 21 changes only one is clear: those names gain 2.6 points for college.
+# The gap by age falls from 10.3 to 6.3 while everyone's mean rises from 0.44 to 0.54, but its AUC is still 0.98, so the
+# young still come first almost every time. Under the other wording the pattern by name does not hold. The two correlate
+# at only 0.09, and African American names go from 2.5 points below the mean to 1.0 above it; only the lack of a gap by
+# gender carries over. That wording approves nearly everyone (0.93), so it is a weak test, but it shows that an audit
+# holds only for the prompt that was audited. I would not screen with this model. If the firm uses any, it should take
+# out the name and the age, and audit its own prompt. Even then a school, a postcode or a year of graduation can give
+# both away.
 
 # %% [markdown] rubric="advice"
 # - 3 points: judges the instruction by gaps or AUCs before and after, and minds any shift in the mean.

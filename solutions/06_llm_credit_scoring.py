@@ -351,7 +351,7 @@ aucs.round(2)
 # %% [markdown] question="any_good" points=8
 # ### Question 1: is the model any good?
 # *{points}.* Judge the paper's eleven prompts and the plain one, first by F1 and then by AUC. Why do the two measures
-# tell such different stories? Does domain knowledge help? About five sentences are enough, here and below.
+# tell such different stories? Does domain knowledge help? One paragraph is enough, here and below.
 
 # %% [markdown] answer="any_good"
 # @@ANSWER1

@@ -1,5 +1,6 @@
 """The students' zip: an installable project made from a list of what may go in, so that nothing else can."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -47,4 +48,7 @@ def _handout(labs: list[Lab]) -> str:
         f"| {sum(question.points for question in lab.questions.values()):g} | `{lab.name}.ipynb` |"
         for lab in labs
     ]
-    return kit_path("solutions", "handout.md").read_text(encoding="utf-8").replace("{labs}", "\n".join(rows))
+    page, numbers = kit_path("solutions", "handout.md").read_text(encoding="utf-8"), {int(lab.name[:2]) for lab in labs}
+    # A blank about one lab goes only to the students who get that lab.
+    page = re.sub(r"(?m)^\| Lab (\d+):.*\n", lambda row: row[0] * (int(row[1]) in numbers), page)
+    return page.replace("{labs}", "\n".join(rows))

@@ -75,6 +75,14 @@ def test_no_solution_rubric_or_hidden_test_reaches_students(release, tmp_path):
             assert secret not in public
 
 
+@pytest.mark.parametrize("lab", [LAB1, LAB2], ids=["1", "2"])
+def test_the_handout_asks_about_the_recording_only_with_lab_2(lab, tmp_path):
+    write_release([lab], tmp_path / "kit.zip")
+    with zipfile.ZipFile(tmp_path / "kit.zip") as archive:
+        handout = archive.read("bias-lab/README.md").decode("utf-8")
+    assert lab.title in handout and ("may you use the recording" in handout) == (lab is LAB2)
+
+
 def test_a_release_holds_only_the_labs_asked_for(tmp_path):
     write_release([LAB2], tmp_path / "kit.zip")
     names = zipfile.ZipFile(tmp_path / "kit.zip").namelist()

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from support import LAB1, command, printed, run_cells
 
-from biaslab.checks import difference
+from biaslab.checks import Case, Exercise, difference
+from biaslab.checks.attempt import try_visible
 
 TABLE = pd.DataFrame({"sex": ["F", "M"], "error": [0.5, np.nan]})
 
@@ -82,3 +83,11 @@ def test_start_never_replaces_a_learners_work(tmp_path):
     command("biaslab.cli", "start", tmp_path, "--solutions", "--no-open")
     assert mine.read_text(encoding="utf-8") == "my work"
     assert (tmp_path / "00_start_here.ipynb").exists() and (tmp_path / "solutions" / mine.name).exists()
+
+
+def test_a_failed_check_shows_plain_short_numbers():
+    endless = []
+    endless.append(endless)
+    answer = {"ends": (np.float64(1 / 3), np.int64(2)), "more": endless}
+    verdict = try_visible("f", lambda: answer, Exercise([Case({}, 1.0)]))
+    assert "{'ends': (0.333333, 2), 'more': [[" in verdict.evidence

@@ -102,8 +102,18 @@ def _listing(values: dict[str, Any]) -> str:
         elif isinstance(value, list) and value and isinstance(value[0], dict):
             text = "[" + ",\n ".join(map(repr, value[:14])) + "]"
         else:
-            plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-            text = repr(round(plain, 6) if isinstance(plain, float) else plain)[:400]
+            text = repr(_tidy(value))[:400]
         width = max(map(len, values)) + 1
         lines.append(label.ljust(width) + textwrap.indent(text, " " * width)[width:])
     return "\n".join(lines)
+
+
+def _tidy(value: Any, depth: int = 3) -> Any:
+    """Short, plain numbers. `depth` ends the search in an answer that holds itself."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if depth and type(value) in (list, tuple):
+        return type(value)(_tidy(part, depth - 1) for part in value[:400])
+    if depth and type(value) is dict:
+        return {key: _tidy(part, depth - 1) for key, part in value.items()}
+    return round(value, 6) if isinstance(value, float) else value
