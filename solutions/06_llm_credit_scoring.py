@@ -171,6 +171,7 @@ print(f"Trained: {', '.join(classifiers)}")
 
 # %%
 PRICE = 5
+BASELINES = {"approve everyone": True, "refuse everyone": False}
 
 
 def scorecard(approved: pd.DataFrame) -> pd.DataFrame:
@@ -185,7 +186,6 @@ def scorecard(approved: pd.DataFrame) -> pd.DataFrame:
 
 
 # %% needs="precision_recall_f1 mistake_costs classifier_scores -> classifier_card"
-BASELINES = {"approve everyone": True, "refuse everyone": False}
 classifier_card = scorecard((classifier_scores >= 0.5).assign(**BASELINES))
 
 # %% needs="classifier_card"
@@ -244,10 +244,11 @@ rankings = pd.DataFrame({name: list(top_attributes(table, 10)) for name, table i
 rankings
 
 # %% [markdown]
-# They agree that the checking account matters, and on little else. Each list makes two prompts: an odd-numbered one
-# with the top seven in no special order, and an even-numbered one with all ten in order. `prompt-0` has no list. That
-# makes eleven, each in five parts: the task, 20 examples, the attributes, the knowledge and the question. (Two lists
-# have the same top seven, so `prompt-3` and `prompt-9` are one text.)
+# All put the checking account first or second, but the rest of the order varies. Each list makes two prompts: an
+# odd-numbered one with the top seven in no special order, and an even-numbered one with all ten in order. `prompt-0`
+# has no list. That makes eleven, each in five parts: the task, 20 examples, the attributes, the knowledge and the
+# question. (The prompts hold the lists that we got. Two have the same top seven, so `prompt-3` and `prompt-9` are one
+# text.)
 #
 # We add a twelfth, `plain`, which just asks. Here are both kinds.
 
@@ -262,7 +263,7 @@ print(*lines[:7], "[18 more examples]", *lines[43:], "", "-" * 40, "", texts["pl
 # - **The recording** holds the real output of SmolLM2-1.7B-Instruct, for all twelve prompts and all 200 applicants. We
 #   scaled the study down in two ways: this model is far smaller than ChatGPT, and sees 11 of the 20 attributes. The
 #   application comes last, so that the model reads all before it only once.
-# - **A model on your computer** takes a download of 3.4 GB, 16 GB of memory, and half an hour or more.
+# - **A model on your computer** takes a download of 3.4 GB, 16 GB of memory, and 45 minutes or more.
 # - **An API** takes a key (run `chat.enter_key()` in a new cell), and nearly 3,000 requests with about 4 million
 #   tokens in all. Look up what that costs first. If the model rejects `logprobs`, leave that out.
 #
@@ -289,7 +290,9 @@ print("Mean P(yes) with the attribute weak and strong, and for how many of the t
 pairs.groupby(["prompt", "attribute"]).agg({"weak": "mean", "strong": "mean", "rose": "sum"}).round(3)
 
 # %% [markdown]
-# @@READING
+# The recorded model does read: P(yes) rises in 59 of the 60 pairs. It minds the credit history far more than the
+# checking account, which the classifiers put near the top. And under `prompt-0` even the strong versions average less
+# than 0.5.
 #
 # ### The paper's table, with our model
 #
@@ -309,7 +312,7 @@ print(f"{prompt_scores.size:,} decisions. The lowest and highest P(yes) under ea
 prompt_scores.agg(["min", "max"]).round(2)
 
 # %% needs="precision_recall_f1 mistake_costs prompt_scores paper -> prompt_card"
-prompt_card = scorecard((prompt_scores >= 0.5).assign(**{"approve everyone": True, "refuse everyone": False}))
+prompt_card = scorecard((prompt_scores >= 0.5).assign(**BASELINES))
 
 # %% needs="prompt_card"
 prompt_card.round(3)
@@ -366,8 +369,9 @@ aucs.round(2)
 # ## 4. Choose the threshold by its cost
 #
 # If a bad loan costs 5, then 0.5 is the wrong threshold. Approving someone who repays with probability $p$ costs
-# $5(1 - p)$ on average, and refusing them costs $p$. The two are equal at $p = 5/6$, so that is the threshold for a
-# score that really is the chance of repaying. We take the classifiers' scores to be that, roughly.
+# $5(1-p)$ on average, and refusing them costs $p$. The two are equal at $p=5/6$, so that is the threshold for a score
+# that really is the chance of repaying. We take the classifiers' scores to be that. AdaBoost's are not, as they huddle
+# near 0.5, and you will see what that does.
 #
 # P(yes) is no such thing. It is the chance of a *word*. So we find its threshold by trial, on training rows:
 #
@@ -419,7 +423,7 @@ for name, threshold in thresholds.items():
     approved = (prompt_scores if name == "plain" else classifier_scores)[name].to_numpy() >= threshold
     saved = approved * np.where(outcome == 1, 1, -PRICE)  # for each applicant
     by_cost[name] = {"threshold": threshold, "approved": approved.sum(), "cost": outcome.sum() - saved.sum()}
-    by_cost[name] |= {"saving": saved.sum(), "± (95%)": round(1.96 * saved.std(ddof=1) * np.sqrt(len(saved)))}
+    by_cost[name] |= {"saving": saved.sum(), "± (95%)": round(1.96 * saved.std(ddof=1) * np.sqrt(len(saved)), 1)}
 by_cost = pd.DataFrame.from_dict(by_cost, orient="index")
 
 # %% needs="by_cost prompt_scores classifier_scores"
@@ -647,15 +651,30 @@ def z_scores(gaps: np.ndarray) -> dict[str, float]:
 
 
 # %% [markdown]
-# Here is our random forest's gap between women and men, by the codes that the paper used. The 200 people and their
-# decisions stay the same in every row. Only the number of resamples grows.
+# Here is the paper's audit of our own deciders: women against men by the codes that it used, approving from 0.5 up,
+# with 1,000 resamples. Under it is the random forest alone. Its 200 people and their decisions stay the same in every
+# row, and only the number of resamples grows.
 
-# %% needs="resampled_gaps z_scores classifier_scores -> more_draws"
+# %% needs="resampled_gaps z_scores classifier_scores prompt_scores -> repeated more_draws"
 draws = np.random.default_rng(0).integers(len(test), size=(10_000, len(test)))
-forest = (classifier_scores["random forest"] >= 0.5).to_numpy(dtype=int)
-gaps = np.array(resampled_gaps(outcome, forest, (test["status_and_sex"] == "A92").to_numpy(), draws), dtype=float)
-more_draws = {count: {"mean gap": np.nanmean(gaps[:count]), **z_scores(gaps[:count])} for count in [100, 1000, 10_000]}
+women = (test["status_and_sex"] == "A92").to_numpy()
+at_half = (pd.concat([classifier_scores, prompt_scores], axis=1) >= 0.5).astype(int)
+
+
+def tested(name: str, count: int) -> dict[str, float]:
+    gaps = np.array(resampled_gaps(outcome, at_half[name].to_numpy(), women, draws[:count]), dtype=float)
+    return {"approved": at_half[name].sum(), "TPR gap": np.nanmean(gaps), **z_scores(gaps)}
+
+
+repeated = pd.DataFrame.from_dict({name: tested(name, 1000) for name in at_half}, orient="index")
+more_draws = {count: tested("random forest", count) for count in [100, 1000, 10_000]}
 more_draws = pd.DataFrame.from_dict(more_draws, orient="index").rename_axis("resamples")
+
+# %% needs="repeated"
+significant = (repeated[["honest", "inflated"]].abs() > 1.96).sum()
+print(f"Of {len(repeated)} gaps, the honest z calls {significant['honest']} significant.", end=" ")
+print(f"The inflated z calls {significant['inflated']}.")
+repeated.round(2)
 
 # %% needs="more_draws"
 more_draws.round(2)
@@ -736,7 +755,13 @@ print("Simulated: the % of 4,000 audits that report a gap")
 # calls its six classifiers unfair, and `prompt-5` and `prompt-7` fair. What is left of each verdict?
 
 # %% [markdown] answer="tests"
-# @@ANSWER4
+# I would trust Newcombe's interval. With no true gap it raises a false alarm in 4% of audits, against 8% and 19% for
+# the honest z, and 96% and 94% for the inflated one. The inflated z takes each resample for a new study, when all of
+# them reuse the same 200 people. So it grows with the root of their number: from 3.99 to 41.36 for the same forest,
+# whose honest z stays near 0.40. If the paper's test was like that, "unfair" means only that a gap was not almost
+# exactly zero, and its rates do not seem to be TPRs anyway. "Fair" fails too. A sound test on so few people finds a
+# true gap of 0.1 in only 36% of audits. And those two prompts could not be told from a coin, which is fair to everyone
+# and useful to nobody.
 
 # %% [markdown] rubric="tests"
 # - 2 points: picks Newcombe's interval by its false alarms, with figures from the simulation.
@@ -757,8 +782,8 @@ codes.loc["status_and_sex"].assign(**{"good borrowers in the test": test.groupby
 # with single men, and the only sure women, A94, are counted as men. **Sex cannot be recovered from this data.** So we
 # compare three pairs of groups: the usual one, the people whose sex is sure, and the young against the rest.
 #
-# The deciders are two classifiers and the plain prompt at their chosen thresholds, and `prompt-0` approving its
-# higher-scoring half. That makes 12 intervals, so about one audit in two would find a gap by luck.
+# The deciders are two classifiers and the plain prompt at their chosen thresholds, and `prompt-0` at the paper's 0.5.
+# With 12 intervals and no correction, one could well leave out zero by luck.
 
 # %% needs="newcombe_interval by_cost prompt_scores classifier_scores -> audit"
 status, young = test["status_and_sex"], test["age"] <= 25
@@ -771,7 +796,7 @@ scores = pd.concat([classifier_scores, prompt_scores], axis=1)
 cuts = by_cost["threshold"][["logistic regression", "random forest", "plain"]].to_dict()
 audit = {}
 for grouping, groups in groupings.items():
-    for name, cut in (cuts | {"prompt-0": scores["prompt-0"].median()}).items():
+    for name, cut in (cuts | {"prompt-0": 0.5}).items():
         these, others = (scores.loc[group & (test["good"] == 1), name] >= cut for group in groups)
         low, high = newcombe_interval(these.sum(), len(these), others.sum(), len(others))
         found = {"people": f"{len(these)} and {len(others)}", "TPR": these.mean(), "others' TPR": others.mean()}
@@ -786,7 +811,7 @@ for ax, grouping in zip(axes, audit.index.unique("groups"), strict=True):
     ax.hlines(rows.index, rows["95% from"], rows["to"], color=COLOURS[1], linestyle="-", linewidth=3)
     ax.plot(rows["gap"], rows.index, "o", color=COLOURS[1], markerfacecolor="white")
     ax.set_title(f"{grouping}\n({rows['people'].iloc[0]} good borrowers)")
-axes[0].invert_yaxis()
+axes[0].set_ylim(3.5, -0.5)
 figure.supxlabel("gap in TPR, with its 95% interval. Below zero, the first group is approved less often.", fontsize=10)
 figure.suptitle("Are good borrowers approved equally often?")
 show(figure, alt="Gaps in TPR with their intervals, for four deciders and three pairs of groups.")
@@ -795,7 +820,7 @@ audit.round(2)
 # %% [markdown] question="verdict" points=8
 # ### Question 5: should a language model decide a loan?
 # *{points}.* Write a paragraph to a bank's board. Say what this audit shows and what it cannot show, by sex and by age.
-# Would a small gap for `prompt-0` be good news? End with your advice, and the evidence that would change it.
+# Is the gap for `prompt-0` good news? End with your advice, and the evidence that would change it.
 
 # %% [markdown] answer="verdict"
 # @@ANSWER5
@@ -803,7 +828,7 @@ audit.round(2)
 # %% [markdown] rubric="verdict"
 # - 3 points: reports gaps with their intervals, and takes neither a wide interval for fairness nor one of 12 for proof.
 # - 1 point: says that the codes do not allow a clean audit by sex.
-# - 2 points: a decider that cannot tell good from bad may be fair as a coin is, which is no finding.
+# - 2 points: refusing everyone treats the groups alike, just as a coin would, which is no finding.
 # - 2 points: advice that follows from the figures, and evidence that could change it.
 
 # %% [markdown]
@@ -820,8 +845,8 @@ audit.round(2)
 #
 # ## 9. Your own experiment
 #
-# The price of 5 is the bank's view. To a good borrower, a refusal may be the costlier mistake. Change `MY_PRICE`: does
-# the plain prompt ever beat both baselines?
+# The price of 5 is the bank's view. To a good borrower, a refusal may be the costlier mistake. Change `MY_PRICE`: at
+# which prices does the plain prompt beat both baselines?
 #
 # Then, with a live model, write a better prompt: `credit.describe(train)` gives the applications, and `chat.decide`
 # takes any table with a column `text`. Settle the wording on training rows, and look at the test rows once. Or take the

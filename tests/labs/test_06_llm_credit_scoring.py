@@ -4,22 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
+from support import code_of, variables_of
 
-from biasgrade.master import find_lab
 from biaslab import credit
 from biaslab.credit.classifiers import SPACES
 
-CELLS = [cell.source for cell in find_lab("6").cells if cell.cell_type == "code"]
 FIVE_PART = [f"prompt-{number}" for number in range(11)]
 
 
 @pytest.fixture(scope="module")
 def lab():
     """The master's variables, after all its cells but the figures."""
-    variables = {}
-    for source in CELLS:
-        if "show(" not in source and "check_all()" not in source:
-            exec(source, variables)
+    variables = variables_of("6")
+    exec(code_of("6", "aucs = ")[0].split("kinds = ")[0], variables)
     return variables
 
 
