@@ -357,7 +357,12 @@ aucs.round(2)
 # tell such different stories? Does domain knowledge help? One paragraph is enough, here and below.
 
 # %% [markdown] answer="any_good"
-# @@ANSWER1
+# By F1 it is useless. The paper's prompts approve 7 people at most, for an F1 of 0.095 or less, and the plain one
+# reaches 0.568, where approving everyone scores 0.827. By AUC it has some skill: every prompt lies between 0.66 and
+# 0.70, with an interval clear of 0.5, though below the classifiers' 0.76 to 0.83. The two differ because F1 rewards
+# saying yes when most borrowers are good, and this model's P(yes) seldom reaches 0.5 after the examples. The AUC looks
+# only at the order. Domain knowledge shows no sign of helping, since `prompt-0` has 0.69 without it, and the
+# differences are small beside the intervals. Nor do the 20 examples: the plain question gets 0.67.
 
 # %% [markdown] rubric="any_good"
 # - 2 points: sets the prompts' F1 against that of approving everyone, and not only against the classifiers'.
@@ -456,7 +461,12 @@ wordings.apply(auc_with_interval).T.round(2)
 # refusing everyone? Then say what UCI's code table does to the language model, and why it does nothing to a classifier.
 
 # %% [markdown] answer="bank"
-# @@ANSWER2
+# At 0.5 every classifier costs more than the 141 of refusing everyone: the random forest 169, and the MLP 167. At 0.83
+# those fall to 110 and 97. The plain prompt goes from 168 to 125. Only the forest, the MLP and XGBoost save more than
+# their margins; the plain prompt's saving of 16, give or take 25.2, could be luck. In UCI's words its AUC drops from
+# 0.67 to 0.53, which cannot be told from a coin. The model believes that a "critical account" is bad, and the wrong
+# table pins that on the best borrowers. A classifier sees only that `A34` goes with good loans, whatever we call it,
+# which may be why the mistake lasted for 25 years.
 
 # %% [markdown] rubric="bank"
 # - 3 points: quotes costs before and after, for a classifier and for the plain prompt, against refusing everyone.
@@ -680,9 +690,9 @@ repeated.round(2)
 more_draws.round(2)
 
 # %% [markdown]
-# Even the honest z-score has lab 3's blind spot. If all 16 good borrowers in a small group were approved, every
-# resample says 100%, with no doubt at all. **Newcombe's interval** avoids that. It starts from each share's own Wilson
-# interval, and takes the distance from the share to each end.
+# Even the honest z-score has lab 3's blind spot. In the recording, `prompt-2` approves only 7 people, and no woman
+# among them. So every resample gives women a TPR of 0, with no doubt at all. **Newcombe's interval** avoids that. It
+# starts from each share's own Wilson interval, and takes the distance from the share to each end.
 #
 # The gap is lowest when the first share is low and the other is high. So join those two distances as squares, like lab
 # 5's errors, and go down from the gap by that much. To go up, join the other two. For 9 of 10 against 12 of 20:
@@ -823,7 +833,15 @@ audit.round(2)
 # Is the gap for `prompt-0` good news? End with your advice, and the evidence that would change it.
 
 # %% [markdown] answer="verdict"
-# @@ANSWER5
+# We cannot say that the language model is fair. Under the plain prompt, good borrowers of 25 or under are approved at a
+# rate of 0.14, and older ones at 0.33. The interval for that gap runs from −0.31 to about zero, so it may be large or
+# nothing. The classifiers are no refuge: both have a gap by age that leaves out zero, of −0.26 and −0.32. By sex we
+# know little. The usual grouping shows no clear gap, but it is wrong, and among the 16 good borrowers who are surely
+# women one classifier has a gap of −0.32, which is one of 12 intervals and mixes sex with being single. The gap of zero
+# for `prompt-0` is no good news, as it refuses everyone. I advise against using this model: it ranks worse than
+# logistic regression, and has not been shown to beat refusing everyone. I would think again if, on thousands of recent
+# applications with sex and age recorded properly, it clearly saved more than the classifiers, with narrow intervals
+# around small gaps.
 
 # %% [markdown] rubric="verdict"
 # - 3 points: reports gaps with their intervals, and takes neither a wide interval for fairness nor one of 12 for proof.

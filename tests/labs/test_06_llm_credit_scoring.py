@@ -98,3 +98,14 @@ def test_the_aucs_are_scikit_learns(lab):
     scores = pd.concat([lab["classifier_scores"], lab["prompt_scores"]], axis=1)
     theirs = scores.apply(lambda score: roc_auc_score(lab["outcome"], score))
     assert lab["aucs"].loc[theirs.index, "AUC"].tolist() == pytest.approx(theirs.tolist())
+
+
+def test_what_the_prose_says_of_the_recording(lab):
+    assert (lab["pairs"]["rose"].sum(), len(lab["pairs"])) == (59, 60)
+    assert lab["pairs"].loc["prompt-0"].groupby("attribute")["strong"].mean().max() < 0.5
+    approved = lab["at_half"][FIVE_PART]
+    assert approved.sum().max() == approved["prompt-2"].sum() == 7 and not approved.loc[lab["women"], "prompt-2"].any()
+    prompts = lab["aucs"].loc[[*FIVE_PART, "plain"]]
+    assert prompts["AUC"].round(2).between(0.66, 0.70).all() and (prompts["95% from"] > 0.5).all()
+    assert lab["classifier_scores"]["AdaBoost"].between(0.3, 0.7).all()
+    assert lab["rankings"].head(2).eq("Checking account").any().all()
