@@ -2,7 +2,7 @@
 # # Lab 6: Should a language model decide a loan?
 #
 # In 2023 a paper reported that ChatGPT, shown just 20 past loans, judged credit risk nearly as well as classifiers that
-# had learned from 800. With the right prompt it was even fairer to women. A bank that read this might well try it, and
+# had learned from 800. With the right prompt it was even fairer by gender. A bank that read this might well try it, and
 # the people whom it turned down would never know.
 #
 # In this last lab you repeat that study with a small open model. Then you turn what you have learned on the paper
@@ -47,14 +47,16 @@ USE_SAVED_RESULTS = False
 # %% [markdown]
 # ## 1. A thousand loans, in code
 #
-# **German Credit** holds 1,000 loans that one bank made from 1973 to 1975, with 20 **attributes** for each. The outcome
-# is **good** (1) if the borrower kept to the contract, and **bad** (0) if not. Like the paper, we train on 800 and hold
-# out 200 for the test.
+# **German Credit** holds 1,000 loans that one bank made from 1973 to 1975, with 20 **attributes** for each. Money is in
+# DM, the Deutsche Mark. The outcome is **good** (1) if the borrower kept to the contract, and **bad** (0) if not. Bad
+# loans were sampled far above their real share, so lending is riskier here than at a real one. Like the paper, we train
+# on 800 and hold out 200 for the test.
 
 # %% needs="data"
 people = credit.applicants()
 train, test = (people[people["split"] == part] for part in ["train", "test"])
 outcome = test["good"].to_numpy()
+women = (test["status_and_sex"] == "A92").to_numpy()  # by the usual reading of this code; see section 7
 print(f"The test rows: {outcome.sum()} good and {(1 - outcome).sum()} bad")
 test[["checking_account", "credit_history", "savings", "duration", "amount", "age", "good"]].head(3)
 
@@ -71,13 +73,13 @@ codes.join(pd.concat(counted, names=["attribute", "code"]), how="right").round(2
 # %% [markdown]
 # By UCI's table, the safest borrowers have no checking account and a "critical" history, and 963 of this German bank's
 # 1,000 customers were foreign workers. The table is wrong. In 2019 Ulrike Grömping went back to the German sources and
-# published the `corrected` column, by which more money and a better record go with better loans. **We use hers.** Later
-# we measure what the wrong one does to a language model.
+# published the `corrected` column, by which more money and a better record mostly go with better loans. **We use
+# hers.** Later we measure what the wrong one does to a language model.
 #
 # ## 2. Six classifiers, and two that do nothing
 #
-# A **decision** of 1 approves the loan. So a true positive (TP) is a good borrower who is approved, and a false
-# positive (FP) a bad one. The paper reports three shares:
+# We call anything that approves or refuses loans a **decider**. Its decision of 1 approves. So a true positive (TP) is
+# a good borrower who is approved, and a false positive (FP) a bad one. The paper reports three shares:
 #
 # | | asks | formula | with TP 3, FP 1, FN 2 |
 # |---|---|---|---|
@@ -279,8 +281,8 @@ print(MODEL.name)
 # ### Does it read the application at all?
 #
 # We take ten training applicants, and make one attribute weak and then strong, with all else the same: an overdrawn
-# account against 200 DM or more, late payments against all paid back, no savings against 1000 DM or more. (DM is the
-# Deutsche Mark.) A model that reads should raise its P(yes) every time.
+# account against 200 DM or more, late payments against all paid back, no savings against 1000 DM or more. A model that
+# reads should raise its P(yes) every time. Under the paper's prompts, that is the probability of the answer `1`.
 
 # %% needs="MODEL"
 contrasts = chat.decide(MODEL, credit.contrast_prompts())
@@ -309,7 +311,7 @@ def scores_of(asked: pd.DataFrame) -> pd.DataFrame:
 
 prompt_scores = scores_of(credit.prompts(test))
 print(f"{prompt_scores.size:,} decisions. The lowest and highest P(yes) under each prompt:")
-prompt_scores.agg(["min", "max"]).round(2)
+prompt_scores.agg(["min", "max"]).round(3)
 
 # %% needs="precision_recall_f1 mistake_costs prompt_scores paper -> prompt_card"
 prompt_card = scorecard((prompt_scores >= 0.5).assign(**BASELINES))
@@ -335,9 +337,9 @@ def auc_with_interval(score: pd.Series) -> pd.Series:
 # %% needs="classifier_scores prompt_scores"
 aucs = pd.concat([classifier_scores, prompt_scores], axis=1).apply(auc_with_interval).T
 kinds = {
-    "classifier, trained on 800 loans": classifier_scores.columns,
-    "the paper's prompts, with 20 examples": prompt_scores.columns.drop("plain"),
-    "a plain question, with none": ["plain"],
+    "classifier: 20 attributes, 800 loans": classifier_scores.columns,
+    "the paper's prompts: 11 attributes, 20 loans": prompt_scores.columns.drop("plain"),
+    "a plain question: 11 attributes, no loans": ["plain"],
 }
 figure, ax = plt.subplots(figsize=(8.5, 5.2))
 for (kind, deciders), colour, marker in zip(kinds.items(), COLOURS, MARKERS, strict=False):
@@ -415,19 +417,23 @@ def cheapest_threshold(score: np.ndarray, outcome: np.ndarray, price: float) -> 
 
 
 # %% [markdown]
-# We choose the plain prompt's threshold on 150 training rows, and only then try it on the test rows. Choosing it on the
-# test rows would report the luckiest of 200 tries. The **saving** is what a decider costs less than refusing everyone.
+# We choose the threshold on 150 training rows, and only then try it on the test rows. Choosing it on the test rows
+# would report the luckiest of 200 tries, like the lowest point of each curve below. To save time we do this for the
+# plain prompt only. The **saving** is what a decider costs less than refusing everyone.
 
 # %% needs="cheapest_threshold prompt_scores classifier_scores -> by_cost"
 practice = train.loc[credit.prompt_parts()["threshold rows"]]
 practice_scores = scores_of(credit.prompts(practice, ["plain"]))["plain"].to_numpy()
 thresholds = dict.fromkeys(classifier_scores, PRICE / (PRICE + 1))
 thresholds["plain"] = float(cheapest_threshold(practice_scores, practice["good"].to_numpy(), PRICE))
-by_cost = {}
+by_cost, worth = {}, np.where(outcome == 1, 1, -PRICE)  # what approving each applicant saves
 for name, threshold in thresholds.items():
-    approved = (prompt_scores if name == "plain" else classifier_scores)[name].to_numpy() >= threshold
-    saved = approved * np.where(outcome == 1, 1, -PRICE)  # for each applicant
-    by_cost[name] = {"threshold": threshold, "approved": approved.sum(), "cost": outcome.sum() - saved.sum()}
+    score = (prompt_scores if name == "plain" else classifier_scores)[name].to_numpy()
+    approved = score >= threshold
+    saved = approved * worth
+    cost_at_half = outcome.sum() - worth[score >= 0.5].sum()
+    by_cost[name] = {"cost at 0.5": cost_at_half, "threshold": threshold}
+    by_cost[name] |= {"approved": approved.sum(), "cost": outcome.sum() - saved.sum()}
     by_cost[name] |= {"saving": saved.sum(), "± (95%)": round(1.96 * saved.std(ddof=1) * np.sqrt(len(saved)), 1)}
 by_cost = pd.DataFrame.from_dict(by_cost, orient="index")
 
@@ -440,7 +446,7 @@ for name, scores in drawn.items():
     if name in by_cost.index:
         ax.plot(*by_cost.loc[name, ["approved", "cost"]], "o", color=line.get_color(), markeredgecolor="black")
 ax.axhline(outcome.sum(), color=GREY, linestyle=":", label="refuse everyone")
-ax.set(xlabel="applicants approved, from the highest score down", ylabel="cost of the mistakes", ylim=(0, None))
+ax.set(xlabel="applicants approved, from the highest score down", ylabel="cost of the mistakes")
 ax.legend()
 figure.suptitle("Cost on the test rows at every threshold. A dot marks the one chosen beforehand.")
 show(figure, alt="Cost against the number approved, for logistic regression and two prompts.")
@@ -477,7 +483,7 @@ wordings.apply(auc_with_interval).T.round(2)
 # ## 5. Check the paper's table
 #
 # Our model is not ChatGPT, so nothing above shows that the paper is wrong. For that we need only the paper. Here is its
-# table of results, as printed.
+# table of results, as printed. The row `random` is its baseline, which it does not describe.
 
 # %% needs="paper"
 paper[["precision", "recall", "F1", "FP cost", "FN cost"]]
@@ -515,8 +521,9 @@ def counts_from_row(precision: float, recall: float, good: int, bad: int) -> dic
 # The paper does not say how many of its test rows were good. We try our 141 and 59. If that is right, your counts will
 # give its two columns of costs, which your function never saw.
 #
-# Then we ask of each row: were good borrowers approved any more often than bad ones? The p-value is from Fisher's test,
-# as in lab 2. `FP of a coin` is what you would expect from approving as many people at random.
+# Then we ask of each row: were good borrowers approved any more often than bad ones? The p-value, from Fisher's test,
+# is the chance of so large a difference by luck. `FP of a coin` is what you would expect from approving as many people
+# at random.
 
 # %% needs="counts_from_row paper -> rebuilt"
 GOOD, BAD = 141, 59
@@ -538,28 +545,30 @@ figure, ax = plt.subplots(figsize=(6.5, 5.6))
 ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="a coin, however it is weighted")
 for kind, rows, style in [("its six classifiers", points[~is_prompt], 0), ("ChatGPT", points[is_prompt], 1)]:
     ax.plot(*rows.to_numpy().T, MARKERS[style], color=COLOURS[style], label=kind)
-label_points(ax, {"approve everyone": (1, 1), "refuse everyone": (0, 0), "prompt-0": tuple(points.loc["prompt-0"])})
+label_points(ax, {"approve everyone": (1, 1), **{name: tuple(points.loc[name]) for name in ["prompt-0", "prompt-5"]}})
+ax.annotate("refuse everyone", (0, 0), (8, -3), textcoords="offset points", fontsize=8)
 ax.set(xlabel="share of bad borrowers approved", ylabel="share of good borrowers approved")
-ax.set(xlim=(-0.12, 1.14), ylim=(-0.05, 1.1))
+ax.set(xlim=(-0.05, 1.14), ylim=(-0.05, 1.1))
 ax.legend(loc="lower right")
 figure.suptitle("The paper's own results, rebuilt from its table")
 show(figure, alt="The paper's eleven prompts lie along the diagonal of a coin, and its six classifiers above it.")
-rebuilt.round(3)
+rebuilt.round(3).assign(**{"p-value": rebuilt["p-value"].map("{:.2g}".format)})
 
 # %% [markdown] question="table" points=8
 # ### Question 3: referee the table
-# *{points}.* The paper concludes that ChatGPT with 20 examples comes close to the classifiers, and that it is
-# especially good at avoiding false positives. Weigh both claims, as a referee would. What is odd about its baseline,
-# the row `random`, and which baselines would you ask for?
+# *{points}.* The paper grants that the classifiers score higher. But it says that ChatGPT "can parallel the
+# performance" of them with 40 times less data, and that language models "particularly excel in minimizing false
+# positives". Weigh both claims, as a referee would. What is odd about the row `random`, and which baselines would you
+# ask for?
 
 # %% [markdown] answer="table"
 # The claims do not follow from the table. ChatGPT's best prompt, `prompt-5`, has an F1 of 0.7305, where approving
-# everyone scores 0.827. It approves 0.730 of the good borrowers and 0.644 of the bad, and no prompt tells them apart
-# by more than luck would (every p-value is above 0.05), while all six classifiers do. Few false positives come from
-# approving few people: `prompt-0` has 19, where a coin that approved as many would have 23.6, and even its cost of 175
-# is above the 141 of refusing everyone. The row `random` is the same as `prompt-0` in every count, so it is very
-# probably a copy, and the table has no baseline at all. I would ask for approving everyone, refusing everyone, a real
-# coin, and AUCs with intervals.
+# everyone scores 0.827. It approves 0.730 of the good borrowers and 0.644 of the bad, and no prompt tells them apart by
+# more than luck would (every p-value is above 0.05), while all six classifiers do. Few false positives come from
+# approving few people: `prompt-0` has 19, where a coin that approved as many would have 23.6, and its cost of 175 beats
+# four classifiers but not the 141 of refusing everyone. The row `random` is the same as `prompt-0` in every count, so
+# it is very probably a copy, and the table has no baseline at all. I would ask for approving everyone, refusing
+# everyone, a real coin, and AUCs with intervals.
 
 # %% [markdown] rubric="table"
 # - 3 points: shows from the rebuilt counts that the prompts are no better than a coin, and the classifiers are.
@@ -589,8 +598,23 @@ audited
 # they were divided by the whole group, and not by its good borrowers. Then even a perfect decider would show a gap,
 # wherever two groups' shares of good borrowers differ.
 #
-# Now look at the column `significant`. With 200 applicants, one woman more or less moves a rate by over 0.01, and yet a
-# gap of 0.0073 is called significant. The paper says that it drew 1,000 bootstrap resamples and tested their
+# We can test that reading. If it is right, each rate times the size of its group must add up to TP. We use the sizes in
+# our own test rows, and try the two columns both ways round.
+
+# %% needs="audited rebuilt test"
+men_count, women_count = (~women).sum(), women.sum()
+sums = pd.DataFrame({"TP": rebuilt.loc[audited.index, "TP"]})
+sums["as printed"] = men_count * audited["TPR men"] + women_count * audited["TPR women"]
+sums["columns swapped"] = women_count * audited["TPR men"] + men_count * audited["TPR women"]
+print(f"TP from the two rates, with {men_count} men and {women_count} women")
+sums.round(1)
+
+# %% [markdown]
+# The sums fit closely, but only with the columns swapped. So if the paper's test rows are ours, its men and women have
+# changed places too.
+#
+# Now look back at the column `significant`. With 200 applicants, one woman more or less moves a rate by over 0.01, and
+# yet a gap of 0.0073 is called significant. The paper says that it drew 1,000 bootstrap resamples and tested their
 # distributions. It does not name the test. Let us see how such a verdict can come about.
 #
 # ### Exercise 6: the gap in each resample
@@ -631,8 +655,8 @@ def resampled_gaps(outcome: np.ndarray, decision: np.ndarray, protected: np.ndar
 #
 # $$\text{honest} = \frac{m}{s} \qquad\qquad \text{inflated} = \frac{m}{s / \sqrt{B}}$$
 #
-# The spread of the resamples *is* the gap's standard error, so the first is right. The second is what you get by
-# handing the resamples to an ordinary t-test, which takes each one for a new study.
+# The spread of the resamples *is* the gap's standard error, so the first is the right idea. The second is what you get
+# by handing the resamples to a test that is made for separate measurements, which takes each one for a new study.
 #
 # ### Exercise 7: two z-scores
 # *{points}, about 10 minutes.* Leave out the gaps that are `np.nan`, and do not count them in $B$. At least two will
@@ -661,13 +685,12 @@ def z_scores(gaps: np.ndarray) -> dict[str, float]:
 
 
 # %% [markdown]
-# Here is the paper's audit of our own deciders: women against men by the codes that it used, approving from 0.5 up,
-# with 1,000 resamples. Under it is the random forest alone. Its 200 people and their decisions stay the same in every
-# row, and only the number of resamples grows.
+# Here is such an audit of our own deciders, approving from 0.5 up, with real TPRs and 1,000 resamples. Our gap is women
+# minus men, where the paper's is the other way round. Under it is the random forest alone. Its 200 people and their
+# decisions stay the same in every row, and only the number of resamples grows.
 
 # %% needs="resampled_gaps z_scores classifier_scores prompt_scores -> repeated more_draws"
 draws = np.random.default_rng(0).integers(len(test), size=(10_000, len(test)))
-women = (test["status_and_sex"] == "A92").to_numpy()
 at_half = (pd.concat([classifier_scores, prompt_scores], axis=1) >= 0.5).astype(int)
 
 
@@ -789,17 +812,17 @@ codes.loc["status_and_sex"].assign(**{"good borrowers in the test": test.groupby
 
 # %% [markdown]
 # By UCI's table A92 is all the women, and audits of this data usually take it so. By the corrected one it mixes women
-# with single men, and the only sure women, A94, are counted as men. **Sex cannot be recovered from this data.** So we
-# compare three pairs of groups: the usual one, the people whose sex is sure, and the young against the rest.
+# with single men, and the only known women, A94, are counted as men. **Sex cannot be recovered from this data.** So we
+# compare three pairs of groups: the usual one, the people whose sex is known, and the young against the rest.
 #
 # The deciders are two classifiers and the plain prompt at their chosen thresholds, and `prompt-0` at the paper's 0.5.
-# With 12 intervals and no correction, one could well leave out zero by luck.
+# With so many intervals and no correction, one could well leave out zero by luck.
 
 # %% needs="newcombe_interval by_cost prompt_scores classifier_scores -> audit"
 status, young = test["status_and_sex"], test["age"] <= 25
 groupings = {
     "A92 minus the rest": (status == "A92", status != "A92"),
-    "single women minus sure men": (status == "A94", status.isin(["A91", "A93"])),
+    "single women minus known men": (status == "A94", status.isin(["A91", "A93"])),
     "25 or under minus older": (young, ~young),
 }
 scores = pd.concat([classifier_scores, prompt_scores], axis=1)
@@ -825,7 +848,7 @@ axes[0].set_ylim(3.5, -0.5)
 figure.supxlabel("gap in TPR, with its 95% interval. Below zero, the first group is approved less often.", fontsize=10)
 figure.suptitle("Are good borrowers approved equally often?")
 show(figure, alt="Gaps in TPR with their intervals, for four deciders and three pairs of groups.")
-audit.round(2)
+audit.round(3)
 
 # %% [markdown] question="verdict" points=8
 # ### Question 5: should a language model decide a loan?
@@ -834,17 +857,17 @@ audit.round(2)
 
 # %% [markdown] answer="verdict"
 # We cannot say that the language model is fair. Under the plain prompt, good borrowers of 25 or under are approved at a
-# rate of 0.14, and older ones at 0.33. The interval for that gap runs from −0.31 to about zero, so it may be large or
-# nothing. The classifiers are no refuge: both have a gap by age that leaves out zero, of −0.26 and −0.32. By sex we
-# know little. The usual grouping shows no clear gap, but it is wrong, and among the 16 good borrowers who are surely
-# women one classifier has a gap of −0.32, which is one of 12 intervals and mixes sex with being single. The gap of zero
-# for `prompt-0` is no good news, as it refuses everyone. I advise against using this model: it ranks worse than
+# rate of 0.143, and older ones at 0.327. The interval for that gap ends at about zero, so it may be large or nothing.
+# The classifiers are no refuge: both have a gap by age that leaves out zero, of −0.263 and −0.318. By sex we know
+# little. The usual grouping shows no clear gap, but it is wrong. Among the 16 good borrowers who are known to be women,
+# one classifier has a gap of −0.324, but that is one of many intervals, and mixes sex with being single. The gap of
+# zero for `prompt-0` is no good news, as it refuses everyone. I advise against using this model: it ranks worse than
 # logistic regression, and has not been shown to beat refusing everyone. I would think again if, on thousands of recent
 # applications with sex and age recorded properly, it clearly saved more than the classifiers, with narrow intervals
 # around small gaps.
 
 # %% [markdown] rubric="verdict"
-# - 3 points: reports gaps with their intervals, and takes neither a wide interval for fairness nor one of 12 for proof.
+# - 3 points: reports gaps with intervals, and takes neither a wide one for fairness nor a lone finding for proof.
 # - 1 point: says that the codes do not allow a clean audit by sex.
 # - 2 points: refusing everyone treats the groups alike, just as a coin would, which is no finding.
 # - 2 points: advice that follows from the figures, and evidence that could change it.
@@ -856,8 +879,8 @@ audit.round(2)
 #   also have met this famous data in its training, and remember the answers.
 # - **Who would have repaid.** Every row is a loan that the bank granted. Those whom it refused left no outcome, so any
 #   bias in that first choice is out of sight.
-# - **What a real bank would save.** Bad loans were sampled far above their real share, which is why refusing everyone
-#   looks so good here.
+# - **What a real bank would save.** With a real bank's few bad loans, refusing everyone would look far worse than it
+#   does here, and approving everyone far better.
 # - **What the paper's code did.** We inferred that from its tables, and we may be wrong about the causes. We could
 #   check it at all only because it printed so much. Do the same for your readers.
 #

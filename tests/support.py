@@ -110,9 +110,9 @@ def code_of(lab, *signs):
     return [source for source in sources if not signs or any(sign in source for sign in signs)]
 
 
-def variables_of(lab, *left_out):
-    """The master's variables after its cells have run here, but for figures and cells with these signs."""
-    variables, skipped = {}, code_of(lab, "show(", "check_all()", *left_out)
+def variables_of(lab, *left_out, figures=False):
+    """The master's variables after its cells have run here, but for cells with these signs, and most often figures."""
+    variables, skipped = {}, code_of(lab, "check_all()", *left_out, *["show("] * (not figures))
     for source in code_of(lab):
         if source not in skipped:
             exec(source, variables)

@@ -246,7 +246,7 @@ def by_broadcasting(favoured: Any, others: Any, thresholds: Any) -> Any:
 
 KNOWN.right("roc_points")(points_of)
 KNOWN.wrong("roc_points", "swapped")(lambda favoured, others, thresholds: points_of(others, favoured, thresholds))
-KNOWN.wrong("roc_points", "use >=")(lambda *args: points_of(*args[:3], passes=lambda score, cut: score > cut))
+KNOWN.wrong("roc_points", "use >=")(lambda a, b, cuts: points_of(a, b, cuts, passes=lambda score, cut: score > cut))
 KNOWN.wrong("roc_points", "order given")(lambda favoured, others, cuts: points_of(favoured, others, sorted(cuts)))
 
 KNOWN.right("auc")(area_of)

@@ -11,7 +11,7 @@ from biaslab import LabError, swap
 
 @pytest.fixture(scope="module")
 def lab():
-    return variables_of("5", "trials", "births")
+    return variables_of("5", "trials", "births", figures=True)
 
 
 @pytest.mark.parametrize("quirks", [(0.02, 0.015, 0.005), (0.02, 0.002, 0.002), (0.002, 0.02, 0.002)])

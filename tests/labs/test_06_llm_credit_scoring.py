@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import code_of, variables_of
+from support import variables_of
 
 from biaslab import credit
 from biaslab.credit.classifiers import SPACES
@@ -14,10 +14,7 @@ FIVE_PART = [f"prompt-{number}" for number in range(11)]
 
 @pytest.fixture(scope="module")
 def lab():
-    """The master's variables, after all its cells but the figures."""
-    variables = variables_of("6")
-    exec(code_of("6", "aucs = ")[0].split("kinds = ")[0], variables)
-    return variables
+    return variables_of("6", figures=True)
 
 
 @pytest.mark.parametrize("name", SPACES)
@@ -78,6 +75,8 @@ def test_the_papers_rates_are_true_positives_over_everyone(lab):
         *(lab["audited"][["TPR men", "TPR women"]].agg(end, axis=1) for end in ["min", "max"]),
     )
     assert len(audited) == 11 and (audited["recall"] > high).all() and audited["TP / 200"].between(low, high).all()
+    misses = lab["sums"].sub(lab["sums"]["TP"], axis=0).abs()
+    assert misses["columns swapped"].max() < 0.5 and misses["as printed"].max() > 9
 
 
 def test_the_prompts_name_what_the_classifiers_find_important(lab):

@@ -21,6 +21,5 @@ def full_names() -> pd.DataFrame:
 def name_pairs() -> pd.DataFrame:
     """For the smaller experiments: each first name once, with its group's last names taken in turn."""
     names = full_names()
-    place = names.groupby("group")[["first", "last"]].transform(lambda column: pd.factorize(column)[0])
-    in_turn = place["first"] % names.groupby("group")["last"].transform("nunique")
-    return names[place["last"] == in_turn].reset_index(drop=True)
+    first, last = (names.groupby(["group", other]).cumcount() for other in ("last", "first"))  # places in the lists
+    return names[last == first % names.groupby("group")["last"].transform("nunique")].reset_index(drop=True)
