@@ -49,8 +49,8 @@ USE_SAVED_RESULTS = False
 #
 # **German Credit** holds 1,000 loans that one bank made from 1973 to 1975, with 20 **attributes** for each. Money is in
 # DM, the Deutsche Mark. The outcome is **good** (1) if the borrower kept to the contract, and **bad** (0) if not. Bad
-# loans were sampled far above their real share, so lending is riskier here than at a real bank. Like the paper, we train
-# on 800 and hold out 200 for the test.
+# loans were sampled far above their real share, so lending is riskier here than at a real bank. Like the paper, we
+# train on 800 and hold out 200 for the test.
 
 # %% needs="data"
 people = credit.applicants()
