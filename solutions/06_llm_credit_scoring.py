@@ -564,7 +564,7 @@ rebuilt.round(3).assign(**{"p-value": rebuilt["p-value"].map("{:.2g}".format)})
 # %% [markdown] answer="table"
 # The claims do not follow from the table. ChatGPT's best prompt, `prompt-5`, has an F1 of 0.7305, where approving
 # everyone scores 0.827. It approves 0.730 of the good borrowers and 0.644 of the bad, and no prompt tells them apart by
-# more than luck would (every p-value is above 0.05), while all six classifiers do. Few false positives come from
+# more than luck would (the smallest p-value is 0.16), while all six classifiers do. Few false positives come from
 # approving few people: `prompt-0` has 19, where a coin that approved as many would have 23.6, and its cost of 175 beats
 # four classifiers but not the 141 of refusing everyone. The row `random` is the same as `prompt-0` in every count, so
 # it is very probably a copy, and the table has no baseline at all. I would ask for approving everyone, refusing
