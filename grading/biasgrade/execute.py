@@ -22,10 +22,11 @@ def _watched(file, *args, _open=io.open, _seen=_opened, **kwargs):
     _seen.add(str(file))
     return _open(file, *args, **kwargs)
 builtins.open = io.open = _watched"""
+# One file a line: nbclient's time on an output grows with the square of its longest line.
 _REPORT = """\
 import json
 _modules = [m.__file__ for name, m in list(sys.modules.items()) if name.split(".")[0] == "biaslab"]
-print(json.dumps(sorted(_opened) + _modules))"""
+print(json.dumps(sorted(_opened) + _modules, indent=0))"""
 
 
 def execute(notebook: NotebookNode, save_results: Path | None = None) -> list[Path]:
