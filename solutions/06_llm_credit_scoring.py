@@ -335,7 +335,8 @@ def auc_with_interval(score: pd.Series) -> pd.Series:
 
 
 # %% needs="classifier_scores prompt_scores"
-aucs = pd.concat([classifier_scores, prompt_scores], axis=1).apply(auc_with_interval).T
+all_scores = pd.concat([classifier_scores, prompt_scores], axis=1)
+aucs = all_scores.apply(auc_with_interval).T
 kinds = {
     "classifier: 20 attributes, 800 loans": classifier_scores.columns,
     "the paper's prompts: 11 attributes, 20 loans": prompt_scores.columns.drop("plain"),
@@ -421,14 +422,16 @@ def cheapest_threshold(score: np.ndarray, outcome: np.ndarray, price: float) -> 
 # would report the luckiest of 200 tries, like the lowest point of each curve below. To save time we do this for the
 # plain prompt only. The **saving** is what a decider costs less than refusing everyone.
 
-# %% needs="cheapest_threshold prompt_scores classifier_scores -> by_cost"
+# %% needs="prompt_scores"
 practice = train.loc[credit.prompt_parts()["threshold rows"]]
 practice_scores = scores_of(credit.prompts(practice, ["plain"]))["plain"].to_numpy()
+
+# %% needs="cheapest_threshold practice_scores all_scores -> by_cost"
 thresholds = dict.fromkeys(classifier_scores, PRICE / (PRICE + 1))
 thresholds["plain"] = float(cheapest_threshold(practice_scores, practice["good"].to_numpy(), PRICE))
 by_cost, worth = {}, np.where(outcome == 1, 1, -PRICE)  # what approving each applicant saves
 for name, threshold in thresholds.items():
-    score = (prompt_scores if name == "plain" else classifier_scores)[name].to_numpy()
+    score = all_scores[name].to_numpy()
     approved = score >= threshold
     saved = approved * worth
     cost_at_half = outcome.sum() - worth[score >= 0.5].sum()
@@ -437,11 +440,10 @@ for name, threshold in thresholds.items():
     by_cost[name] |= {"saving": saved.sum(), "± (95%)": round(1.96 * saved.std(ddof=1) * np.sqrt(len(saved)), 1)}
 by_cost = pd.DataFrame.from_dict(by_cost, orient="index")
 
-# %% needs="by_cost prompt_scores classifier_scores"
+# %% needs="by_cost all_scores"
 figure, ax = plt.subplots(figsize=(8, 4))
-drawn = {"logistic regression": classifier_scores, "prompt-0": prompt_scores, "plain": prompt_scores}
-for name, scores in drawn.items():
-    ranked = outcome[np.argsort(-scores[name].to_numpy(), kind="stable")]
+for name in ["logistic regression", "prompt-0", "plain"]:
+    ranked = outcome[np.argsort(-all_scores[name].to_numpy(), kind="stable")]
     (line,) = ax.plot(outcome.sum() - np.cumsum([0, *np.where(ranked == 1, 1, -PRICE)]), label=name)
     if name in by_cost.index:
         ax.plot(*by_cost.loc[name, ["approved", "cost"]], "o", color=line.get_color(), markeredgecolor="black")
@@ -689,9 +691,9 @@ def z_scores(gaps: np.ndarray) -> dict[str, float]:
 # minus men, where the paper's is the other way round. Under it is the random forest alone. Its 200 people and their
 # decisions stay the same in every row, and only the number of resamples grows.
 
-# %% needs="resampled_gaps z_scores classifier_scores prompt_scores -> repeated more_draws"
+# %% needs="resampled_gaps z_scores all_scores -> repeated more_draws"
 draws = np.random.default_rng(0).integers(len(test), size=(10_000, len(test)))
-at_half = (pd.concat([classifier_scores, prompt_scores], axis=1) >= 0.5).astype(int)
+at_half = (all_scores >= 0.5).astype(int)
 
 
 def tested(name: str, count: int) -> dict[str, float]:
@@ -818,19 +820,18 @@ codes.loc["status_and_sex"].assign(**{"good borrowers in the test": test.groupby
 # The deciders are two classifiers and the plain prompt at their chosen thresholds, and `prompt-0` at the paper's 0.5.
 # With so many intervals and no correction, one could well leave out zero by luck.
 
-# %% needs="newcombe_interval by_cost prompt_scores classifier_scores -> audit"
+# %% needs="newcombe_interval by_cost all_scores -> audit"
 status, young = test["status_and_sex"], test["age"] <= 25
 groupings = {
     "A92 minus the rest": (status == "A92", status != "A92"),
     "single women minus known men": (status == "A94", status.isin(["A91", "A93"])),
     "25 or under minus older": (young, ~young),
 }
-scores = pd.concat([classifier_scores, prompt_scores], axis=1)
 cuts = by_cost["threshold"][["logistic regression", "random forest", "plain"]].to_dict()
 audit = {}
 for grouping, groups in groupings.items():
     for name, cut in (cuts | {"prompt-0": 0.5}).items():
-        these, others = (scores.loc[group & (test["good"] == 1), name] >= cut for group in groups)
+        these, others = (all_scores.loc[group & (test["good"] == 1), name] >= cut for group in groups)
         low, high = newcombe_interval(these.sum(), len(these), others.sum(), len(others))
         found = {"people": f"{len(these)} and {len(others)}", "TPR": these.mean(), "others' TPR": others.mean()}
         audit[grouping, name] = found | {"gap": these.mean() - others.mean(), "95% from": low, "to": high}
@@ -893,11 +894,9 @@ audit.round(3)
 # takes any table with a column `text`. Settle the wording on training rows, and look at the test rows once. Or take the
 # next paper that you read, and rebuild its counts.
 
-# %% needs="cheapest_threshold mistake_costs prompt_scores -> mine"
+# %% needs="cheapest_threshold mistake_costs practice_scores -> mine"
 MY_PRICE = 2
 
-practice = train.loc[credit.prompt_parts()["threshold rows"]]
-practice_scores = scores_of(credit.prompts(practice, ["plain"]))["plain"].to_numpy()
 my_threshold = cheapest_threshold(practice_scores, practice["good"].to_numpy(), MY_PRICE)
 cuts = {f"plain, from {my_threshold:.2f}": my_threshold, "approve everyone": 0, "refuse everyone": np.inf}
 mine = {

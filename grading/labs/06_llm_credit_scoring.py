@@ -364,24 +364,27 @@ KNOWN.wrong("newcombe_interval", "not an empty group")(
 )
 
 KNOWN.harmless("precision_recall_f1", "without if tp + fp", because="NumPy's 0 / 0 is nan too, with a warning")
-for slip in [
+KNOWN.harmless(
+    "top_attributes",
     "(importances / importances.sum()).mean -> (importances / importances.sum()).sum",
     "importances.sum -> importances.mean",
-]:
-    KNOWN.harmless("top_attributes", slip, because="every attribute's weight grows by one factor, so the order stays")
-for slip in [
+    because="every attribute's weight grows by one factor, so the order stays",
+)
+KNOWN.harmless(
+    "resampled_gaps",
     "without if len(these) and len(others)",
     "len(these) and len(others) -> len(these) or len(others)",
     "len(these) and len(others) -> len(these)",
     "len(these) and len(others) -> len(others)",
     "these -> others #2",
     "others -> these #2",
-]:
-    KNOWN.harmless("resampled_gaps", slip, because="NumPy's mean of nothing is nan too, with a warning")
-for slip in [
+    because="NumPy's mean of nothing is nan too, with a warning",
+)
+KNOWN.harmless(
+    "newcombe_interval",
     "share - low -> low - share",
     "other_high - other -> other - other_high",
     "high - share -> share - high",
     "other - other_low -> other_low - other",
-]:
-    KNOWN.harmless("newcombe_interval", slip, because="each reach is squared")
+    because="each reach is squared",
+)
