@@ -15,15 +15,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from biasgrade.classroom.export import export
-from biasgrade.classroom.folder import gradebook
-from biasgrade.classroom.folder.workspace import Workspace
-from biasgrade.classroom.grade import grade
-from biasgrade.classroom.reporting.publish import publish
-from biasgrade.classroom.sheets import WIDTHS, merge_sheets, write_sheets
-from biasgrade.classroom.simulated import own_work
+from biasgrade.commands.export import export
+from biasgrade.commands.grade import grade
+from biasgrade.commands.sheets import WIDTHS, merge_sheets, write_sheets
+from biasgrade.commands.simulated import own_work
+from biasgrade.folder import gradebook
+from biasgrade.folder.workspace import Workspace
 from biasgrade.lab.master import find_lab
 from biasgrade.lab.notebooks import as_text
+from biasgrade.reporting.publish import publish
 from biaslab.files import spreadsheet
 
 LAB = find_lab("1")

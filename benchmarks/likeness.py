@@ -11,13 +11,13 @@ import time
 from collections import defaultdict
 from itertools import pairwise
 
-from biasgrade.classroom.folder.flags import Status
-from biasgrade.classroom.folder.record import Record
-from biasgrade.classroom.folder.standings import LabStanding
-from biasgrade.classroom.marking.likeness import compare, without_docstrings
+from biasgrade.folder.flags import Status
+from biasgrade.folder.record import Record
+from biasgrade.folder.standings import LabStanding
 from biasgrade.lab.hidden import known_answers
 from biasgrade.lab.master import find_lab
 from biasgrade.lab.scheme import scheme_of
+from biasgrade.marking.likeness import compare, without_docstrings
 
 SCHEME = scheme_of(find_lab("1"))
 WORDS = 120  # in an answer

@@ -18,8 +18,8 @@ from forked import run_module
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from biasgrade.classroom.folder.files import digest
-from biasgrade.classroom.sheets import WIDTHS
+from biasgrade.commands.sheets import WIDTHS
+from biasgrade.folder.files import digest
 from biasgrade.lab.master import find_lab
 from biasgrade.lab.scheme import scheme_of
 from biasgrade.publishing.kit_files import ROOT_FILES

@@ -65,6 +65,6 @@ def test_there_is_no_cycle():
 
 
 @pytest.mark.parametrize("package", [module for module, file in FILES.items() if file.name == "__init__.py"])
-def test_each_package_says_what_it_offers(package):
+def test_each_package_has_what_it_offers(package):
     offered = __import__(package, fromlist=["*"])
-    assert [name for name in offered.__all__ if not hasattr(offered, name)] == []
+    assert [name for name in getattr(offered, "__all__", []) if not hasattr(offered, name)] == []

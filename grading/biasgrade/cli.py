@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from biasgrade.commands import add_commands
+from biasgrade.commands.arguments import add_commands
 from biaslab.errors import LabError
 from biaslab.terminal import run_command
 

@@ -13,7 +13,7 @@ from nbgrader.api import Gradebook
 from support import KIT, LAB1, LAB2, command, grades, write_files, zipped
 
 from biasgrade.authoring.build import build
-from biasgrade.classroom.grade import grade
+from biasgrade.commands.grade import grade
 from biasgrade.lab.hidden import encoded_cases
 from biasgrade.lab.master import Lab, all_labs, find_lab, marked
 from biasgrade.lab.notebooks import student_notebook

@@ -3,51 +3,22 @@
 import json
 import re
 import shutil
-from importlib import import_module
 
 import pytest
 from bs4 import BeautifulSoup
 from support import LAB1, LAB2, HandIn, command, copy_of_kit, edit, grades, read_csv, unpack_released, write_files
 
-from biasgrade.classroom.export import export
-from biasgrade.classroom.folder.workspace import Workspace
-from biasgrade.classroom.grade import grade
-from biasgrade.classroom.reporting.publish import publish
-from biasgrade.classroom.sheets import WIDTHS, merge_sheets, write_sheets
+from biasgrade.commands.export import export
+from biasgrade.commands.grade import grade
+from biasgrade.commands.sheets import WIDTHS, merge_sheets, write_sheets
+from biasgrade.folder.workspace import Workspace
 from biasgrade.lab.master import find_lab
 from biasgrade.lab.scheme import scheme_of
+from biasgrade.reporting.publish import publish
 from biaslab.chat import LocalModel, ask, log
 from biaslab.files import spreadsheet
 
 EARNED = {"01": "65", "02": "75", "03": "60", "04": "60", "05": "60", "06": "60"}
-PUBLIC = {
-    "biaslab.hardware": "best_device has_fast_bfloat16",
-    "biaslab.needs": "needs",
-    "biaslab.notebook": "begin check check_all current_lab namespace under_grader verdict",
-    "biaslab.spreadsheet": "as_text decode grids heading read_bytes read_table write_table",
-    "biasgrade.archive": "write_zip kit_files",
-    "biasgrade.build": "build",
-    "biasgrade.classroom.commands": "add_commands",
-    "biasgrade.classroom.demo": "demo",
-    "biasgrade.classroom.export": "export",
-    "biasgrade.classroom.grade": "grade",
-    "biasgrade.classroom.gradescope": "write_autograder",
-    "biasgrade.classroom.limits": "STEP_SECONDS",
-    "biasgrade.classroom.plugin": "GradeAnswers",
-    "biasgrade.classroom.publish": "publish summary",
-    "biasgrade.classroom.results": "results",
-    "biasgrade.classroom.sheets": "merge_sheets write_sheets",
-    "biasgrade.classroom.workspace": "Workspace",
-    "biasgrade.course": "write_course",
-    "biasgrade.hidden": "KnownAnswers",
-    "biasgrade.master": "find_lab find_labs",
-    "biasgrade.new": "new_lab",
-    "biasgrade.prove": "prove summary",
-    "biasgrade.release": "write_release",
-    "biasgrade.rerecord": "rerecord",
-    "biasgrade.solve": "solve",
-    "biasgrade.website": "write_site",
-}
 
 
 @pytest.fixture
@@ -63,17 +34,6 @@ def published(folder):
         texts = [" ".join(one.get_text().split()) for one in page.select(".answer, .comment, .advice, .banner, li")]
         told[file.name] = texts, re.findall(r"[\d.]+ of [\d.]+|not yet marked", page.body.get_text(" "))
     return told
-
-
-@pytest.mark.parametrize("module", PUBLIC)
-def test_a_public_name_is_found_under_its_old_path(module):
-    assert [name for name in PUBLIC[module].split() if not hasattr(import_module(module), name)] == []
-
-
-@pytest.mark.parametrize("package", ["biaslab", "biasgrade"])
-def test_every_moved_module_is_found(package):
-    for path, (new, *_) in import_module(f"{package}.moved").MOVED.items():
-        assert {name for name in vars(import_module(new)) if name[0] != "_"} <= vars(import_module(path)).keys()
 
 
 @pytest.mark.parametrize(("lab", "number"), [(LAB1, 1), (LAB2, 2)], ids=["1", "2"])

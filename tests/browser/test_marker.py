@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from support import LAB1, LAB2, SCHEME1, HandIn, command, grades, read_csv, write_files
 
-from biasgrade.classroom.grade import grade
+from biasgrade.commands.grade import grade
 
 RAN = "window.ran = true"
 SCRIPTS = f"My answer. <script>{RAN}</script> <img src=x onerror='{RAN}'> <svg onload='{RAN}'></svg>"

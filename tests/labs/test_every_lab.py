@@ -7,7 +7,7 @@ from support import KIT, grades, printed, run_cells, write_files
 from biasgrade.authoring.prove import prove
 from biasgrade.authoring.prove_sealed import prove_sealed
 from biasgrade.authoring.quotes import misquotes, quotes_of
-from biasgrade.classroom.grade import grade
+from biasgrade.commands.grade import grade
 from biasgrade.lab.master import all_labs
 
 pytestmark = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)

@@ -7,15 +7,15 @@ from nbformat import NotebookNode
 from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Float, List, Unicode
 
-from biasgrade.classroom.folder import stored
-from biasgrade.classroom.folder.workspace import Workspace
-from biasgrade.classroom.marking.assess import assess
-from biasgrade.classroom.receiving.notebook import normalise
-from biasgrade.classroom.receiving.which_lab import declared_edition, likeliest_editions
-from biasgrade.classroom.running import limits
-from biasgrade.classroom.running.session import Conditions
+from biasgrade.folder import stored
+from biasgrade.folder.workspace import Workspace
 from biasgrade.lab.master import find_lab
 from biasgrade.lab.scheme import scheme_of
+from biasgrade.receiving.notebook import normalise
+from biasgrade.receiving.which_lab import declared_edition, likeliest_editions
+from biasgrade.running import limits
+from biasgrade.running.session import Conditions
+from biasgrade.scoring.assess import assess
 
 
 class GradeAnswers(NbGraderPreprocessor):

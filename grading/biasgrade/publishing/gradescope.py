@@ -8,17 +8,17 @@ from typing import Any
 
 import biasgrade
 import biaslab
-from biasgrade.classroom.folder.files import write_zip
-from biasgrade.classroom.folder.flags import Flag, Kind
-from biasgrade.classroom.folder.record import explanation
-from biasgrade.classroom.marking.score import score
-from biasgrade.classroom.receiving.intake import folder_files
-from biasgrade.classroom.receiving.recognise import recognise
-from biasgrade.classroom.running import sandbox
-from biasgrade.classroom.running.session import Conditions, UngradableError
+from biasgrade.folder.files import write_zip
+from biasgrade.folder.flags import Flag, Kind
+from biasgrade.folder.record import explanation
 from biasgrade.lab.master import Lab, find_labs, in_order
 from biasgrade.lab.scheme import scheme_of
 from biasgrade.publishing.kit_files import DATA_SUFFIXES, ROOT_FILES, kit_files
+from biasgrade.receiving.intake import folder_files
+from biasgrade.receiving.recognise import recognise
+from biasgrade.running import sandbox
+from biasgrade.running.session import Conditions, UngradableError
+from biasgrade.scoring.score import score
 from biaslab.files.whole import write_whole
 from biaslab.paths import kit_path
 

@@ -9,7 +9,7 @@ import tomli_w
 import biaslab
 from biasgrade.authoring.build import build_results
 from biasgrade.authoring.conflicts import refuse_conflicts
-from biasgrade.classroom.folder.files import write_zip
+from biasgrade.folder.files import write_zip
 from biasgrade.lab import notebooks
 from biasgrade.lab.master import Lab
 from biasgrade.publishing.kit_files import DATA_SUFFIXES, ROOT_FILES, kit_files

@@ -9,8 +9,8 @@ import psutil
 import pytest
 from support import KIT, LAB1, LAB2, SCHEME1, WRONG, HandIn, grades, only_if, released, write_files, zipped
 
-from biasgrade.classroom.grade import grade
-from biasgrade.classroom.running import sandbox
+from biasgrade.commands.grade import grade
+from biasgrade.running import sandbox
 
 FULL = 65
 SLEEPER = "987.654"

@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 from support import LAB1, WRONG, HandIn, command, fill, grades, read_csv, read_sheet, text_of, write_files
 
-from biasgrade.classroom.export import export
-from biasgrade.classroom.folder.workspace import Workspace
-from biasgrade.classroom.grade import grade
-from biasgrade.classroom.reporting.publish import publish
-from biasgrade.classroom.sheets import merge_sheets, write_sheets
-from biasgrade.classroom.simulated import own_work
+from biasgrade.commands.export import export
+from biasgrade.commands.grade import grade
+from biasgrade.commands.sheets import merge_sheets, write_sheets
+from biasgrade.commands.simulated import own_work
+from biasgrade.folder.workspace import Workspace
 from biasgrade.lab.notebooks import as_text
+from biasgrade.reporting.publish import publish
 from biaslab import LabError
 
 QUESTION, *OTHER_QUESTIONS = LAB1.questions
@@ -183,7 +183,7 @@ def test_an_overrule_counts_in_the_means_and_ends_with_a_right_hand_in(work):
 
 def test_a_regrade_that_moves_a_score_is_logged(work, root, monkeypatch):
     moved = replace(work.scheme, exercises=work.scheme.exercises | {"name_tag": 6, "type2_error": 3})
-    monkeypatch.setattr("biasgrade.classroom.grade.scheme_of", lambda *_: moved)
+    monkeypatch.setattr("biasgrade.commands.grade.scheme_of", lambda *_: moved)
     grade(LAB1, root / "in", work.folder)
     assert [BEN, "name_tag", "4", "6", "regrade"] in changes(work) and len(changes(work)) == 7
 

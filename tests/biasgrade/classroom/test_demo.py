@@ -6,9 +6,9 @@ import zipfile
 import pytest
 from support import LAB1, LAB2, command, grades, read_csv, text_of, write_files
 
-from biasgrade.classroom.export import export
-from biasgrade.classroom.folder.workspace import Workspace
-from biasgrade.classroom.grade import grade
+from biasgrade.commands.export import export
+from biasgrade.commands.grade import grade
+from biasgrade.folder.workspace import Workspace
 from biaslab import LabError
 
 UPLOADED = {

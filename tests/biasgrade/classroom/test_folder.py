@@ -11,15 +11,15 @@ from dataclasses import replace
 import pytest
 from support import KIT, LAB1, SCHEME1, WRONG, HandIn, command, fill, grades, write_files, zipped
 
-from biasgrade.classroom import grade as grade_command
-from biasgrade.classroom.export import export
-from biasgrade.classroom.folder import gradebook
-from biasgrade.classroom.folder.workspace import Workspace
-from biasgrade.classroom.grade import grade
-from biasgrade.classroom.marking import grade_class
-from biasgrade.classroom.reporting.publish import publish
-from biasgrade.classroom.running import sandbox
-from biasgrade.classroom.sheets import merge_sheets, write_sheets
+from biasgrade.commands import grade as grade_command
+from biasgrade.commands.export import export
+from biasgrade.commands.grade import grade
+from biasgrade.commands.sheets import merge_sheets, write_sheets
+from biasgrade.folder import gradebook
+from biasgrade.folder.workspace import Workspace
+from biasgrade.marking import grade_class
+from biasgrade.reporting.publish import publish
+from biasgrade.running import sandbox
 from biaslab import LabError
 from biaslab.files import spreadsheet
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from support import LAB1, LAB2, HandIn, write_files
 
-from biasgrade.classroom.simulated import own_work
+from biasgrade.commands.simulated import own_work
 from biasgrade.lab.notebooks import as_text
 from biasgrade.publishing.gradescope import SETUP, write_autograder
 

@@ -3,12 +3,12 @@ from datetime import datetime
 import pytest
 from support import KIT, LAB1, SCHEME1, HandIn, command, grades, write_files, zipped
 
-from biasgrade.classroom.folder.files import safe_id
-from biasgrade.classroom.folder.record import Record
-from biasgrade.classroom.marking.answers import find_answers
-from biasgrade.classroom.receiving.intake import describe, open_download
-from biasgrade.classroom.receiving.recognise import normalise, recognise
-from biasgrade.classroom.receiving.register import Register
+from biasgrade.folder.files import safe_id
+from biasgrade.folder.record import Record
+from biasgrade.receiving.intake import describe, open_download
+from biasgrade.receiving.recognise import normalise, recognise
+from biasgrade.receiving.register import Register
+from biasgrade.scoring.answers import find_answers
 from biaslab import LabError
 
 

@@ -8,7 +8,7 @@ import pytest
 from nbformat.v4 import new_output
 from support import LAB1, SCHEME1, HandIn, grades, released, write_files
 
-from biasgrade.classroom.grade import grade
+from biasgrade.commands.grade import grade
 
 RIGHT = "def type3_error(tags, counts=None):\n    return float(np.average([{} for t in tags], weights=counts))"
 PLAIN = RIGHT.format("t == 'O'")

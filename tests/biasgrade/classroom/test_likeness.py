@@ -7,7 +7,7 @@ import statistics
 import pytest
 
 from benchmarks.likeness import SCHEME, honest_class
-from biasgrade.classroom.marking.likeness import CODE, COMMENTS, compare, without_docstrings
+from biasgrade.marking.likeness import CODE, COMMENTS, compare, without_docstrings
 
 QUESTION = next(iter(SCHEME.questions))
 

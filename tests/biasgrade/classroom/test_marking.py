@@ -15,12 +15,12 @@ from bs4 import BeautifulSoup
 from nbformat.v4 import new_markdown_cell, new_notebook, new_output
 from support import LAB1, LAB2, SCHEME1, HandIn, command, fill, grades, read_csv, write_files
 
-from biasgrade.classroom.export import export
-from biasgrade.classroom.folder.workspace import Workspace
-from biasgrade.classroom.grade import grade
-from biasgrade.classroom.reporting.publish import publish
-from biasgrade.classroom.sheets import merge_sheets, write_sheets
+from biasgrade.commands.export import export
+from biasgrade.commands.grade import grade
+from biasgrade.commands.sheets import merge_sheets, write_sheets
+from biasgrade.folder.workspace import Workspace
 from biasgrade.lab.master import Lab
+from biasgrade.reporting.publish import publish
 from biaslab import LabError
 from biaslab.jobs.display import REPLIES_TYPE
 from biaslab.jobs.sheet import homework_plan

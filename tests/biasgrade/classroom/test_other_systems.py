@@ -11,9 +11,9 @@ import psutil
 import pytest
 from support import LAB1, WRONG, HandIn, grades, write_files
 
-from biasgrade.classroom.grade import grade
-from biasgrade.classroom.running import launch, sandbox
-from biasgrade.classroom.running.process import Process
+from biasgrade.commands.grade import grade
+from biasgrade.running import launch, sandbox
+from biasgrade.running.process import Process
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these imitate other systems on Linux")
 

@@ -9,11 +9,11 @@ import nbformat
 import pytest
 from support import LAB1, LAB2, write_files
 
-from biasgrade.classroom.folder.record import Record
-from biasgrade.classroom.receiving.intake import open_download
-from biasgrade.classroom.receiving.register import Register
-from biasgrade.classroom.reporting.roster import points_in, read_roster, spelled_like
-from biasgrade.classroom.reporting.upload import Entry, write_upload
+from biasgrade.folder.record import Record
+from biasgrade.receiving.intake import open_download
+from biasgrade.receiving.register import Register
+from biasgrade.reporting.roster import points_in, read_roster, spelled_like
+from biasgrade.reporting.upload import Entry, write_upload
 from biaslab import LabError
 
 ONE, BOTH = [LAB1.name], [LAB1.name, LAB2.name]

@@ -9,18 +9,18 @@ import pandas as pd
 import pytest
 from support import LAB1, LAB2, HandIn, command, copy_of_kit, edit, fill, grades, text_of, write_files
 
-from biasgrade.classroom.folder.flags import Kind
-from biasgrade.classroom.grade import grade
-from biasgrade.classroom.marking.finding import mark_finding
-from biasgrade.classroom.receiving.notebook import normalise
-from biasgrade.classroom.sheets import merge_sheets, write_sheets
-from biasgrade.classroom.simulated import copied_solution, own_work
+from biasgrade.commands.grade import grade
+from biasgrade.commands.sheets import merge_sheets, write_sheets
+from biasgrade.commands.simulated import copied_solution, own_work
+from biasgrade.folder.flags import Kind
 from biasgrade.lab.course import write_course
 from biasgrade.lab.hidden import slice_figures
 from biasgrade.lab.notebooks import as_text
 from biasgrade.lab.scheme import scheme_of
 from biasgrade.lab.sealed import key_of
 from biasgrade.publishing.release import write_release
+from biasgrade.receiving.notebook import normalise
+from biasgrade.scoring.finding import mark_finding
 from biaslab.files import spreadsheet
 from biaslab.notebook.own import draw
 from biaslab.notebook.sealed import OPEN_CASES, case_number, deal_file

@@ -1,0 +1,146 @@
+"""The subcommands of `biasgrade` that deal with a class. Each imports what it needs, so that --help is quick."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from biasgrade.running import limits
+
+if TYPE_CHECKING:
+    from biasgrade.folder.workspace import Workspace
+
+AddCommand = Callable[[str, Callable[[argparse.Namespace], None], str], argparse.ArgumentParser]
+LMS = ["canvas", "moodle", "blackboard", "brightspace"]
+
+
+def add_commands(add: AddCommand) -> None:
+    grade = add("grade", _grade, "autograde a folder or a zip of submissions")
+    grade.add_argument("labs", nargs="+", metavar="LAB", help="a number or a name; several make one assignment")
+    grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder, or the zip from your LMS")
+    grade.add_argument("--out", type=Path, required=True, metavar="DIR", help="use the same one to go on or to regrade")
+    grade.add_argument(
+        "--from", dest="lms", choices=[*LMS, "folder"], type=str.lower, help="default: what the files' names show"
+    )
+    grade.add_argument("--jobs", type=int, metavar="N", help="submissions at once (default: one a core)")
+    grade.add_argument(
+        "--time-limit",
+        type=float,
+        default=limits.STEP_SECONDS,
+        metavar="SECONDS",
+        help="for one statement, or one exercise's tests (default: %(default)g)",
+    )
+    grade.add_argument("--edition", type=int, metavar="N", help="for a new folder (default: that of most hand-ins)")
+    grade.add_argument("--force", action="store_true", help="also regrade what has not changed")
+
+    mark = add("mark", _mark, "open formgrader, to mark the written answers")
+    sheets = add("sheets", _sheets, "write one marking sheet for each question")
+    merge = add("merge", _merge, "take in the marks from filled-in sheets")
+    refresh = add("refresh", _refresh, "write grades.csv, the feedback and the report again from the gradebook")
+    export = add("export", _export, "fill in your LMS's gradebook file, and zip the feedback")
+    for command in (mark, sheets, merge, refresh, export):
+        command.add_argument("folder", type=Path, metavar="DIR", help="the --out folder of `biasgrade grade`")
+    for command in (grade, refresh):
+        command.add_argument(
+            "--late-penalty", type=_percent, metavar="PERCENT", help="of the full points, for each day; remembered"
+        )
+    sheets.add_argument("--markers", default="", metavar="NAME,NAME", help="share the rows out among these")
+    merge.add_argument("--replace", action="store_true", help="take the sheets' marks even where there are newer ones")
+    sheets.add_argument("--out", type=Path, metavar="FOLDER", help="default: DIR/sheets")
+    merge.add_argument("sheets", nargs="*", type=Path, metavar="SHEET", help="files or folders (default: DIR/sheets)")
+    export.add_argument("--to", choices=LMS, type=str.lower, required=True)
+    export.add_argument(
+        "--roster", type=Path, required=True, metavar="FILE", help="the CSV file that your LMS exported"
+    )
+    export.add_argument("--out", type=Path, required=True, metavar="FILE")
+    export.add_argument("--column", help="the heading of the column that takes the grades")
+    export.add_argument("--missing", choices=["zero"], type=str.lower, help="count a lab that was not handed in as 0")
+
+    gradescope = add("gradescope", _gradescope, "write a Gradescope autograder")
+    gradescope.add_argument("labs", nargs="+", metavar="LAB")
+    gradescope.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
+    demo = add("demo", _demo, "grade, mark and export a small simulated class")
+    demo.add_argument("--out", type=Path, default=Path("demo"), metavar="DIR")
+
+
+def _percent(text: str) -> float:
+    try:
+        return float(text.removesuffix("%").replace(",", "."))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a number such as 10, and not {text!r}") from None
+
+
+def _workspace(args: argparse.Namespace) -> "Workspace":
+    from biasgrade.folder.workspace import Workspace
+
+    return Workspace(args.folder)
+
+
+def _grade(args: argparse.Namespace) -> None:
+    from biasgrade.running.launch import start_server
+
+    start_server()  # first, so that it imports its libraries while we import ours
+    from biasgrade.commands.grade import grade
+    from biasgrade.lab.master import find_labs
+
+    options = {"edition": args.edition, "lms": args.lms, "late_penalty": args.late_penalty}
+    grade(find_labs(args.labs), args.submissions, args.out, args.jobs, args.time_limit, args.force, **options)
+    print(f"Start with {args.out / 'report.html'}. Beside it are grades.csv and feedback/.")
+
+
+def _mark(args: argparse.Namespace) -> None:
+    from biasgrade.reporting.publish import publish, summary
+    from biaslab.terminal import open_jupyterlab
+
+    workspace = _workspace(args)
+    # formgrader writes only markers' own marks, which no other command undoes, so it need not keep the lock.
+    publish(workspace)  # names any damage now, and not after hours of marking
+    print("In formgrader, click through the lab's name to the submissions. Ctrl-C here ends it.", flush=True)
+    # No deeper page will do: formgrader's login cookie holds only below the folder of the first page that is opened.
+    open_jupyterlab(workspace.course, "/formgrader/gradebook")
+    print(summary(publish(workspace)))
+
+
+def _sheets(args: argparse.Namespace) -> None:
+    from biasgrade.commands.sheets import write_sheets
+
+    markers = [name.strip() for name in args.markers.split(",") if name.strip()]
+    print("Wrote:", *write_sheets(_workspace(args), args.out or args.folder / "sheets", markers), sep="\n  ")
+
+
+def _merge(args: argparse.Namespace) -> None:
+    from biasgrade.commands.sheets import merge_sheets
+
+    print(*merge_sheets(_workspace(args), args.sheets or [args.folder / "sheets"], args.replace), sep="\n")
+
+
+def _refresh(args: argparse.Namespace) -> None:
+    from biasgrade.marking.adjustments import set_late_penalty
+    from biasgrade.reporting.publish import publish, summary
+
+    workspace = _workspace(args)
+    with workspace.writing():
+        set_late_penalty(workspace, args.late_penalty)
+        print(summary(publish(workspace)))
+
+
+def _export(args: argparse.Namespace) -> None:
+    from biasgrade.commands.export import export
+
+    print(*export(_workspace(args), args.to, args.roster, args.out, args.column, args.missing == "zero"), sep="\n")
+
+
+def _gradescope(args: argparse.Namespace) -> None:
+    from biasgrade.lab.master import find_labs
+    from biasgrade.publishing.gradescope import write_autograder
+
+    labs = find_labs(args.labs)
+    write_autograder(labs, args.out)
+    points = sum(sum((lab.exercises | lab.findings).values()) for lab in labs)
+    print(f"Wrote {args.out}. Give the autograder {points:g} points. It holds the solution: keep it private.")
+
+
+def _demo(args: argparse.Namespace) -> None:
+    from biasgrade.commands.demo import demo
+
+    print(*demo(args.out), sep="\n")

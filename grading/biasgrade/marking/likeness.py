@@ -1,0 +1,117 @@
+"""Find the hand-ins that are alike beyond what the lab forces. Whether anyone copied is for a human to say.
+
+A text is taken as its set of runs of a few words. Each is compared only with those that last used its runs, so the cost
+grows with the class, and not with its square.
+"""
+
+import builtins
+import keyword
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from biasgrade.folder.standings import LabStanding
+from biasgrade.lab.scheme import Scheme
+
+CODE, COMMENTS = "the code", "the comments in the code"
+WORDS_A_RUN, TOKENS_A_RUN = 5, 8
+COPIED_SHARE, COPIED_RUNS = 0.5, 20  # of the shorter text
+LIKE_SHARE = 0.6  # of the longer text
+CODE_SHARE, UNUSUAL_SHARE, UNUSUAL_RUNS = 0.9, 0.8, 40
+NEIGHBOURS = 3  # how many earlier texts each one is compared with
+
+DOCSTRING = re.compile(r'(?ms)^ *("""|\'\'\').*?\1\n?')
+TOKEN = re.compile(r"""#.*|"[^"\n]*"|'[^'\n]*'|\.?\w+|\S""")
+FIXED_NAMES = {*keyword.kwlist, *vars(builtins), "np", "pd", "plt"}
+Runs = set[int]
+
+
+@dataclass(frozen=True)
+class Pair:
+    one: LabStanding
+    other: LabStanding
+    where: str  # a question's name, CODE or COMMENTS
+
+    @property
+    def texts(self) -> list[str]:
+        records = self.one.record, self.other.record
+        return [record.answers.get(self.where, record.code) for record in records]
+
+
+@dataclass
+class Likeness:
+    copied: list[Pair]  # too alike, and too long, for chance
+    like_answers: list[Pair]  # however short: they should have like marks
+
+
+def compare(hand_ins: Sequence[LabStanding], scheme: Scheme) -> Likeness:
+    graded, found = [one for one in hand_ins if one.graded], Likeness([], [])
+    texts = {name: [one.record.answers[name] for one in graded] for name in scheme.questions}
+    lab_comments = set(_comments("\n".join(scheme.code + scheme.solved)))
+    own_comments = ([line for line in _comments(one.record.code) if line not in lab_comments] for one in graded)
+    texts[COMMENTS] = [" ".join(lines) for lines in own_comments]
+    models = [question.answer for question in scheme.questions.values()]  # a copy of one has a flag of its own
+    given = [*scheme.prose, *models, *lab_comments]
+    forced = set[int]().union(*map(_word_runs, given))
+    for where, written in texts.items():
+        runs = [_word_runs(text) - forced for text in written]
+        for first, second in _neighbours(runs):
+            pair, shared = Pair(graded[first], graded[second], where), len(runs[first] & runs[second])
+            shorter, longer = sorted([len(runs[first]), len(runs[second])])
+            if shared >= max(COPIED_RUNS, COPIED_SHARE * shorter):
+                found.copied.append(pair)
+            if where != COMMENTS and shared >= LIKE_SHARE * longer:
+                found.like_answers.append(pair)
+    for first, second in _like_code([one.record.code for one in graded], scheme):
+        found.copied.append(Pair(graded[first], graded[second], CODE))
+    return found
+
+
+def without_docstrings(code: str) -> str:
+    return DOCSTRING.sub("", code)
+
+
+def _like_code(codes: list[str], scheme: Scheme) -> Iterator[tuple[int, int]]:
+    """Short functions agree by chance. So nearly all of the code must, and in ways that few others chose."""
+    supplied = set[int]().union(*map(_token_runs, scheme.code))
+    solved = _token_runs(without_docstrings("\n".join(scheme.solved)))
+    runs = [_token_runs(code) - supplied for code in codes]
+    holders, few = Counter(run for own in runs for run in own), max(5, len(codes) // 25)
+    unusual = [{run for run in own - solved if holders[run] <= few} for own in runs]
+    for first, second in _neighbours(unusual):
+        is_whole = len(runs[first] & runs[second]) >= CODE_SHARE * min(len(runs[first]), len(runs[second]))
+        shared, fewer = len(unusual[first] & unusual[second]), min(len(unusual[first]), len(unusual[second]))
+        if is_whole and shared >= max(UNUSUAL_RUNS, UNUSUAL_SHARE * fewer):
+            yield first, second
+
+
+def _neighbours(texts: list[Runs]) -> Iterator[tuple[int, int]]:
+    """For each text, the few before it that share the most runs with it."""
+    holders: dict[int, list[int]] = defaultdict(list)
+    for place, runs in enumerate(texts):
+        near = Counter(earlier for run in runs for earlier in holders[run][-NEIGHBOURS:])
+        for earlier in sorted(near, key=lambda one: (near[one], one))[-NEIGHBOURS:]:
+            yield earlier, place
+        for run in runs:
+            holders[run].append(place)
+
+
+def _word_runs(text: str) -> Runs:
+    return _runs(re.findall(r"\w+(?:\.\d+)?", text.casefold()), WORDS_A_RUN)
+
+
+def _token_runs(code: str) -> Runs:
+    """Renaming the variables changes nothing."""
+    tokens = (token for token in TOKEN.findall(code) if token[0] != "#")
+    plain = ["name" if token.isidentifier() and token not in FIXED_NAMES else token for token in tokens]
+    return _runs([token.replace("'", '"') for token in plain], TOKENS_A_RUN)
+
+
+def _comments(code: str) -> list[str]:
+    return [token.strip() for token in TOKEN.findall(code) if token[0] == "#"]
+
+
+def _runs(items: list[str], length: int) -> Runs:
+    shifted: Iterable[list[str]] = (items[start:] for start in range(min(length, len(items))))
+    return set(map(hash, zip(*shifted, strict=False)))

@@ -1,0 +1,1 @@
+"""What people read and upload: grades, feedback, the report, and the LMS's file."""

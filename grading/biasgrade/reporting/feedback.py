@@ -1,0 +1,18 @@
+"""A student's page: what they earned, what they lost, and why. It shows no hidden input, solution or rubric."""
+
+from markupsafe import Markup
+
+from biasgrade.folder.standings import Standing
+from biasgrade.folder.workspace import Workspace
+from biasgrade.reporting.pages import render
+from biasgrade.scoring import pictures
+from biasgrade.scoring.sanitise import safe_markdown
+from biaslab.files.whole import write_whole
+
+
+def write_feedback(workspace: Workspace, standing: Standing) -> None:
+    def as_html(answer: str) -> Markup:
+        return Markup(safe_markdown(answer, pictures.stored_for(answer, workspace.pictures)))
+
+    page = render("feedback.html", workspace, standing=standing, as_html=as_html)
+    write_whole(workspace.feedback(standing.record), page)

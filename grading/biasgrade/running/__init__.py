@@ -1,0 +1,1 @@
+"""One student's code, confined. Nothing here knows of a class."""

@@ -1,0 +1,166 @@
+"""Score one notebook's exercises. Its code runs in a worker, and its answers are judged here."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+
+from nbformat import NotebookNode
+
+from biasgrade.folder.flags import Flag, Kind
+from biasgrade.folder.record import ExerciseMark
+from biasgrade.lab import judge
+from biasgrade.lab.judge import Answer, Raised, Returned, Unsent
+from biasgrade.lab.scheme import Scheme
+from biasgrade.running.dependencies import Dependencies
+from biasgrade.running.process import StoppedError
+from biasgrade.running.session import Conditions, Session, UngradableError
+from biasgrade.running.statements import Statement, definition_of, statements
+from biaslab.checks.scoring import earned, groups
+from biaslab.notebook.checking import passed_sign
+
+
+@dataclass
+class Result:
+    exercises: dict[str, ExerciseMark] = field(default_factory=dict)
+    notes: list[Flag] = field(default_factory=list)  # for the student too
+    flags: list[Flag] = field(default_factory=list)  # for the instructor only
+
+
+@dataclass
+class Trial:
+    """How one exercise fared in one run of the notebook."""
+
+    advice: str = ""  # on the first visible case that it failed
+    failed: list[str] = field(default_factory=list)  # the groups of hidden cases
+    wrong: list[Answer] = field(default_factory=list)  # its answers to those
+    errors: list[Raised] = field(default_factory=list)  # of the statements that it needs
+    stop: StoppedError | None = None
+
+    @property
+    def missing(self) -> set[str]:
+        return {
+            answer.missing for answer in (*self.wrong, *self.errors) if isinstance(answer, Raised) and answer.missing
+        }
+
+
+def autograde(notebook: NotebookNode, scheme: Scheme, conditions: Conditions) -> Result:
+    code, syntax_errors = statements(notebook)
+    uses = Dependencies(code, scheme.exercises)
+    trials, notes = _try(scheme, scheme.exercises, code, conditions, skip_results=True)
+    result = Result(notes=syntax_errors + notes)
+    passed_there = _passed_in_saved_output(notebook, scheme)
+    doubts: dict[Flag, list[str]] = defaultdict(list)
+    for name, points in scheme.exercises.items():
+        trial = trials[name]
+        if trial.failed:
+            trial = _second_try(scheme, name, trial, code, uses, name in passed_there, conditions)
+        if trial.stop:
+            result.notes.append(trial.stop.flag(name))
+        for doubt in _doubts(name, trial, notebook, name in passed_there) if trial.failed else []:
+            doubts[doubt].append(name)
+        advice = f"{trial.stop.flag('Your function')}." if trial.stop else trial.advice
+        score = earned(points, trial.failed, groups(scheme.hidden[name]))
+        result.exercises[name] = {"score": score, "failed": trial.failed, "advice": advice if trial.failed else ""}
+    result.notes = list(dict.fromkeys(result.notes))
+    result.flags = [Flag(doubt.kind, **doubt.details, parts=names) for doubt, names in doubts.items()]
+    return result
+
+
+def _try(
+    scheme: Scheme, names: Collection[str], code: list[Statement], conditions: Conditions, skip_results: bool
+) -> tuple[dict[str, Trial], list[Flag]]:
+    uses = Dependencies(code, scheme.exercises)
+    needs = {name: uses.needed_by(name) for name in names}
+    needed = set[Statement]().union(*needs.values())
+    if skip_results:
+        code = [statement for statement in code if statement in needed or not statement.in_result_cell]
+    trials = {name: Trial() for name in names}
+    with closing(Session(scheme, code, needed, conditions)) as session:
+        # All advice is gathered before any hidden input enters the worker, so that it cannot carry one out.
+        for name, trial in trials.items():
+            _try_visible(session, scheme, name, trial)
+        for name, trial in trials.items():
+            _try_hidden(session, scheme, name, trial)
+            trial.errors = [error for statement, error in session.errors.items() if statement in needs[name]]
+    return trials, session.notes
+
+
+def _try_visible(session: Session, scheme: Scheme, name: str, trial: Trial) -> None:
+    exercise, answers = scheme.checks[name], session.answers(name, hidden=False)
+    if answers is None:
+        trial.advice = judge.NOT_DEFINED
+    elif isinstance(answers, StoppedError):
+        trial.stop = answers
+    else:
+        trial.advice = judge.advice(exercise, answers)
+
+
+def _try_hidden(session: Session, scheme: Scheme, name: str, trial: Trial) -> None:
+    cases, answers = scheme.hidden[name], session.answers(name, hidden=True)
+    if not isinstance(answers, list):
+        trial.failed = groups(cases)
+        trial.stop = answers or trial.stop
+        return
+    wrong = judge.wrong_answers(scheme.checks[name], cases, answers)
+    lost = {case.about for case, _ in wrong}
+    trial.failed = [about for about in groups(cases) if about in lost]
+    trial.wrong = [answer for _, answer in wrong]
+
+
+def _second_try(
+    scheme: Scheme,
+    name: str,
+    first: Trial,
+    code: list[Statement],
+    uses: Dependencies,
+    passed_there: bool,
+    conditions: Conditions,
+) -> Trial:
+    """Where the way that the grader ran the notebook may have cost points, run it as far as the check, as it was."""
+    needed, before = uses.needed_by(name), uses.up_to_check(name)
+    skipped = [statement for statement in before if statement.in_result_cell and statement not in needed]
+    lacks_skipped = any(_mentions(statement.code, word) for statement in skipped for word in first.missing)
+    has_variables = any(statement.names.uses & uses.variables for statement in needed)
+    run_skipped = bool(skipped) and (lacks_skipped or (passed_there and bool(first.advice) and has_variables))
+    changed_later = not needed <= set(before)
+    if run_skipped or changed_later:
+        with suppress(UngradableError):
+            second = _try(scheme, [name], before, conditions, skip_results=not run_skipped)[0][name]
+            if len(second.failed) < len(first.failed):
+                return second
+    return first
+
+
+def _doubts(name: str, trial: Trial, notebook: NotebookNode, passed_there: bool) -> list[Flag]:
+    """Why the points that this exercise lost may not be the student's fault."""
+    doubts = []
+    if passed_there and (trial.advice or trial.stop):
+        doubts.append(Flag(Kind.CHECK_DISAGREES))
+    texts = [cell.source for cell in notebook.cells if cell.cell_type != "code"]
+    if any(definition_of(word).search(text) for word in {name, *trial.missing} for text in texts):
+        doubts.append(Flag(Kind.CODE_AS_TEXT))
+    lacks_a_name = any(isinstance(answer, Raised) and answer.kind == "NameError" for answer in trial.wrong)
+    for answer in (*trial.wrong, *trial.errors):
+        if isinstance(answer, Raised) and answer.lacks_library:
+            doubts.append(Flag(Kind.LIBRARY_MISSING, library=answer.missing))
+        elif isinstance(answer, Raised) and answer.kind == "FileNotFoundError":
+            doubts.append(Flag(Kind.FILE_MISSING))
+        elif isinstance(answer, Raised) and lacks_a_name and answer in trial.errors:
+            doubts.append(Flag(Kind.NEEDED_CODE_FAILED, error=answer.kind))
+        elif isinstance(answer, Returned) and answer.left_behind:
+            doubts.append(Flag(Kind.CANNOT_CROSS, type=answer.left_behind[0]))
+        elif isinstance(answer, Unsent):
+            doubts.append(Flag(Kind.TOO_LARGE_TO_CROSS))
+    return list({doubt.kind: doubt for doubt in doubts}.values())
+
+
+def _mentions(code: str, word: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", code))
+
+
+def _passed_in_saved_output(notebook: NotebookNode, scheme: Scheme) -> set[str]:
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    printed = "".join("\n" + output.get("text", "") for output in outputs)
+    return {name for name in scheme.exercises if f"\n{passed_sign(name)}" in printed}

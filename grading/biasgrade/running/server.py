@@ -1,0 +1,89 @@
+"""The fork server: it imports the libraries once, and forks a worker for each student. Linux only.
+
+It is a fresh Python that loads no master and no scheme. A worker talks straight to the grader, through pipes that
+pass here unread, so nothing of one student's is in the memory that the next one inherits.
+"""
+
+import gc
+import json
+import os
+import signal
+import socket
+import sys
+import tempfile
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from biasgrade.running import namespaces, worker
+from biaslab import plots
+
+REQUEST_BYTES = 2**16
+
+
+def main() -> None:
+    grader = socket.socket(fileno=0)
+    _warm_up()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for a fork
+    while True:
+        message, pipes, *_ = socket.recv_fds(grader, REQUEST_BYTES, 2)
+        if not message:
+            os.killpg(0, signal.SIGKILL)  # the grader is gone, so end all that was started for it
+        request = json.loads(message)
+        for module in request["preload"]:
+            with suppress(Exception):  # the worker's own set-up reports it
+                import_module(module)
+        gc.freeze()  # or each fork's collector would touch, and so copy, all of this memory
+        if (fork := os.fork()) == 0:
+            _watch_over_worker(request, pipes)
+        for pipe in pipes:
+            os.close(pipe)
+        grader.send(str(fork).encode("ascii"))
+
+
+def _warm_up() -> None:
+    """Libraries put off much of their loading until they are first used."""
+    import matplotlib.pyplot as plt
+
+    worker.quiet_shell().run_cell("None", silent=True)
+    plots.use_style()
+    figure, ax = plt.subplots()
+    for name, rows in pd.DataFrame({"name": ["a"], "value": [1.0]}).groupby("name"):
+        ax.plot(rows["value"], label=name)
+    plt.close(figure)
+
+
+def _watch_over_worker(request: dict[str, Any], pipes: list[int]) -> NoReturn:
+    """This fork stays outside the sandbox's processes, where the student's code cannot see it."""
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        os.dup2(pipes[0], 0)
+        os.dup2(pipes[1], 1)
+        holder = namespaces.enter(request["bubblewrap"]) if request["bubblewrap"] else None
+        if (fork := os.fork()) == 0:
+            _become_worker(request)
+        os.close(1)  # so that the grader sees at once when the worker ends
+        os.waitpid(fork, 0)
+        if holder:
+            holder.kill()
+    finally:
+        os._exit(0)
+
+
+def _become_worker(request: dict[str, Any]) -> None:
+    os.setsid()
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    os.chdir(request["work"])
+    os.environ.clear()
+    os.environ.update(request["environment"])
+    tempfile.tempdir = None
+    sys.path_importer_cache.clear()
+    np.random.seed()  # or every student would draw the server's numbers
+    worker.serve()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,131 @@
+"""A worker that holds a student's code. When it is stopped, what stopped it is dropped and the rest run again."""
+
+import re
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from biasgrade.folder.flags import Flag, Kind
+from biasgrade.lab.judge import Answer, Raised, read_answer
+from biasgrade.lab.scheme import Scheme
+from biasgrade.running import launch, limits
+from biasgrade.running.process import Process, StoppedError
+from biasgrade.running.statements import Statement
+from biaslab.errors import LabError
+
+
+class UngradableError(Exception):
+    """This submission cannot be given a score that could be trusted."""
+
+    def __init__(self, reason: Flag) -> None:
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Conditions:
+    seconds: float = limits.STEP_SECONDS
+    private: Sequence[Path] = ()  # what students' code must not see
+    warm: bool = True  # a fork server pays only for more than one student
+
+
+class Session:
+    def __init__(
+        self, scheme: Scheme, code: list[Statement], needed: Collection[Statement], conditions: Conditions
+    ) -> None:
+        self.notes: list[Flag] = []
+        self.errors: dict[Statement, Raised] = {}
+        self._scheme = scheme
+        self._code = list(code)
+        self._needed = needed
+        self._conditions = conditions
+        self._process: Process | None = None
+        self._deaths = 0
+        self._seconds_spent = 0.0
+
+    def answers(self, exercise: str, hidden: bool) -> list[Answer] | StoppedError | None:
+        """One for each case, or what stopped them. None if there is no such function."""
+        inputs = self._scheme.hidden_inputs[exercise] if hidden else None
+        cases = self._scheme.hidden[exercise] if hidden else self._scheme.checks[exercise].cases
+        process = self._ready()
+        try:
+            sent = process.ask("answer", self._conditions.seconds, name=exercise, inputs=inputs).get("answers")
+            if sent is None:
+                return None
+            if not isinstance(sent, list) or len(sent) != len(cases):
+                raise StoppedError(Kind.GARBLED)
+        except StoppedError as stop:
+            self.close()
+            return stop
+        return [read_answer(one) for one in sent]
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+        self._process = None
+
+    def _ready(self) -> Process:
+        while self._process is None:
+            if self._deaths > limits.RESTARTS:
+                raise UngradableError(Flag(Kind.TOO_MANY_DEATHS, times=limits.RESTARTS))
+            self._run_code(self._start())
+        return self._process
+
+    def _start(self) -> Process:
+        scheme = self._scheme
+        start = {"lab": scheme.name, "edition": scheme.edition, "setup": scheme.setup}
+        start |= {"memory": limits.MEMORY_BYTES, "file_size": limits.FILE_BYTES}
+        fault: object = None
+        for warm in (self._conditions.warm and launch.CAN_FORK, False):
+            try:
+                self._process = Process(self._conditions.private, warm, _imported_by(scheme.setup))
+                reply = self._process.ask("start", limits.START_SECONDS, **start)
+                if "raised" not in reply:
+                    return self._process
+                fault = f"{reply['raised']}: {reply['message']}"
+            except StoppedError as stop:
+                fault = stop.flag("it")
+            except OSError as error:
+                fault = error
+            self.close()
+        raise LabError(
+            f"The lab's own set-up failed in the grader's kernel ({fault}). "
+            "This is no student's fault. Check the install with `biasgrade demo`, then run this again."
+        )
+
+    def _run_code(self, process: Process) -> None:
+        seconds = self._conditions.seconds
+        for statement in list(self._code):
+            is_needed = statement in self._needed
+            if self._seconds_spent > limits.STEPS_BEFORE_HURRY * seconds and not is_needed:
+                self.notes.append(Flag(Kind.HURRIED, seconds=limits.STEPS_BEFORE_HURRY * seconds))
+                continue
+            if self._seconds_spent > limits.STEPS_BEFORE_GIVING_UP * seconds:
+                raise UngradableError(Flag(Kind.TOO_SLOW, seconds=limits.STEPS_BEFORE_GIVING_UP * seconds))
+            started = time.monotonic()
+            try:
+                self._note(statement, process.ask("run", seconds, code=statement.code, is_needed=is_needed))
+            except StoppedError as stop:
+                self.notes.append(stop.flag(statement.place))
+                self._code.remove(statement)
+                self._deaths += stop.kind is not Kind.TIME_LIMIT
+                self.close()
+                return
+            finally:
+                self._seconds_spent += time.monotonic() - started
+
+    def _note(self, statement: Statement, reply: dict[str, object]) -> None:
+        if isinstance(error := read_answer(reply), Raised):
+            self.errors[statement] = error
+        if reply.get("file too large"):
+            self.notes.append(Flag(Kind.FILE_LIMIT, what=statement.place, megabytes=limits.FILE_BYTES // limits.MB))
+        if reply.get("out of memory"):
+            self.notes.append(Flag(Kind.MEMORY_LIMIT, what=statement.place, megabytes=limits.MEMORY_BYTES // limits.MB))
+
+
+def _imported_by(setup: str) -> list[str]:
+    """The modules that a set-up cell imports, for the server to have ready. Some of these names are no modules."""
+    modules = re.findall(r"^(?:import|from) ([\w.]+)", setup, re.M)
+    for package, names in re.findall(r"^from ([\w.]+) import ([\w, ]+)$", setup, re.M):
+        modules += [f"{package}.{name}" for name in names.replace(" ", "").split(",")]
+    return modules

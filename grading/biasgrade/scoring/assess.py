@@ -1,0 +1,97 @@
+"""All that the grader makes of one notebook: its scores, its written answers, its flags and the marker's copy."""
+
+from dataclasses import dataclass
+
+from nbformat import NotebookNode
+
+from biasgrade.folder.flags import Flag, Kind
+from biasgrade.lab.hidden import slice_figures
+from biasgrade.lab.scheme import Scheme
+from biasgrade.running.autograde import Result
+from biasgrade.running.session import Conditions
+from biasgrade.running.statements import statements_in
+from biasgrade.scoring.answers import Answer, Writing, find_answers, likeness
+from biasgrade.scoring.finding import student_id
+from biasgrade.scoring.marker_notebook import marker_notebook
+from biasgrade.scoring.score import score
+from biaslab.checks.cases import latest_edition
+from biaslab.checks.hand_in import Description
+from biaslab.notebook.needs import BANNER
+
+NEAR_COPY = 0.5
+
+
+@dataclass
+class Assessment:
+    result: Result
+    answers: dict[str, Answer]
+    findings: dict[str, str]  # as text
+    figures: dict[str, str]  # for each question on the student's own slice, the right ones
+    facts: dict[str, str]
+    name_used: str
+    own_cells: list[str]  # the code that the lab did not supply
+    for_marker: NotebookNode
+
+    @property
+    def auto_scores(self) -> dict[str, float | None]:
+        blanks = {name: 0.0 for name, answer in self.answers.items() if answer.surely_blank}
+        return {name: mark["score"] for name, mark in self.result.exercises.items()} | blanks
+
+
+def assess(notebook: NotebookNode, scheme: Scheme, conditions: Conditions, has_report: bool = False) -> Assessment:
+    result, findings = score(notebook, scheme, conditions)
+    student, figures = student_id(notebook), {}
+    if student and scheme.edition == latest_edition(scheme.name):
+        figures = slice_figures(scheme.name, student)
+    writing, description = find_answers(notebook, scheme), scheme.describe(notebook)
+    result.flags += _notebook_flags(notebook, description) + _answer_flags(writing, scheme)
+    if unfinished := _unfinished_above_figures(notebook, result):
+        result.flags.append(Flag(Kind.FIGURES_WITHOUT_CODE, parts=unfinished))
+    # A blank is an automatic 0 only where nothing else in the hand-in could be the answer.
+    if not (writing.stray or description.holds_work or has_report):
+        for answer in writing.answers.values():
+            answer.surely_blank = bool(answer.cells) and not answer.text
+
+    told = [f"{key}: {value}" for key, value in description.facts.items() if value]
+    told += map(str, result.notes + result.flags)
+    if has_report:
+        told.append(f"{Flag(Kind.ALSO_A_REPORT)}: see report.html")
+    for_marker = marker_notebook(notebook, scheme, result.exercises, writing.answers, figures, told)
+    own = [cell.source for cell in notebook.cells if cell.cell_type == "code" and cell.source not in scheme.code]
+    return Assessment(result, writing.answers, findings, figures, description.facts, student, own, for_marker)
+
+
+def _unfinished_above_figures(notebook: NotebookNode, result: Result) -> list[str]:
+    """The exercises that earned nothing, though a figure that rests on them stands in the saved output."""
+    rests_on = {name: {name} for name, mark in result.exercises.items() if mark["score"] == 0}
+    found = set[str]()
+    for cell in notebook.cells if rests_on else []:
+        if cell.cell_type == "code":
+            names = [statement.names for statement in statements_in(cell.source)]
+            unfinished = {name for one in names for used in one.uses for name in rests_on.get(used, ())}
+            if unfinished:
+                rests_on |= {made: unfinished for one in names for made in one.assigns}
+            if any("image/png" in output.get("data", {}) for output in cell.outputs):
+                found |= unfinished
+    return [name for name in result.exercises if name in found]
+
+
+def _notebook_flags(notebook: NotebookNode, description: Description) -> list[Flag]:
+    code, flags = [cell for cell in notebook.cells if cell.cell_type == "code"], []
+    if not any(cell.execution_count or cell.outputs for cell in code):
+        flags.append(Flag(Kind.NEVER_RUN))
+    if any(BANNER in output.get("text", "") for cell in code for output in cell.outputs):
+        flags.append(Flag(Kind.SAVED_RESULTS))
+    return flags + [Flag(Kind.LACKING, fact=fact, value=description.facts[fact]) for fact in description.lacking]
+
+
+def _answer_flags(writing: Writing, scheme: Scheme) -> list[Flag]:
+    answers = writing.answers.items()
+    about = {
+        Kind.QUESTION_NOT_FOUND: [name for name, answer in answers if not answer.cells],
+        Kind.BLANK_WITH_STRAY_TEXT: [name for name, answer in answers if writing.stray and not answer.text],
+        Kind.NEAR_MODEL_ANSWER: [
+            name for name, answer in answers if likeness(answer.text, scheme.questions[name].answer) >= NEAR_COPY
+        ],
+    }
+    return [Flag(kind, parts=names) for kind, names in about.items() if names]

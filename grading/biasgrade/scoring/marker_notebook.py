@@ -1,0 +1,110 @@
+"""The notebook that a marker sees: the student's own cells, made safe, with the scores and rubrics among them."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_notebook, new_output
+from nbgrader.utils import compute_checksum
+
+from biasgrade.folder.record import ExerciseMark, explanation
+from biasgrade.lab.master import Question
+from biasgrade.lab.notebooks import graded
+from biasgrade.lab.rubric import for_the_marker
+from biasgrade.lab.scheme import Scheme
+from biasgrade.running.statements import definition_of
+from biasgrade.scoring.answers import Answer
+from biasgrade.scoring.cells import code_cell, printed, text_cell
+from biasgrade.scoring.pictures import lift
+from biasgrade.scoring.sanitise import safe_markdown, safe_outputs
+from biaslab.checks.finding import VARIABLE
+
+# formgrader's own page shows no sign that a fold can be opened, and runs a table's columns together.
+STYLE = """<style>
+summary { display: list-item !important; cursor: pointer; color: #337ab7; margin-bottom: .6em; }
+#notebook td, #notebook th { padding: .15em .7em; }
+#notebook table { margin-bottom: .8em; }
+#notebook img { max-width: 100%; height: auto; }
+input.score { scroll-margin-top: 55vh; }
+</style>"""
+
+
+def marker_notebook(
+    notebook: NotebookNode,
+    scheme: Scheme,
+    marks: Mapping[str, ExerciseMark],
+    answers: Mapping[str, Answer],
+    figures: Mapping[str, str],
+    told: Sequence[str],
+) -> NotebookNode:
+    """nbgrader's SaveAutoGrades can read the scores from it."""
+    # An answer's text is shown once, under its rubric. A code cell always stays, since it may have run.
+    gathered = {at for answer in answers.values() for at in answer.cells if notebook.cells[at].cell_type != "code"}
+    shown = [[] if at in gathered else [_safe_cell(cell)] for at, cell in enumerate(notebook.cells)]
+    unplaced: list[NotebookNode] = []
+    for name, question in scheme.questions.items():
+        place = shown[answers[name].cells[0]] if answers[name].cells else unplaced
+        place += _question_cells(name, question, answers[name], figures.get(name, ""))
+    for name, points in scheme.autograded.items():
+        definition = definition_of(VARIABLE if name in scheme.findings else name)
+        defining = [
+            at for at, cell in enumerate(notebook.cells) if cell.cell_type == "code" and definition.search(cell.source)
+        ]
+        place = shown[defining[-1]] if defining else unplaced
+        # The student's own cell takes the marker's comment, unless it holds another exercise too.
+        if defining and "nbgrader" not in place[0].metadata:
+            graded(place[0], f"{name}-code", solution=True)
+        else:
+            pointer = code_cell(f"# {name}: {'see above' if defining else 'no definition was found'}")
+            place.append(graded(pointer, f"{name}-code", solution=True))
+        place.append(graded(_score_cell(name, marks[name]), name, locked=True, points=points))
+
+    marked = new_notebook(metadata={"language_info": {"name": "python", "pygments_lexer": "ipython3"}})
+    marked.cells = [_contents(scheme)]
+    if told:
+        marked.cells.append(_notice(told))
+    marked.cells += [cell for cells in (*shown, unplaced) for cell in cells]
+    for number, cell in enumerate(marked.cells):
+        cell.id = f"cell-{number}"
+    return marked
+
+
+def _notice(lines: Sequence[str]) -> NotebookNode:
+    items = "".join(f"<li>{escape(' '.join(line.split()))}</li>" for line in lines)
+    return text_cell(f'<div class="alert alert-warning tex2jax_ignore"><b>For the marker</b><ul>{items}</ul></div>')
+
+
+def _contents(scheme: Scheme) -> NotebookNode:
+    """A notebook is some thirty screens long. formgrader gives each mark's field the name of its question."""
+    links = [f'<a href="#{name}">{escape(question.heading)}</a>' for name, question in scheme.questions.items()]
+    return text_cell(
+        f"{STYLE}\n\n<p><b>Go to a written answer</b></p><ul>{''.join(f'<li>{link}</li>' for link in links)}</ul>"
+    )
+
+
+def _question_cells(name: str, question: Question, answer: Answer, figures: str) -> list[NotebookNode]:
+    guide = f"{question.text}\n\n**Rubric**\n\n{for_the_marker(question.rubric)}\n\n"
+    if figures:
+        guide += f"**The right figures for this student's slice**\n\n{figures}\n\n"
+    guide += f"<details><summary>Show the model answer</summary>\n\n{question.answer}\n\n</details>"
+    text = safe_markdown(answer.text, answer.pictures) if answer.text else "*No answer was found under this question.*"
+    cell = graded(text_cell(text), name, solution=True, points=question.points)
+    if answer.surely_blank:
+        cell.metadata.nbgrader.checksum = compute_checksum(cell)  # how nbgrader knows "no response"
+    return [text_cell(guide), cell]
+
+
+def _score_cell(name: str, mark: ExerciseMark) -> NotebookNode:
+    if mark["score"] is None:
+        return text_cell(safe_markdown(mark["advice"]))  # nbgrader would read some score from any code cell
+    cell = code_cell(f"# What the grader made of {name}")
+    if why := explanation(mark):
+        cell.outputs.append(printed(why))
+    cell.outputs.append(new_output("execute_result", {"text/plain": repr(mark["score"])}))
+    return cell
+
+
+def _safe_cell(cell: NotebookNode) -> NotebookNode:
+    if cell.cell_type == "code":
+        return code_cell(cell.source, safe_outputs(cell.outputs), cell.execution_count)
+    return text_cell(safe_markdown(*lift(cell.source, cell.get("attachments"))))

@@ -1,0 +1,20 @@
+"""The automatic part of a mark: the exercises, and the finding on the sealed case."""
+
+from nbformat import NotebookNode
+
+from biasgrade.lab.scheme import Scheme
+from biasgrade.running.autograde import Result, autograde
+from biasgrade.running.session import Conditions
+from biasgrade.scoring.finding import mark_finding
+
+
+def score(notebook: NotebookNode, scheme: Scheme, conditions: Conditions) -> tuple[Result, dict[str, str]]:
+    """The scores, and the finding as text."""
+    result, written = autograde(notebook, scheme, conditions), {}
+    for name in scheme.findings:
+        assert scheme.key
+        marked = mark_finding(notebook, scheme, name, scheme.key)
+        result.exercises[name] = marked.mark
+        result.flags += marked.flags
+        written[name] = marked.written
+    return result, written
