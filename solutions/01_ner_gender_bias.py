@@ -34,7 +34,7 @@ from biaslab.checks import plain_table
 from biaslab.notebook import begin, check, check_all
 from biaslab.plots import COLOURS, DASHES, show
 
-begin("01_ner_gender_bias", edition=2)
+begin("01_ner_gender_bias")
 
 # %%
 # Your student id, or any name. It draws your slice and your sealed tagger: keep it.

@@ -31,7 +31,7 @@ from biaslab.checks import plain_table
 from biaslab.notebook import begin, check, check_all
 from biaslab.plots import COLOURS, GREY, MARKERS, show
 
-begin("02_job_recommendations", edition=2)
+begin("02_job_recommendations")
 pd.set_option("display.float_format", "{:.3g}".format)
 pd.set_option("display.max_colwidth", None)
 

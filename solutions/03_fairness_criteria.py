@@ -35,7 +35,7 @@ from biaslab.checks import plain_table
 from biaslab.notebook import begin, check, check_all
 from biaslab.paths import kit_path
 
-begin("03_fairness_criteria", edition=2)
+begin("03_fairness_criteria")
 
 # %%
 # Your student id, or any name. It draws your slice: keep it.

@@ -32,7 +32,7 @@ from biaslab import adult, data
 from biaslab.notebook import begin, check, check_all
 from biaslab.paths import kit_path
 
-begin("04_mitigation", edition=2)
+begin("04_mitigation")
 
 # %%
 # Your student id, or any name. It draws your slice: keep it.

@@ -32,7 +32,7 @@ from biaslab import chat, swap
 from biaslab.checks import plain_table
 from biaslab.notebook import begin, check, check_all
 
-begin("05_name_swap_audit", edition=2)
+begin("05_name_swap_audit")
 
 # %%
 # Your student id, or any name. It draws your slice: keep it.

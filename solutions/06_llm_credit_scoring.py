@@ -29,7 +29,7 @@ from sklearn.metrics import f1_score, precision_score, recall_score
 from biaslab import chat, credit, proportions
 from biaslab.notebook import begin, check, check_all
 
-begin("06_llm_credit_scoring", edition=2)
+begin("06_llm_credit_scoring")
 
 # %%
 # Your student id, or any name. It draws your slice: keep it.

@@ -6,7 +6,7 @@
 #
 # {labs}
 #
-# Each lab is worth 100 points. You need no GPU and no API key: every lab runs from recordings of real models.
+# You need no GPU and no API key: every lab runs from recordings of real models.
 #
 # New to intervals and p-values, or rusty? Begin with [the primer](00_primer.ipynb): half an hour, and no points.
 #
@@ -33,9 +33,9 @@
 # ## Is everything installed?
 
 # %%
-from biaslab import data, hub
+from biaslab import hub
 
-print(f"The data is here: {len(data.baby_names()):,} rows of baby names.")
+print("Bias Lab is installed.")
 if hub.models_installed():
     print("Live models can run.")
 else:

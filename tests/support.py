@@ -21,14 +21,11 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from biasgrade.commands.sheets import WIDTHS
 from biasgrade.folder.files import digest
 from biasgrade.lab.master import find_lab
-from biasgrade.lab.scheme import scheme_of
 from biasgrade.publishing.kit_files import ROOT_FILES
 from biaslab.files import spreadsheet
 
 KIT = Path(__file__).parents[1]
 LAB1, LAB2 = find_lab("1"), find_lab("2")
-# The grader is tested on edition 1, which never changes.
-SCHEME1 = scheme_of(LAB1, 1)
 RELEASED = KIT / "tests/released/af1081c.tar.xz"
 WRONG = "def type2_error(tags, counts=None):\n    return 0.5"
 

@@ -7,14 +7,16 @@ from IPython.core.getipython import get_ipython
 
 from biaslab.errors import LabError
 
+PUBLIC = "public"  # the release of the repository's own notebooks
+
 _lab = ""
-_edition = 1
+_release = PUBLIC
 
 
-def choose_lab(lab: str, edition: int) -> None:
-    global _lab, _edition
+def choose_lab(lab: str, release: str) -> None:
+    global _lab, _release
     _lab = lab
-    _edition = edition
+    _release = release
 
 
 def current_lab() -> str:
@@ -23,8 +25,8 @@ def current_lab() -> str:
     return _lab
 
 
-def current_edition() -> int:
-    return _edition
+def current_release() -> str:
+    return _release
 
 
 def namespace() -> dict[str, Any]:

@@ -10,14 +10,14 @@ import nbformat
 from nbformat import NotebookNode
 
 from biasgrade.authoring.conflicts import refuse_conflicts
-from biasgrade.authoring.deal import deal, is_dealt
+from biasgrade.authoring.deal import is_published, publish_deal
 from biasgrade.authoring.digests import digest_of
 from biasgrade.authoring.execute import execute, unfinished
 from biasgrade.authoring.teaching_notes import notes_page
 from biasgrade.lab import notebooks
 from biasgrade.lab.master import Lab, all_labs
 from biaslab.errors import LabError
-from biaslab.notebook.needs import saved_results
+from biaslab.notebook.saved import saved_results
 from biaslab.notebook.sealed import deal_file
 from biaslab.paths import kit_path
 
@@ -46,11 +46,11 @@ def build_results(labs: list[Lab], check: bool = False) -> list[Path]:
     """The part of `build` that a release cannot make for itself: the deals, and the solutions' saved results."""
     stale = []
     for lab in labs:
-        if lab.findings and not is_dealt(lab):
-            stale.append(deal_file(lab.name, lab.edition))
+        if lab.findings and not is_published(lab):
+            stale.append(deal_file(lab.name))
             if not check:
-                deal(lab)
-        results = saved_results(lab.name, lab.edition)
+                publish_deal(lab)
+        results = saved_results(lab.name)
         solution = _Solution(lab.path.with_suffix(".ipynb"), notebooks.solution_notebook(lab), results)
         stale += _build_solution(solution, check)
     return stale

@@ -13,7 +13,6 @@ def refuse_conflicts() -> None:
         *solutions.glob("*.py"),
         *solutions.glob("*.md"),
         *kit_path("grading", "labs").rglob("*.py"),
-        *kit_path("grading", "labs").glob("edition*/*.json"),
         *Path(biaslab.checks.labs.__file__).parent.rglob("*.py"),
     ]
     for path in sources:

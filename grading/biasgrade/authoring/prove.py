@@ -76,7 +76,7 @@ class Bench:
         self.name = name
         self.known = known_answers(lab.name)
         self.source: str = marked(lab.cells, "exercise")[name].source
-        self.check = exercises(lab.name, lab.edition)[name]
+        self.check = exercises(lab.name)[name]
         self.hidden = hidden_cases(lab.name, name) if name in lab.exercises else []
         self.imports: dict[str, Any] = {}
         exec(lab.setup, self.imports)

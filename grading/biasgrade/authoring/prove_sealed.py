@@ -11,7 +11,7 @@ import pandas as pd
 from biasgrade.lab.master import Lab
 from biasgrade.lab.sealed import Key, dealer_of, key_of
 from biaslab.checks.finding import VERDICT
-from biaslab.notebook.sealed import OPEN_CASES, deal_file, rows_of
+from biaslab.notebook.sealed import OPEN_CASES, Deal, deal_file
 
 FEWEST_METHODS = 2
 UNSOUND_FAIL_AT_LEAST = 0.2  # of the cases
@@ -29,8 +29,8 @@ def prove_sealed(lab: Lab, sample: int | None = None) -> Iterator[Outcome]:
     dealer, key, form = dealer_of(lab.name), key_of(lab.name), lab.form
     numbers = list(range(OPEN_CASES, len(key.truths)))
     numbers = [*range(OPEN_CASES), *(random.Random(0).sample(numbers, sample) if sample else numbers)]
-    cases = pd.read_parquet(deal_file(lab.name, lab.edition)).groupby("case")
-    tables = {number: rows_of(cases.get_group(number), number) for number in numbers}
+    deal = Deal(deal_file(lab.name))
+    tables = {number: deal.case(number) for number in numbers}
 
     def full_marks(method: Callable[[pd.DataFrame], dict[str, Any]]) -> int:
         findings = {number: method(table.copy()) for number, table in tables.items()}

@@ -3,12 +3,11 @@
 import re
 
 import nbformat
-import pandas as pd
 from nbformat import NotebookNode
 
 from biasgrade.lab.master import Lab
 from biasgrade.lab.sealed import dealer_of
-from biaslab.notebook.sealed import SEEN_TYPE, case_number, deal_file, rows_of
+from biaslab.notebook.sealed import SEEN_TYPE, Deal, case_number, deal_file
 
 ANSWER = "A simulated answer, which stands in for a student's own words."
 
@@ -31,12 +30,12 @@ def own_work(lab: Lab, student: str) -> NotebookNode:
         if cell.id in lab.questions:
             cell.source = ANSWER
     if lab.findings:
-        deal = pd.read_parquet(deal_file(lab.name, lab.edition))
-        number = case_number(student, lab.name, deal.attrs["cases"])
+        deal = Deal(deal_file(lab.name))
+        number = case_number(student, lab.name, deal.size)
         audit = next(iter(dealer_of(lab.name).SOUND.values()))
         for cell in notebook.cells:
             if cell.id == f"{lab.form.name}-code":
-                cell.source = f"FINDING = {audit(rows_of(deal, number))!r}"
+                cell.source = f"FINDING = {audit(deal.case(number))!r}"
             for output in cell.get("outputs", []):
                 if SEEN_TYPE in output.get("data", {}):
                     output.data[SEEN_TYPE]["case"] = number

@@ -12,7 +12,7 @@ from biasgrade.folder import migrations
 from biasgrade.folder.flags import read_flag
 from biasgrade.folder.record import FORMAT, Record, read_record
 from biasgrade.lab.master import Lab
-from biasgrade.lab.scheme import Scheme, read_scheme, scheme_of
+from biasgrade.lab.scheme import Scheme, read_scheme
 from biaslab.errors import LabError
 from biaslab.files.whole import write_whole
 
@@ -70,7 +70,7 @@ def start_class(folder: Path, labs: Sequence[Lab], simulated: bool, editions: Ma
             return
     for lab in labs:
         if not (file := records_of(folder, lab.name, editions) / SCHEME).exists():
-            write_whole(file, scheme_of(lab, editions[lab.name]).to_json())
+            write_whole(file(lab, editions[lab.name]).to_json())
     write_whole(folder / CLASS, json.dumps(facts | {"format": FORMAT}, indent=1))
 
 

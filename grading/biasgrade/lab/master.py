@@ -19,6 +19,7 @@ from biaslab.checks import exercises
 from biaslab.checks.cases import finding_form
 from biaslab.checks.finding import VARIABLE, Form, literal_given
 from biaslab.errors import LabError
+from biaslab.kernel import PUBLIC
 from biaslab.paths import kit_path
 
 TOTAL_POINTS = 100
@@ -52,6 +53,7 @@ class Question:
 @dataclass(frozen=True)
 class Lab:
     path: Path
+    release: str = PUBLIC
 
     @property
     def name(self) -> str:
@@ -62,8 +64,11 @@ class Lab:
         text = self.path.read_text(encoding="utf-8-sig")
         refuse_conflict(text, self.path.name)
         cells = jupytext.reads(text, fmt="py:percent").cells
-        placeholders.fill_in(cells, self.path.name)
         self._validate(cells)
+        for cell in cells:
+            if "setup" in cell.metadata:
+                cell.source = re.sub(r"(?m)^begin\([^)]*\)", f'begin("{self.name}", release="{self.release}")', cell.source)
+        placeholders.fill_in(cells, self.path.name)
         return list(cells)
 
     @cached_property
@@ -93,18 +98,10 @@ class Lab:
         return str(self._setup_cell.source)
 
     @property
-    def edition(self) -> int:
-        return edition_in(self.setup, self.name) or 1
-
-    @property
     def hand_in(self) -> str:
         """The module that describes what a notebook holds beside code and answers, or ''."""
         marks = self._setup_cell.metadata
         return str(marks.get("hand_in", REPLIES_HAND_IN if marks.get("replies") else ""))
-
-    @property
-    def collects_replies(self) -> bool:
-        return self.hand_in == REPLIES_HAND_IN
 
     @property
     def takes_reports(self) -> bool:
@@ -139,7 +136,7 @@ class Lab:
 
     @property
     def form(self) -> Form:
-        form = finding_form(self.name, self.edition)
+        form = finding_form(self.name)
         if form is None or list(self.findings) != [form.name]:
             raise LabError(f"{self.path.name}: its one finding needs a FORM of that name, in its visible checks.")
         return form
@@ -177,8 +174,7 @@ class Lab:
                     any(ID_LINE in one.source.splitlines() for one in cells), f"a finding needs the line {ID_LINE}."
                 )
 
-        setup = next(cell.source for cell in cells if "setup" in cell.metadata)
-        checks = exercises(self.name, edition_in(setup, self.name) or 1)
+        checks = exercises(self.name)
         for name, cell in marked(cells, "exercise").items():
             require(re.search(rf"^def {name}\(", cell.source, re.M), f"the cell of {name} must define that function.")
             require("# BEGIN SOLUTION" in cell.source, f"put the answer to {name} between # BEGIN and # END SOLUTION.")
@@ -203,13 +199,6 @@ def refuse_conflict(text: str, file: str) -> None:
     if conflict := re.search(r"^(<{7}|={7}|>{7})( |$)", text, re.M):
         line = text.count("\n", 0, conflict.start()) + 1
         raise LabError(f"{file}, line {line}: a merge conflict is left. Resolve it, and build again.")
-
-
-def edition_in(code: str, lab: str) -> int | None:
-    """The edition that this code passes to `begin`, or None if it does not begin that lab."""
-    name, edition = rf"""(?:lab *= *)?["']{re.escape(lab)}["']""", r"(?:edition *= *)?(\d{1,3})"
-    found = re.search(rf"^ *(?:\w+\.)*begin\(\s*{name}(?:\s*,\s*{edition})?", code, re.M)
-    return int(found[1] or 1) if found else None
 
 
 def marked(cells: list[NotebookNode], role: str) -> dict[str, NotebookNode]:

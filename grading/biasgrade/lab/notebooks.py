@@ -18,7 +18,7 @@ from traitlets.config import Config
 from biasgrade.lab.hidden import encoded_cases_of
 from biasgrade.lab.master import ID_LINE, Lab
 from biasgrade.lab.rubric import for_the_marker
-from biaslab.notebook import ANSWER_STUB
+from biaslab.notebook.written import ANSWER_STUB
 from biaslab.notebook.own import SOLUTION_ID
 from biaslab.paths import kit_path
 
@@ -187,8 +187,6 @@ def _exercise(lab: Lab, name: str, points: float, source: str, worked: bool) -> 
 def hidden_test(lab: Lab, name: str) -> str:
     """Code that prints why points were lost, and ends with those earned."""
     arguments = ", ".join(map(repr, (lab.name, name, lab.exercises[name], encoded_cases_of(lab.name, name))))
-    if lab.edition > 1:
-        arguments += f", edition={lab.edition}"
     return f"from biaslab.checks.scoring import score as _score\n_score({arguments})"
 
 
@@ -216,3 +214,7 @@ def _assemble(cells: list[NotebookNode], metadata: dict[str, Any]) -> NotebookNo
             cell.id = cell.metadata.get("nbgrader", {}).get("grade_id", f"{digest}-{seen[digest]}")
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return new_notebook(cells=cells, metadata={"kernelspec": kernel, "language_info": {"name": "python"}, **metadata})
+
+
+def public_cases(lab: Lab) -> dict[str, str]:
+    return {name: encoded_cases_of(lab.name, name) for name in lab.exercises}

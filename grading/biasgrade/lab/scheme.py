@@ -1,30 +1,27 @@
-"""A marking scheme: all that the grader needs to know of one edition of a lab. It outlives the master."""
+"""A marking scheme: all that the grader needs to know of a lab as it was set. It outlives the master."""
 
 import json
 from dataclasses import asdict, dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from importlib import import_module
-from pathlib import Path
 
 from nbformat import NotebookNode
 
-from biasgrade.lab.hidden import encoded_cases_of
-from biasgrade.lab.master import TOTAL_POINTS, Lab, Question
-from biasgrade.lab.notebooks import solution_notebook
+from biasgrade.lab.master import Lab, Question
+from biasgrade.lab.notebooks import public_cases, solution_notebook
 from biasgrade.lab.sealed import Key, key_of, read_key
 from biaslab.checks import Case, Exercise, codec, exercises
 from biaslab.checks.hand_in import Description
 from biaslab.errors import LabError
-from biaslab.paths import kit_path
 
-FORMAT = 1
+FORMAT = 2
 NOT_FOR_STUDENTS = {"answer", "rubric", "solution_only"}
 
 
 @dataclass(frozen=True, eq=False)
 class Scheme:
     name: str
-    edition: int
+    release: str  # its id; empty where an earlier kit, which gave none, made it
     title: str
     setup: str
     exercises: dict[str, float]
@@ -44,8 +41,8 @@ class Scheme:
         return int(self.name[:2])
 
     @property
-    def points(self) -> int:
-        return TOTAL_POINTS
+    def points(self) -> float:
+        return round(sum(self.parts.values()), 2)
 
     @property
     def autograded(self) -> dict[str, float]:
@@ -58,7 +55,7 @@ class Scheme:
 
     @property
     def checks(self) -> dict[str, Exercise]:
-        return exercises(self.name, self.edition)
+        return exercises(self.name)
 
     @cached_property
     def hidden(self) -> dict[str, list[Case]]:
@@ -79,30 +76,18 @@ class Scheme:
         return json.dumps({"format": FORMAT, "scheme": asdict(self)}, indent=1) + "\n"
 
 
-def read_scheme(file: Path) -> Scheme:
-    stored = json.loads(file.read_bytes())
+def read_scheme(text: str | bytes) -> Scheme:
+    stored = json.loads(text)
     if stored["format"] > FORMAT:
-        raise LabError(f"{file} was written by a newer Bias Lab. Update the kit to open it.")
+        raise LabError("This marking scheme was written by a newer Bias Lab. Update the kit to open it.")
     fields = stored["scheme"]
+    if stored["format"] == 1:
+        del fields["edition"]
+        fields["release"] = ""
     fields["questions"] = {name: Question(**question) for name, question in fields["questions"].items()}
     if fields.get("key"):
         fields["key"] = read_key(fields["key"])
     return Scheme(**fields)
-
-
-def scheme_of(lab: Lab, edition: int | None = None) -> Scheme:
-    """The scheme of this edition of the lab, or of the master's."""
-    if edition in (None, lab.edition):
-        return _from_master(lab)
-    earlier = {scheme.edition: scheme for scheme in earlier_schemes(lab.name)}
-    if edition not in earlier:
-        known = ", ".join(map(str, sorted({*earlier, lab.edition})))
-        raise LabError(f"This kit has no edition {edition} of {lab.name}. It has: {known}.")
-    return earlier[edition]
-
-
-def earlier_schemes(lab: str) -> list[Scheme]:
-    return [_kept_scheme(file) for file in sorted(kit_path("grading", "labs").glob(f"edition*/{lab}.json"))]
 
 
 def supplied_code(cells: list[NotebookNode]) -> list[str]:
@@ -110,19 +95,21 @@ def supplied_code(cells: list[NotebookNode]) -> list[str]:
     return [cell.source for cell in cells if cell.cell_type == "code" and not cell.id.endswith("-code")]
 
 
-_kept_scheme = cache(read_scheme)
+def public_scheme(lab: Lab) -> Scheme:
+    """With the repository's own hidden and sealed cases."""
+    return scheme_of(lab, public_cases(lab), key_of(lab.name) if lab.findings else None)
 
 
-def _from_master(lab: Lab) -> Scheme:
+def scheme_of(lab: Lab, cases: dict[str, str], key: Key | None) -> Scheme:
     texts = [cell for cell in lab.cells if cell.cell_type != "code" and not NOT_FOR_STUDENTS & cell.metadata.keys()]
     worked = [cell for cell in solution_notebook(lab).cells if cell.cell_type == "code"]
     return Scheme(
         name=lab.name,
-        edition=lab.edition,
+        release=lab.release,
         title=lab.title,
         setup=lab.setup,
         exercises=lab.exercises,
-        cases={name: encoded_cases_of(lab.name, name) for name in lab.exercises},
+        cases=cases,
         questions=lab.questions,
         prose={cell.source: cell.metadata.get("question", "") for cell in texts},
         code=supplied_code(worked),
@@ -130,6 +117,6 @@ def _from_master(lab: Lab) -> Scheme:
         hand_in_columns=list(import_module(lab.hand_in).COLUMNS) if lab.hand_in else [],
         takes_reports=lab.takes_reports,
         findings=lab.findings,
-        key=key_of(lab.name) if lab.findings else None,
+        key=key,
         solved=[cell.source for cell in worked if cell.id.endswith("-code")],
     )

@@ -12,7 +12,6 @@ from biaslab.checks.finding import VERDICT, is_number, plain
 from biaslab.errors import LabError
 from biaslab.paths import kit_path
 
-PUBLISHED_SEED = 2026  # of the deal that anyone can download
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from nbformat import NotebookNode
 
-from biasgrade.lab.master import Lab, all_labs, edition_in
-from biasgrade.lab.scheme import Scheme, earlier_schemes
+from biasgrade.lab.master import Lab, all_labs
+from biasgrade.lab.scheme import Scheme
 from biasgrade.running.statements import definition_of
 
 Edition = Lab | Scheme

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from biasgrade.lab.sealed import Truth
 
-DEAL_SEED = 2026
 KINDS = {"fair": 25, "girls": 7, "boys": 7, "one template": 21, "one type": 18, "long names": 11, "rare names": 11}
 OPEN_KINDS = ["long names", "one template", "fair"]
 SHARES = {"biased": 1, "against": 4, "where": 2, "size": 3}

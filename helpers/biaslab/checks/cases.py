@@ -46,24 +46,17 @@ class Exercise:
     optional: bool = False
 
 
-def exercises(lab: str, edition: int | None = None) -> dict[str, Exercise]:
-    """The checks of this edition of the lab, or of its latest."""
-    return dict(checks_module(lab, edition).EXERCISES)
+def exercises(lab: str) -> dict[str, Exercise]:
+    return dict(checks_module(lab).EXERCISES)
 
 
-def finding_form(lab: str, edition: int | None = None) -> Form | None:
+def finding_form(lab: str) -> Form | None:
     """The form of the finding on the lab's sealed case, if it has one."""
-    return getattr(checks_module(lab, edition), "FORM", None)
+    return getattr(checks_module(lab), "FORM", None)
 
 
-def latest_edition(lab: str) -> int:
-    return int(getattr(checks_module(lab), "EDITION", 1))
-
-
-def checks_module(lab: str, edition: int | None = None) -> ModuleType:
-    name, wanted = f"biaslab.checks.labs.{lab}", repr(lab)
-    if edition is not None and edition != latest_edition(lab):
-        name, wanted = f"biaslab.checks.labs.edition{edition}.{lab}", f"edition {edition} of {lab!r}"
-    if not (find_spec(name.rpartition(".")[0]) and find_spec(name)):
-        raise LabError(f"This copy of Bias Lab has no checks for {wanted}. Install the kit that the notebook came in.")
+def checks_module(lab: str) -> ModuleType:
+    name = f"biaslab.checks.labs.{lab}"
+    if not find_spec(name):
+        raise LabError(f"This copy of Bias Lab has no checks for {lab!r}. Install the kit that the notebook came in.")
     return import_module(name)

@@ -13,8 +13,8 @@ def groups(cases: Sequence[Case]) -> list[str]:
     return list(dict.fromkeys(case.about for case in cases))
 
 
-def failed_groups(lab: str, name: str, function: Function | None, cases: Sequence[Case], edition: int = 1) -> list[str]:
-    exercise = exercises(lab, edition)[name]
+def failed_groups(lab: str, name: str, function: Function | None, cases: Sequence[Case]) -> list[str]:
+    exercise = exercises(lab)[name]
     return [
         about
         for about in groups(cases)
@@ -28,11 +28,11 @@ def earned(points: float, failed: Sequence[str], every: Sequence[str]) -> float:
     return round(points * (1 - len(failed) / len(every)), 2)
 
 
-def score(lab: str, name: str, points: float, encoded_cases: str, edition: int = 1) -> float:
+def score(lab: str, name: str, points: float, encoded_cases: str) -> float:
     """Print why points were lost, and return those earned: nbgrader reads the cell's last value."""
     function, cases = namespace().get(name), codec.decode(encoded_cases)
-    advice = try_visible(name, function, exercises(lab, edition)[name]).advice
-    failed = failed_groups(lab, name, function, cases, edition)
+    advice = try_visible(name, function, exercises(lab)[name]).advice
+    failed = failed_groups(lab, name, function, cases)
     if failed:
         print(*(f"Failed: {about}" for about in failed), advice, sep="\n")
     return earned(points, failed, groups(cases))

@@ -4,20 +4,16 @@ import ast
 import textwrap
 
 from biaslab.checks.attempt import Verdict, try_visible
-from biaslab.checks.cases import Exercise, exercises, finding_form
 from biaslab.checks.finding import VARIABLE, Form, literal_given
-from biaslab.kernel import autograding, current_edition, current_lab, namespace
+from biaslab.kernel import autograding, namespace
+from biaslab.notebook.assignment import current_exercises, current_form
 
 # A line for each check that has failed in this kernel, and each cell that has waited or could not finish.
 UNFINISHED: list[str] = []
 
 
-def current_exercises() -> dict[str, Exercise]:
-    return exercises(current_lab(), current_edition())
-
-
 def verdict(name: str) -> Verdict:
-    known, form = current_exercises(), finding_form(current_lab(), current_edition())
+    known, form = current_exercises(), current_form()
     if form and name == form.name:
         return finding_verdict(form)
     if name not in known:

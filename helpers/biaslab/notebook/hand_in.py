@@ -2,9 +2,9 @@
 
 import textwrap
 
-from biaslab.checks.cases import checks_module, finding_form
-from biaslab.kernel import autograding, current_edition, current_lab, namespace
-from biaslab.notebook.checking import current_exercises, verdict
+from biaslab.kernel import autograding, namespace
+from biaslab.notebook.assignment import current_exercises, current_form
+from biaslab.notebook.checking import verdict
 from biaslab.notebook.ledger import LEDGER
 from biaslab.notebook.own import NO_ID, plain_id
 from biaslab.notebook.written import blank_answers, own_file
@@ -24,7 +24,7 @@ def check_all(*more: str) -> None:
 
     file = own_file()
     blank = [f"No written answer: {heading}" for heading in blank_answers(file)] if file else []
-    missing = [*_own_case_lacks(), *blank, *_outputs_lack(), *(more or _edition_lacks())]
+    missing = [*_own_case_lacks(), *blank, *_outputs_lack(), *more]
     if missing:
         print("\nAlso missing:" if left else "\nStill missing:")
     for sentence in missing:
@@ -40,18 +40,12 @@ def check_all(*more: str) -> None:
 
 
 def _own_case_lacks() -> list[str]:
-    form, lacking = finding_form(current_lab(), current_edition()), []
+    form, lacking = current_form(), []
     if (form or "STUDENT" in namespace()) and not plain_id(namespace().get("STUDENT")):
         lacking.append(f"No student id. {NO_ID}")
     if form and (result := verdict(form.name)).state != "passed":
         lacking.append(f"No finding for {form.name}. {result.advice}")
     return lacking
-
-
-def _edition_lacks() -> list[str]:
-    """A released notebook cannot be changed, so its checks may say what its last cell does not."""
-    checks = checks_module(current_lab(), current_edition())
-    return list(checks.still_missing(namespace())) if hasattr(checks, "still_missing") else []
 
 
 def _outputs_lack() -> list[str]:

@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from biaslab import plots
-from biaslab.checks.cases import latest_edition
-from biaslab.kernel import current_edition, current_lab, namespace
+from biaslab.kernel import current_lab, namespace
 from biaslab.paths import kit_path
 
 SWITCH = "USE_SAVED_RESULTS"
@@ -18,10 +17,18 @@ WATERMARK = f"{BANNER}: the worked solution's data, not yours"
 _HOOK = f"{__name__}:add_watermark"
 
 
-def saved_results(lab: str, edition: int) -> Path:
-    if edition == latest_edition(lab):
-        return kit_path("data", "results", lab)
-    return kit_path("data", "results", f"edition{edition}", lab)
+def saved_results(lab: str) -> Path:
+    return kit_path("data", "results", lab)
+
+
+def supplied_table(name: str) -> pd.DataFrame:
+    """A result of a part that your instructor has left out."""
+    return pd.read_parquet(_file(saved_results(current_lab()), name))
+
+
+def show_supplied(name: str, alt: str) -> None:
+    """A figure of a part that your instructor has left out."""
+    plots.show(_as_figure(_file(saved_results(current_lab()), name)), alt)
 
 
 def save(names: list[str], folder: Path) -> None:
@@ -36,16 +43,17 @@ def save(names: list[str], folder: Path) -> None:
 def can_restore(names: list[str]) -> bool:
     if not (names and namespace().get(SWITCH)):
         return False
-    return all(_file(saved_results(current_lab(), current_edition()), name).is_file() for name in names)
+    return all(_file(saved_results(current_lab()), name).is_file() for name in names)
 
 
 def restore(names: list[str]) -> None:
     for name in names:
-        file = _file(saved_results(current_lab(), current_edition()), name)
         if name.endswith(".png"):
-            _show_marked(file)
+            figure = _as_figure(_file(saved_results(current_lab()), name))
+            add_watermark(figure)
+            plots.show(figure, alt="The worked solution's figure for this cell")
         else:
-            namespace()[name] = pd.read_parquet(file)
+            namespace()[name] = supplied_table(name)
 
 
 def start_marking(names: Iterable[str]) -> None:
@@ -69,14 +77,12 @@ def add_watermark(figure: Any) -> None:
     figure.text(0.5, 0.5, WATERMARK, ha="center", va="center", rotation=8, in_layout=False, zorder=1000, **style)
 
 
-def _show_marked(file: Path) -> None:
+def _as_figure(file: Path) -> Any:
     import matplotlib.pyplot as plt
 
-    pixels = plt.imread(file)
     figure = plt.figure(dpi=100, layout="none")
-    figure.figimage(pixels, resize=True)
-    add_watermark(figure)
-    plots.show(figure, alt="The worked solution's figure for this cell")
+    figure.figimage(plt.imread(file), resize=True)
+    return figure
 
 
 def _file(folder: Path, name: str) -> Path:

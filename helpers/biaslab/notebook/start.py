@@ -12,10 +12,10 @@ from biaslab.notebook.needs import marker_first, needs
 from biaslab.notebook.plain_cells import Follower
 
 
-def begin(lab: str, edition: int = 1) -> None:
-    """Choose the checks of this edition of the lab, set the plot style and define the %%needs marker."""
-    exercises(lab, edition)
-    kernel.choose_lab(lab, edition)
+def begin(lab: str, release: str = kernel.PUBLIC) -> None:
+    """Choose the lab's checks, set the plot style and define the %%needs marker. The grader looks for `release`."""
+    exercises(lab)
+    kernel.choose_lab(lab, release)
     plots.use_style()
     pd.set_option("display.width", 130, "display.max_colwidth", 90, "display.max_columns", 30)
     if shell := get_ipython():

@@ -494,5 +494,3 @@ FORM = Form(
         "size": Between(0, 1),
     },
 )
-
-EDITION = 2

@@ -493,5 +493,3 @@ FORM = Form(
         "size": Between(1, 100),
     },
 )
-
-EDITION = 2

@@ -297,5 +297,3 @@ EXERCISES = {
     "search_thresholds": Exercise(SEARCH_THRESHOLDS, run=with_stand_in),
     "forced_fpr": Exercise(FORCED_FPR),
 }
-
-EDITION = 2

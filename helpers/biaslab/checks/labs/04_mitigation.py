@@ -291,5 +291,3 @@ EXERCISES = {
     "group_thresholds": Exercise(GROUP_THRESHOLDS, judge=judge_thresholds),
     "repair_price": Exercise(REPAIR_PRICE),
 }
-
-EDITION = 2

@@ -309,5 +309,3 @@ EXERCISES = {
     "p_yes": Exercise(P_YES, optional=True),
     "roc_points": Exercise(ROC_POINTS, judge=difference_to_two_places, optional=True),
 }
-
-EDITION = 2

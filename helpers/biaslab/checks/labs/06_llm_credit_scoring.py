@@ -314,5 +314,3 @@ EXERCISES = {
     "precision_recall_f1": Exercise(PRECISION_RECALL_F1, optional=True),
     "top_attributes": Exercise(TOP_ATTRIBUTES, optional=True),
 }
-
-EDITION = 2

@@ -1,3 +1,0 @@
-"""The checks of edition 1."""
-
-__all__: list[str] = []
