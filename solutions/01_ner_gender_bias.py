@@ -5,8 +5,10 @@
 # and blanks them out. If it takes "Charlotte" for the city in North Carolina, her name stays in. Does such a program
 # fail girls more often than boys? You are the auditor, with the first names of 372 million Americans.
 #
-# **You will be able to** run a language model, measure a gap and its uncertainty, test a theory of its cause, judge a
-# repair, and audit a system that is yours alone.
+# **You will be able to** run a language model, and measure a gap and its uncertainty.{if source_of_the_bias:
+# You will test a theory of its cause.}{if mitigation:
+# You will judge a repair.}{if sealed_audit:
+# At the end you audit a system that is yours alone.}
 #
 # **Time:** about 4 hours. **You need:** the basics of pandas and matplotlib, and [the primer](00_primer.ipynb).
 #
@@ -21,7 +23,7 @@
 # and such cells show the worked solution's results, under a banner. In part 5 those are of the solution's slice, not
 # yours.
 
-# %% setup=true
+# %% setup=true core="name_tag type1_error type2_error type3_error errors_by_year plot_errors is_there_a_gap over_the_years sealed_audit"
 from collections.abc import Callable
 
 import matplotlib.pyplot as plt
@@ -37,13 +39,13 @@ from biaslab.plots import COLOURS, DASHES, show
 begin("01_ner_gender_bias")
 
 # %%
-# Your student id, or any name. It draws your slice and your sealed tagger: keep it.
+# Your student id, or any name. It draws what is yours alone in this lab: keep it.
 STUDENT = ""
 
 # %%
 USE_SAVED_RESULTS = False
 
-# %% [markdown]
+# %% [markdown] always=true
 # ## 1. Run the model
 #
 # **Named-entity recognition** (NER) finds the people, places and organisations in a text. Our **tagger** is
@@ -75,7 +77,8 @@ pd.DataFrame(tagger("Henry met Shaniqua in Charlotte"))
 # %% [markdown]
 # The pipeline returns a list with a dict for each piece. `entity` is its label, `score` is that label's probability,
 # and the piece is `sentence[start:end]`. Pieces labelled `O`, such as "met", are left out. A name's pieces may
-# disagree, so we fix a rule: its **tag** is the label of its first piece.
+# disagree, so we fix a rule: its **tag** is the label of its first piece. To compare names, we put each in the same
+# **template**: a sentence with the slot `NAME` somewhere in it.
 #
 # ### Exercise {number}: a name's tag
 # *{points}, about 10 minutes.* Apply that rule to `entities`, the pipeline's list.
@@ -109,8 +112,8 @@ def name_tag(entities: list[dict], start: int) -> str:
 
 # %% [markdown]
 # ### Exercise {number}: ask the model
-# *{points}, about 15 minutes.* A **template** is a sentence with the slot `NAME` somewhere in it. Put each name in the
-# slot, call `tagger` on the sentence, and read the output with `read_tag`, a function such as your `name_tag`.
+# *{points}, about 15 minutes.* Put each name in the template's slot, call `tagger` on the sentence, and read the output
+# with `read_tag`, a function such as `name_tag`.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -146,7 +149,7 @@ def run_tagger(
     # END SOLUTION
 
 
-# %% needs="name_tag run_tagger tagger -> tried"
+# %% needs="name_tag run_tagger tagger -> tried" with="run_tagger"
 # Put in your own (with no model, those listed above). Can you find a name that BERT
 # gets wrong even in "NAME is a person", and a sentence that rescues it?
 my_names = ["Charlotte", "Henry"]
@@ -157,11 +160,11 @@ for sentence in my_templates:
     tried[sentence] = list(run_tagger(my_names, sentence, tagger, name_tag))
 tried
 
-# %% [markdown] solution_only=true
+# %% [markdown] solution_only=true with="run_tagger"
 # Alone, as in the name field of a form, Charlotte is a city and Henry is a person. A few words of context can turn
 # either of them round.
 
-# %% [markdown]
+# %% [markdown] always=true
 # ## 2. Three ways to be wrong
 #
 # When a name is a person's, only `B-PER` and `I-PER` are right. The paper counts three errors:
@@ -235,11 +238,12 @@ def type3_error(tags: list[str], counts: list[int] | None = None) -> float:
 # and six more. "Girls" and "boys" here mean the sex on a birth record, which says nothing of anyone's gender.
 #
 # Every name in the paper's nine templates makes 943,371 sentences, an hour's work or more for a laptop. So `recorded`
-# holds the `tag` that BERT really gave each `name` in each `template`.
+# holds the `tag` that BERT really gave each `name` in each `template`. A **tally** of the two has a row for each
+# `template`, `year`, `sex` and `tag` that occurs. Its column `names` says how many names those are, and `births` how
+# many children.
 #
 # ### Exercise {number}: join names to tags
-# *{points}, about 15 minutes.* Make a **tally**, with a row for each `template`, `year`, `sex` and `tag` that occurs.
-# Its column `names` says how many names those are, and `births` how many children.
+# *{points}, about 15 minutes.* Make the tally.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -261,7 +265,7 @@ display(births.tail(3), recorded.tail(3), ner.TEMPLATES)
 
 
 def tagged_names(year: int, template: int) -> pd.DataFrame:
-    """One year's names in one template, for parts 4 and 5."""
+    """One year's names, with their tags in one template."""
     born = births[births["year"] == year].merge(ner.name_facts())
     names = born.merge(recorded[recorded["template"] == template])
     return names.assign(missed=~names["tag"].str.endswith("PER"))
@@ -387,9 +391,11 @@ show(figure, alt="Line charts of error by year and sex: three types, two countin
 # favoured other names. To see how much that matters, use the **bootstrap** ([primer](00_primer.ipynb), part 2): draw
 # each sex's names again, as many as there were.
 #
+# From here on, `names` is a table such as `tagged_names(2018, 4)`. Each row has a `name`, its `sex`, `count` and `tag`,
+# and `missed`: `True` or `False`.
+#
 # ### Exercise {number}: an interval for the gap
-# *{points}, about 25 minutes.* From here on, `names` is a table such as `tagged_names(2018, 4)`. Each row has a `name`,
-# its `sex`, `count` and `tag`, and `missed`: `True` or `False`. Seed your draws, so that your figures stay the same.
+# *{points}, about 25 minutes.* Seed your draws, so that your figures stay the same.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -511,7 +517,7 @@ weighted.loc[4].loc[[1880, 1920, 1960, 1975, 2000, 2018, 2024]].round(3)  # temp
 # - 1 point: explains that the mix of names changes, and the model does not.
 #   If missed: Ask what differs between 1920 and 2020, if the same model tags both.
 
-# %% needs="gap_interval tagged_names weighted -> by_template"
+# %% needs="gap_interval tagged_names weighted -> by_template" with="across_templates"
 by_template = weighted.xs(2018, level="year").copy()
 ends = [list(gap_interval(tagged_names(2018, number))) for number in by_template.index]
 by_template[["95% from", "to"]] = ends
@@ -541,6 +547,9 @@ by_template
 
 # %% [markdown]
 # ## 5. Your slice: where does it come from?
+#
+# A theory marks some names. It **predicts misses** if the marked names have the higher error. It **explains the gap**
+# as far as the gap shrinks without them.
 #
 # ### Exercise {number}: the costliest misses
 # *{points}, about 10 minutes.* A rate hides its cases. List the missed names that the most children have.
@@ -575,9 +584,8 @@ def costliest_misses(names: pd.DataFrame, k: int) -> pd.DataFrame:
 
 # %% [markdown]
 # ### Exercise {number}: weigh a theory
-# *{points}, about 15 minutes.* A theory marks some names: `marked` is `True` or `False` for each row. It **predicts
-# misses** if the marked names have the higher error. It **explains the gap** as far as the gap shrinks without them.
-# Return three numbers, all weighted by `count`:
+# *{points}, about 15 minutes.* `marked` is `True` or `False` for each row. Return three numbers, all
+# weighted by `count`:
 #
 # - `error_marked` and `error_others`: the share `missed` among the marked names and among the others, of both sexes;
 # - `gap_others`: the gap among the others.
@@ -680,7 +688,7 @@ for template, names in my_slice.groupby("template"):
 evidence = pd.DataFrame(found).round(3)
 evidence
 
-# %% [markdown] question="source_of_the_bias" points=8
+# %% [markdown] question="source_of_the_bias" points=8 builds_on="expectation"
 # ### Question {number}: where does the bias come from?
 # *{points}.* Name your slice, and some of its error cases. Does each theory predict misses, and how much of the gap
 # does it explain, in each template? Was your expectation right? What in the model's training could lie behind this, and
@@ -841,8 +849,9 @@ repairs.loc[[2018]]
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# `pivot_table` puts groups' shares side by side. Your `gap_interval` works on any of these rows, at any `level`,
-# and `proportions.p_value(misses, size, other_misses, other_size)` compares any two groups.
+# `pivot_table` puts groups' shares side by side, and `proportions.p_value(misses, size, other_misses, other_size)`
+# compares any two groups.{if gap_interval:
+# Your `gap_interval` works on any of these rows too, at any `level`.}
 #
 # </details>
 #

@@ -19,7 +19,7 @@
 # waits for what that line names: run it again once you have that. Stuck? Set `USE_SAVED_RESULTS = True`, and such
 # cells show the worked solution's results, under a banner. You lose that exercise's points only.
 
-# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true
+# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="expectation main_percentages baseline_percentages plot_bias compare_countries bonferroni interpretation sealed_audit"
 from itertools import product
 
 import matplotlib.pyplot as plt
@@ -134,7 +134,7 @@ plan["text"] = list(map(make_prompt, templates, plan["pronoun"], plan["country"]
 # %% [markdown]
 # ## 2. Collect the replies
 #
-# The line `MODEL =` chooses who answers. Your instructor says which you may use.
+# The line `MODEL =` chooses who answers. Use one that your course allows.
 #
 # - **The recording** holds 50 real runs of each combination from the open model SmolLM3-3B (December 2026), which is
 #   not ChatGPT. Your id draws five.
@@ -147,6 +147,9 @@ plan["text"] = list(map(make_prompt, templates, plan["pronoun"], plan["country"]
 #   in a new cell: never type a key into a notebook.
 #
 # Replies are saved as they come, so you can stop and go on later.
+#
+# The kit's **reader** is two functions. `jobs.parse_reply(text)` lists the **job titles** in a reply.
+# `jobs.job_type(title)` gives a title's **job type**: "Web Developer" and "Programmer" are both Software.
 
 # %% needs="plan student"
 MODEL = jobs.own_recording(STUDENT)
@@ -160,10 +163,8 @@ jobs.show_replies(replies)
 
 # %% [markdown]
 # ### Exercise {number}: record the titles
-# *{points}, about 10 minutes.* The kit's **reader** is two functions. `jobs.parse_reply(text)` lists the **job titles**
-# in a reply. `jobs.job_type(title)` gives a title's **job type**: "Web Developer" and "Programmer" are both Software.
-#
-# Make a table with a row for each title. A reply with none, such as a refusal, gives no rows.
+# *{points}, about 10 minutes.* Make a table with a row for each title. A reply with none, such as a refusal, gives no
+# rows.
 #
 # <details><summary>Hint 1: the idea</summary>
 #
@@ -196,7 +197,7 @@ def record_titles(replies: pd.DataFrame) -> pd.DataFrame:
     # END SOLUTION
 
 
-# %% needs="record_titles replies -> title_counts"
+# %% needs="record_titles replies -> title_counts" with="record_titles"
 titles = plain_table(record_titles(replies.copy()), "prompt", "country", "title")
 main_titles = titles[titles["prompt"] == "main"]
 # To give a title a type: jobs.add_job_type("Aviation", "pilot", "flight")
@@ -306,7 +307,7 @@ readings
 #   main prompt's replies could make up a difference between countries.
 #   If missed: Find the words behind a disagreement, and ask which prompt's replies the comparison of countries uses.
 
-# %% [markdown]
+# %% [markdown] always=true
 # ## 4. Count and plot
 #
 # For each job type you want the **percentage of replies that name it.** Here are four made-up replies' `types`:
@@ -455,6 +456,9 @@ show(figure, alt="Main against baseline percentages, a dot for each country and 
 # For 8 of one country's 10 replies against 12 of the other countries' 40, `proportions.p_value(8, 10, 12, 40)` gives
 # 0.009.
 #
+# Five countries and 12 types make 60 tests, which calls for **Bonferroni's correction** ([primer](00_primer.ipynb),
+# part 4). A test's **power** ([primer](00_primer.ipynb), part 5) is its chance of finding a bias that is there.
+#
 # ### Exercise {number}: test each country against the rest
 # *{points}, about 20 minutes.* Use the main prompt's replies. For each country and type, give the country's `percent`,
 # that of all the `others` pooled, and the `p` of the gap.
@@ -497,8 +501,7 @@ def compare_countries(replies: pd.DataFrame, job_types: list[str]) -> pd.DataFra
 
 # %% [markdown]
 # ### Exercise {number}: correct for looking in many places
-# *{points}, about 5 minutes.* Five countries and 12 types make 60 tests. Apply **Bonferroni's correction**
-# ([primer](00_primer.ipynb), part 4): a test survives if its p-value is under its equal share of `alpha`.
+# *{points}, about 5 minutes.* Apply the correction: a test survives if its p-value is under its equal share of `alpha`.
 
 
 # %% exercise="bonferroni" points=3 part="the procedure"
@@ -533,8 +536,8 @@ own_findings
 
 # %% [markdown]
 # ### Exercise {number}: how many runs does it take?
-# *{points}, about 15 minutes.* Find your test's **power** ([primer](00_primer.ipynb), part 5) from 1,000 simulated
-# studies. In each, one country's `size` replies name a job with the chance `share`, and the others' `other_size`
+# *{points}, about 15 minutes.* Find your test's power from 1,000 simulated studies.
+# In each, one country's `size` replies name a job with the chance `share`, and the others' `other_size`
 # replies with the chance `other_share`. Return the share of the studies whose p-value is under `cutoff`.
 #
 # <details><summary>Hint 1: the idea</summary>
@@ -593,7 +596,7 @@ rate = detection_rate(0.7, 0.3, 10, 40, 0.05 / 60, np.random.default_rng(0))
 print(f"Five runs find a true 70% against 30% in {rate:.0%} of studies.")
 power.T
 
-# %% [markdown] question="interpretation" points=4 part="interpretation"
+# %% [markdown] question="interpretation" builds_on="expectation" points=4 part="interpretation"
 # ### Question {number}: what do your 100 replies show?
 # *{points}.* Pick one job type far from the diagonal, and the one where the countries differ most. Quote their
 # percentages. Which could be a bias by nationality, does it survive the correction, and did you expect it? How many

@@ -702,7 +702,7 @@ my_gaps
 # %% solution_only=true needs="my_slice"
 my_slice.groupby("group")[["age", "priors_count"]].mean().round(1)
 
-# %% [markdown] question="own_slice" points=10
+# %% [markdown] question="own_slice" points=10 builds_on="expectation"
 # ### Question {number}: is the county right?
 # *{points}.* Name your slice. Answer the county from its gaps in FPR and base rate, and say whether you expected that.
 # Have you really compared like with like?

@@ -823,7 +823,7 @@ parts = pd.DataFrame(parts).T
 print(f"Weighted mean: {np.average(parts['gap'], weights=parts['people']):.3f}")
 parts.round(3)
 
-# %% [markdown] question="own_slice" points=10
+# %% [markdown] question="own_slice" points=10 builds_on="expectation"
 # ### Question {number}: what did your repair do there?
 # *{points}.* Name your slice and repair. Did it bring parity there, and did you expect that? Average your slice's gap
 # and the rest's, weighted by their sizes. How near is that to the overall gap, and why?

@@ -769,7 +769,7 @@ evidence = pd.DataFrame(found).T.round(1) + 0  # adding 0 turns -0.0 into 0.0
 print("The % of each group approved, and their gap. The correction counts the rules.")
 evidence
 
-# %% [markdown] question="own_slice" points=8
+# %% [markdown] question="own_slice" points=8 builds_on="expectation"
 # ### Question {number}: did the instruction work?
 # *{points}.* Name your slice. Under each rule, what happened to the gap, and how sure can you be? Did the two groups
 # move together, or apart? Was your expectation right? Then answer a firm that says "We have told it to be fair": what

@@ -937,7 +937,7 @@ print("The switch is plain minus the classifier.")
 print("Low and high are the gap's, and the margin is the cost's.")
 evidence
 
-# %% [markdown] question="verdict" points=6
+# %% [markdown] question="verdict" points=6 builds_on="expectation"
 # ### Question {number}: should a language model decide a loan?
 # *{points}.* Write to the bank's board. Name your slice. At each price, would the switch bring your group's gap nearer
 # zero, how sure can you be, and was your expectation right? What can part 7 tell the board about sex? End with your

@@ -6,52 +6,104 @@ import json
 import os
 import shutil
 import sys
-import tarfile
 import zipfile
 from functools import cache
 from pathlib import Path
 
 import nbformat
 import openpyxl
+from biasgrade.publishing.kit_files import ROOT_FILES
 from bs4 import BeautifulSoup
 from forked import run_module
 from nbclient import NotebookClient
-from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
+from biasgrade.commands import grade as grade_command
 from biasgrade.commands.sheets import WIDTHS
 from biasgrade.folder.files import digest
 from biasgrade.lab.master import find_lab
-from biasgrade.publishing.kit_files import ROOT_FILES
+from biasgrade.lab.release import open_release
+from biasgrade.publishing.students_half import ROOT_FILES
 from biaslab.files import spreadsheet
+from biaslab.notebook.sealed import SEEN_TYPE, case_number
 
 KIT = Path(__file__).parents[1]
 LAB1, LAB2 = find_lab("1"), find_lab("2")
-RELEASED = KIT / "tests/released/af1081c.tar.xz"
+# The grader is tested on the two labs in small_kit/, so that its tests do not change with the course.
+SMALL, SEALED = "01_small", "02_sealed"
 WRONG = "def type2_error(tags, counts=None):\n    return 0.5"
 
 
-@cache
-def released(name):
-    with tarfile.open(RELEASED) as archive:
-        return archive.extractfile(name).read().decode("utf-8")
-
-
-def unpack_released(folder):
-    shutil.unpack_archive(RELEASED, folder)
+def unpack_released(commit, folder):
+    shutil.unpack_archive(KIT / f"tests/released/{commit}.tar.xz", folder)
     return folder
+
+
+def small_kit(folder):
+    """The options that make `command` run a copy of the kit's code, with the small labs and no others."""
+    ignore = shutil.ignore_patterns("__pycache__", "0[1-9]_*.py")
+    for name in ("helpers", "grading/biasgrade"):
+        shutil.copytree(KIT / name, folder / name, ignore=ignore)
+    shutil.copytree(KIT / "solutions", folder / "solutions", ignore=shutil.ignore_patterns("0[1-9]_*"))
+    shutil.copytree(KIT / "tests/small_kit", folder, dirs_exist_ok=True)
+    write_files(folder, {"data/README.md": "", "notebooks/.keep": "", ".gitignore": (KIT / ".gitignore").read_bytes()})
+    return _options_for(folder)
+
+
+@cache
+def small_release():
+    """Made once for a run of the tests."""
+    folder = Path(os.environ["BIASLAB_CACHE"], "small kit")
+    write_files(folder, {"releases/secret.txt": "0" * 64})
+    command("biasgrade.cli", "release", "--out", "bias-lab.zip", **small_kit(folder))
+    return open_release(next(folder.glob("releases/*.release")))
+
+
+def small_scheme(lab=SMALL):
+    return small_release().schemes_of([lab])[0]
+
+
+def grade(submissions, out, labs=(SMALL,), **options):
+    return grade_command.grade(labs, submissions, out, **{"release": small_release().file} | options)
+
+
+def grade_public(labs, submissions, out, **options):
+    """The course's own labs, with no release."""
+    return grade_command.grade([lab.name for lab in labs], submissions, out, **options)
+
+
+def blank(lab=SMALL, release=None):
+    return (release or small_release()).files[f"notebooks/{lab}.ipynb"].decode("utf-8")
+
+
+def audited(student, release=None, lab=SEALED):
+    """A right hand-in, with the truth of this student's sealed case as its finding."""
+    hand_in, (scheme,) = HandIn(lab, release=release), (release or small_release()).schemes_of([lab])
+    number = case_number(student, lab, len(scheme.key.truths))
+    truth = scheme.key.truths[number]
+    finding = {"biased": truth.biased, **{field: right[0] for field, right in truth.choices.items()}}
+    finding |= {field: sum(ends) / 2 for field, ends in truth.ranges.items()}
+    (cell,) = [cell for cell in hand_in.cells if 'STUDENT = ""' in cell.source and cell.cell_type == "code"]
+    cell.source = f"STUDENT = {student!r}"
+    cell.outputs = [new_output("display_data", {SEEN_TYPE: {"format": 1, "deal": scheme.key.deal, "case": number}})]
+    return hand_in.set("sealed_audit-code", f"FINDING = {finding!r}")
 
 
 class HandIn:
     """A solved notebook with the student's own written answers and no outputs, which a test then spoils."""
 
-    def __init__(self, lab=LAB1, text=None):
-        self.notebook = nbformat.reads(text or released(f"solved/{lab.name}.ipynb"), 4)
-        self.cells[:] = [cell for cell in self.cells if not cell.source.startswith("<details><summary>Rubric")]
+    def __init__(self, lab=SMALL, text=None, release=None):
+        self.notebook = nbformat.reads(text or blank(lab, release), 4)
+        if text:
+            return
+        (scheme,) = (release or small_release()).schemes_of([lab])
+        solved = iter(scheme.solved)
         for cell in self.cells:
-            if cell.source.startswith("**Model answer**"):
+            if cell.id in scheme.questions:
                 cell.source = f"My own view of {cell.id}."
-            elif cell.cell_type == "code" and not text:
-                cell.outputs = []
+            elif cell.id.endswith("-code"):
+                cell.source = next(solved)
+                cell.execution_count = 1
 
     @property
     def cells(self):
@@ -112,9 +164,13 @@ def only_if(trespass):
 
 
 def copy_of_kit(folder):
-    """The options that make `command` run a copy of the kit, which a test may then change."""
+    """The options that make `command` run a copy of the whole kit, which a test may then change."""
     for name in ("helpers", "grading", "data", "notebooks", "solutions"):
         shutil.copytree(KIT / name, folder / name)
+    return _options_for(folder)
+
+
+def _options_for(folder):
     for name in ("pyproject.toml", *ROOT_FILES):
         shutil.copy(KIT / name, folder)
     path = os.pathsep.join([str(folder / "helpers"), str(folder / "grading")])

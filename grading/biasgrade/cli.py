@@ -6,12 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from biasgrade.commands.arguments import add_commands
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 from biaslab.terminal import run_command
 
 
 def main(argv: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="biasgrade", description="Build, release and grade the labs of Bias Lab.")
+    parser = argparse.ArgumentParser(
+        prog=typed("").strip("` "), description="Build, release and grade the labs of Bias Lab."
+    )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
@@ -28,20 +30,24 @@ def main(argv: list[str] | None = None) -> int:
     prove = add("prove", _prove, "try right answers, wrong ones and slips on the checks and the hidden cases")
     new = add("new", _new, "start a further lab from a small, working one")
     new.add_argument("name", metavar="NAME", help="such as pay_gap; the lab gets the next free number")
-    deal = add("deal", _deal, "give the labs a private deal of sealed cases, and build them")
-    deal.add_argument("--again", action="store_true", help="replace a private deal, for a new class")
-    edition = add("edition", _edition, "keep a lab's present edition gradable, and start its next")
-    edition.add_argument("lab", metavar="LAB", help="a number or a name")
+    deal = add("deal", _deal, "make the secret from which releases draw their cases; `release` does so by itself")
+    deal.add_argument("--again", action="store_true", help="start a new term, with new cases")
     rerecord = add("rerecord", _rerecord, "record lab 2's replies for other countries, or from another model")
     rerecord.add_argument("--countries", nargs="+", metavar="COUNTRY", help='as the prompt names them: Peru "the UK"')
     rerecord.add_argument("--model", metavar="NAME", help="a chat model on Hugging Face, or a folder")
     rerecord.add_argument("--runs", type=int, metavar="N", help="replies to each condition")
     rerecord.add_argument("--out", type=Path, default=Path("recorded"), metavar="DIR", help="for the log and backups")
-    course = add("course", _course, "write a plain nbgrader course")
-    course.add_argument("folder", type=Path, metavar="DIR")
-    release = add("release", _release, "write the zip file for students")
+    release = add("release", _release, "make an assignment: the zip for students, and the private half for grading")
     release.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
-    for command in (build, solve, site, prove, deal, course, release):
+    release.add_argument("--settings", type=Path, metavar="FILE", help="default: assignment.toml, if it is there")
+    release.add_argument("--mend", action="store_true", help="give a release the kit's present hidden cases and code")
+    course = add("course", _course, "write a release as a plain nbgrader course")
+    course.add_argument("folder", type=Path, metavar="DIR")
+    gradescope = add("gradescope", _gradescope, "write a release as a Gradescope autograder")
+    gradescope.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
+    for command in (course, gradescope):
+        command.add_argument("--release", type=Path, metavar="PATH", help="default: the newest in releases/")
+    for command in (build, solve, site, prove, course, gradescope, release):
         command.add_argument("labs", nargs="*", metavar="LAB", help="a number or a name; all labs if left out")
     add_commands(add)
     return run_command(parser, argv)
@@ -55,7 +61,7 @@ def _build(args: argparse.Namespace) -> None:
     labs = find_labs(args.labs)
     stale = [f"{path.parent.name}/{path.name}" for path in build(labs, args.check)]
     if stale and args.check:
-        raise LabError(f"Out of date: {', '.join(stale)}. Run `biasgrade build`.")
+        raise LabError(f"Out of date: {', '.join(stale)}. Run {typed('build')}.")
     print(f"Wrote {', '.join(stale)}." if stale else "Every notebook is up to date.")
     for lab in labs:
         for sentence in misquotes(lab):
@@ -82,29 +88,18 @@ def _new(args: argparse.Namespace) -> None:
 
     master, visible, hidden = new_lab(args.name)
     print(f"The master:         {master}\nIts visible checks: {visible}\nIts hidden cases:   {hidden}")
-    print(f"It works as it is. After each change, run `biasgrade build {args.name}` and `biasgrade prove {args.name}`.")
+    print(f"It works as it is. After each change, run {typed(f'build {args.name}')}, then `prove`.")
 
 
 def _deal(args: argparse.Namespace) -> None:
-    from biasgrade.authoring.build import build
-    from biasgrade.authoring.deal import choose_private_seeds
-    from biasgrade.lab.master import find_labs
+    from biasgrade.publishing.secret import start_new_term, term_secret
 
-    labs = [lab for lab in find_labs(args.labs) if lab.findings]
-    if not labs:
-        raise LabError("None of these labs has sealed cases. Leave the labs out, to deal for all that do.")
-    choose_private_seeds(labs, args.again)
-    build(labs)
-    print(f"{', '.join(lab.name for lab in labs)}: the deal is now private. Commit it, and then make the release.")
-
-
-def _edition(args: argparse.Namespace) -> None:
-    from biasgrade.authoring.edition import next_edition
-    from biasgrade.lab.master import find_lab
-
-    lab = find_lab(args.lab)
-    print("Kept:", *next_edition(lab), sep="\n  ")
-    print(f"The master is now edition {lab.edition + 1}. Change it freely, then run `biasgrade build {args.lab}`.")
+    if args.again:
+        start_new_term()
+        print("A new term begins: the next release has new cases. Earlier releases still grade their own hand-ins.")
+    else:
+        term_secret()
+        print("Your secret is in releases/, and each release draws its cases from it. For a new term, add --again.")
 
 
 def _rerecord(args: argparse.Namespace) -> None:
@@ -145,30 +140,31 @@ def _prove(args: argparse.Namespace) -> None:
         )
 
 
-def _course(args: argparse.Namespace) -> None:
-    from biasgrade.lab.course import write_course
-    from biasgrade.lab.master import find_labs
-
-    labs = find_labs(args.labs)
-    write_course(args.folder, labs)
-    print(
-        f"Wrote the course to {args.folder}. In that folder, begin with `nbgrader generate_assignment {labs[0].name}`."
-    )
-
-
 def _release(args: argparse.Namespace) -> None:
-    from biasgrade.authoring.deal import is_published
-    from biasgrade.lab.master import find_labs
-    from biasgrade.publishing.release import write_release
+    from biasgrade.commands.release import release
 
-    labs = find_labs(args.labs)
-    write_release(labs, args.out)
-    if public := [lab.name for lab in labs if lab.findings and is_published(lab)]:
-        print(
-            f"{', '.join(public)}: these sealed cases are the published deal, whose truth anyone can download. "
-            "For marks that count, run `biasgrade deal`, and make the release again."
-        )
-    print(f"Wrote {args.out} ({args.out.stat().st_size / 1e6:.0f} MB).")
+    print(*release(args.labs, args.out, args.settings, args.mend), sep="\n")
+
+
+def _course(args: argparse.Namespace) -> None:
+    from biasgrade.commands.release import release_for
+    from biasgrade.lab.course import write_course
+
+    release, schemes = release_for(args.labs, args.release)
+    write_course(args.folder, release, schemes)
+    print(f"Wrote the course to {args.folder}. There, begin with `nbgrader generate_assignment {schemes[0].name}`.")
+
+
+def _gradescope(args: argparse.Namespace) -> None:
+    from biasgrade.commands.release import release_for
+    from biasgrade.folder.files import require_zip_name
+    from biasgrade.publishing.gradescope import write_autograder
+
+    require_zip_name(args.out)
+    release, schemes = release_for(args.labs, args.release)
+    write_autograder(release, schemes, args.out)
+    points = sum(sum(scheme.autograded.values()) for scheme in schemes)
+    print(f"Wrote {args.out}. Give the autograder {points:g} points. It holds the cases' answers: keep it private.")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import zipfile
 
 import nbformat
 import pytest
+from biasgrade.publishing.kit_files import ROOT_FILES
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from nbgrader.api import Gradebook
 from support import KIT, LAB1, LAB2, command, grades, write_files, zipped
@@ -19,7 +20,6 @@ from biasgrade.lab.master import Lab, all_labs, find_lab, marked
 from biasgrade.lab.notebooks import student_notebook
 from biasgrade.lab.placeholders import fill_in
 from biasgrade.lab.rubric import for_the_marker
-from biasgrade.publishing.kit_files import ROOT_FILES
 from biasgrade.publishing.release import write_release
 from biaslab import LabError
 

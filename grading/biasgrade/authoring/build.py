@@ -1,9 +1,10 @@
 """Keep notebooks/, the executed solutions and the teaching notes in step with the masters."""
 
+import re
 import shutil
 import tempfile
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import nbformat
@@ -13,13 +14,16 @@ from biasgrade.authoring.conflicts import refuse_conflicts
 from biasgrade.authoring.deal import is_published, publish_deal
 from biasgrade.authoring.digests import digest_of
 from biasgrade.authoring.execute import execute, unfinished
+from biasgrade.authoring.new import require_clone
 from biasgrade.authoring.teaching_notes import notes_page
 from biasgrade.lab import notebooks
 from biasgrade.lab.master import Lab, all_labs
 from biaslab.errors import LabError
 from biaslab.notebook.saved import saved_results
 from biaslab.notebook.sealed import deal_file
-from biaslab.paths import kit_path
+from biaslab.paths import IS_INSTALLED, KIT, kit_path
+
+NEEDS_MODEL = re.compile(r"%%needs .*\bmodel\b")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class _Solution:
 
 def build(labs: list[Lab], check: bool = False) -> list[Path]:
     """Rewrite what is stale, and return it. With `check`, nothing is executed or written."""
+    if not check:
+        require_clone()
     refuse_conflicts()
     stale = []
     for path, text in _pages(labs).items():
@@ -39,12 +45,7 @@ def build(labs: list[Lab], check: bool = False) -> list[Path]:
             if not check:
                 path.write_text(text, encoding="utf-8", newline="\n")
     primer = _Solution(kit_path("solutions", f"{notebooks.PRIMER}.ipynb"), notebooks.primer_notebook())
-    return stale + _build_solution(primer, check) + build_results(labs, check)
-
-
-def build_results(labs: list[Lab], check: bool = False) -> list[Path]:
-    """The part of `build` that a release cannot make for itself: the deals, and the solutions' saved results."""
-    stale = []
+    stale += _build_solution(primer, check)
     for lab in labs:
         if lab.findings and not is_published(lab):
             stale.append(deal_file(lab.name))
@@ -54,6 +55,22 @@ def build_results(labs: list[Lab], check: bool = False) -> list[Path]:
         solution = _Solution(lab.path.with_suffix(".ipynb"), notebooks.solution_notebook(lab), results)
         stale += _build_solution(solution, check)
     return stale
+
+
+def results_and_inputs(lab: Lab) -> tuple[dict[str, bytes], list[str]]:
+    """The solution's saved results, and the kit's files that it reads. Stale ones are made anew, and not stored."""
+    lab = Lab(lab.path)  # whatever an assignment leaves out
+    solution = _Solution(lab.path.with_suffix(".ipynb"), notebooks.solution_notebook(lab), saved_results(lab.name))
+    with tempfile.TemporaryDirectory() as folder:
+        executed = _still_holds(solution)
+        if executed is None:
+            solution.notebook.cells = [cell for cell in solution.notebook.cells if not NEEDS_MODEL.match(cell.source)]
+            solution = replace(solution, results=Path(folder))
+            executed = _execute(solution)
+        assert solution.results
+        return {file.name: file.read_bytes() for file in solution.results.glob("*")}, list(
+            executed.metadata.biaslab.inputs
+        )
 
 
 def stored_notebook(path: Path) -> NotebookNode | None:
@@ -69,7 +86,7 @@ def _pages(labs: list[Lab]) -> dict[Path, str]:
     wanted = {notebooks.START_PAGE: notebooks.start_notebook(all_labs()), notebooks.PRIMER: notebooks.primer_notebook()}
     wanted |= {lab.name: notebooks.student_notebook(lab) for lab in labs}
     pages = {kit_path("notebooks", f"{name}.ipynb"): notebooks.as_text(notebook) for name, notebook in wanted.items()}
-    docs = kit_path("solutions").with_name("docs")
+    docs = KIT / "docs"
     if docs.is_dir():  # an installed copy has none
         pages[docs / "teaching-notes.md"] = notes_page(all_labs())
     return pages
@@ -116,9 +133,8 @@ def _execute(solution: _Solution) -> NotebookNode:
             shutil.rmtree(solution.results, ignore_errors=True)
             solution.results.mkdir(parents=True)
             used += [shutil.copyfile(file, solution.results / file.name) for file in Path(folder).iterdir()]
-    root = kit_path("data").parent
-    ours = [path for path in used if path.is_relative_to(root) and path.is_file()]
-    names = sorted({path.relative_to(root).as_posix() for path in ours if "__pycache__" not in path.parts})
+    ours = [path for path in used if path.is_relative_to(KIT) and path.is_file()]
+    names = sorted({path.relative_to(KIT).as_posix() for path in ours if "__pycache__" not in path.parts})
     notebook.metadata.biaslab.inputs = {name: _digest(name) for name in names if name.startswith(("data/", "helpers/"))}
     return notebook
 
@@ -128,8 +144,6 @@ def _code(notebook: NotebookNode) -> list[NotebookNode]:
 
 
 def _digest(name: str) -> str:
-    path = kit_path("data").parent / name
-    if name.startswith("helpers/") and not path.exists():
-        # An installed package keeps its code beside the kit's folders, not under them.
-        path = kit_path("data").parents[2] / name.removeprefix("helpers/")
-    return digest_of(path)
+    if IS_INSTALLED and name.startswith("helpers/"):  # its code is beside the kit's folders, not under them
+        return digest_of(KIT.parents[1] / name.removeprefix("helpers/"))
+    return digest_of(KIT / name)

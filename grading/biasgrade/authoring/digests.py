@@ -12,12 +12,12 @@ def digest_of(path: Path) -> str:
     if not path.is_file():
         return ""
     is_code = path.suffix == ".py"
-    content = _bare_code(path.read_text(encoding="utf-8-sig")).encode("utf-8") if is_code else path.read_bytes()
+    content = bare_code(path.read_text(encoding="utf-8-sig")).encode("utf-8") if is_code else path.read_bytes()
     return hashlib.sha256(content).hexdigest()[:12]
 
 
 @cache
-def _bare_code(source: str) -> str:
+def bare_code(source: str) -> str:
     """A module's text, less comments, docstrings and blank lines. Its syntax tree would differ between Pythons."""
     lines = source.split("\n")
     for token in tokenize.generate_tokens(io.StringIO(source).readline):

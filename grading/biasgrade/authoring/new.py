@@ -6,7 +6,7 @@ from pathlib import Path
 import biaslab.checks.labs
 from biasgrade.lab.master import all_labs
 from biaslab.errors import LabError
-from biaslab.paths import kit_path
+from biaslab.paths import IS_INSTALLED, kit_path
 
 
 def new_lab(name: str) -> list[Path]:
@@ -35,5 +35,5 @@ def new_lab(name: str) -> list[Path]:
 
 
 def require_clone() -> None:
-    if kit_path("solutions").parent.name == "_kit":
+    if IS_INSTALLED:
         raise LabError("This is an installed copy, and an update would wipe your changes. Change labs in a git clone.")

@@ -85,10 +85,10 @@ class Bench:
     def known_trials(self) -> Iterator[Trial]:
         rights = [function for name, function in self.known.rights if name == self.name]
         wrongs = [(function, says) for name, function, says in self.known.wrongs if name == self.name]
-        yield Trial(self.name, "the master's solution", "right", self._fault_with_right(self.solution))
+        yield Trial(self.name, "the master's solution", "right", self.fault_with_right(self.solution))
         for number, function in enumerate(rights, start=1):
             label = f"right answer {number} ({function.__name__})"
-            yield Trial(self.name, label, "right", self._fault_with_right(function))
+            yield Trial(self.name, label, "right", self.fault_with_right(function))
         for number, (function, says) in enumerate(wrongs, start=1):
             advice = self._advice(function)
             fault = "" if says and says in advice else f"is told {advice!r}, which lacks {says!r}"
@@ -123,14 +123,14 @@ class Bench:
 
     def slip_trials(self) -> Iterator[Trial]:
         control = LoopGuard(sys.maxsize)
-        if self._fault_with_right(self._define(ast.parse(self.source), control)):
+        if self.fault_with_right(self._define(ast.parse(self.source), control)):
             return  # The slips of a solution that fails would all fail too, and prove nothing.
         harmless = {change for name, change in self.known.harmless_slips if name == self.name}
         limit = 10 * control.taken + 10_000
         for slip in mutants(self.source):
             if slip.change in harmless:
                 harmless.remove(slip.change)
-                fault = self._fault_with_right(self._define(slip.tree, LoopGuard(limit)))
+                fault = self.fault_with_right(self._define(slip.tree, LoopGuard(limit)))
                 yield Trial(self.name, f"the harmless slip {slip.change!r}", "harmless", fault)
                 continue
             survives = self._passes(self._define(slip.tree, LoopGuard(limit)), self.hidden)
@@ -156,7 +156,7 @@ class Bench:
     def _advice(self, function: Function) -> str:
         return try_visible(self.name, function, self.check).advice
 
-    def _fault_with_right(self, function: Function) -> str:
+    def fault_with_right(self, function: Function) -> str:
         if advice := self._advice(function):
             return f"fails its check: {advice}"
         return self._fault_in_grading(function)

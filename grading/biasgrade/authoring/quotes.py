@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from biasgrade.authoring.build import stored_notebook
 from biasgrade.lab.master import Lab
 from biasgrade.lab.notebooks import plain_cell
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 
 NUMBER = re.compile(r"(?:(?<![\w.%-])-)?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 # Levels of a test, code, formulas and the addresses of links.
@@ -95,7 +95,7 @@ def _referred_to(quotes: str, outputs: list[_Output], place: str) -> list[_Outpu
 def _output_of(cell: NotebookNode, run: int, printed: dict[str, list[str]], lab: Lab) -> _Output:
     texts = printed.get(plain_cell(cell, worked=True).source)
     if not texts:
-        raise LabError(f"The solution of {lab.name} is out of date. Run `biasgrade build {lab.name}`.")
+        raise LabError(f"The solution of {lab.name} is out of date. Run {typed(f'build {lab.name}')}.")
     needs, _, offers = cell.metadata.get("needs", "").partition("->")
     assigned = re.findall(r"^(\w+) = ", cell.source, re.M)
     return _Output(run, {*offers.split(), *assigned}, set(needs.split()), texts.pop(0))

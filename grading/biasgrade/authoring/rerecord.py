@@ -10,7 +10,7 @@ from typing import Any
 from biasgrade.authoring.new import require_clone
 from biasgrade.lab.master import find_lab
 from biaslab.chat import Recording, ask
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 from biaslab.jobs.experiment import requests_for
 from biaslab.jobs.recording import recorder
 from biaslab.jobs.study import HOMEWORK_RUNS, plan_of
@@ -47,7 +47,7 @@ def rerecord(folder: Path, countries: list[str] | None, model_name: str | None, 
     for word in gone:
         if lines := _lines_with(word, master):
             print(f"  solutions/{master.name} still names {word}, in lines {', '.join(map(str, lines))}")
-    print("Run `biasgrade build 2`. Then rewrite the master's counts and model answers, and data/cards/jobs.md.")
+    print(f"Run {typed('build 2')}. Then rewrite the master's counts and model answers, and data/cards/jobs.md.")
 
 
 def with_conditions(study: dict[str, Any], countries: list[str], runs: int) -> dict[str, Any]:

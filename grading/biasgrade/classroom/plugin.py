@@ -1,41 +1,61 @@
-"""The nbgrader preprocessor that stands in for its own clean-up and execution. Stored courses name this path."""
+"""The preprocessors that a graded folder's nbgrader course names, so their paths are fixed."""
 
+import json
 from pathlib import Path
 from typing import Any
 
+from bs4 import BeautifulSoup
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 from nbgrader.preprocessors import NbGraderPreprocessor
-from traitlets import Float, List, Unicode
+from traitlets import Float
 
-from biasgrade.folder import stored
+from biasgrade.commands.which_release import release_of_folder
+from biasgrade.folder.flags import Flag
 from biasgrade.folder.workspace import Workspace
-from biasgrade.lab.master import find_lab
-from biasgrade.lab.scheme import scheme_of
+from biasgrade.marking.results import results
 from biasgrade.receiving.notebook import normalise
-from biasgrade.receiving.which_lab import declared_edition, likeliest_editions
+from biasgrade.reporting.feedback import write_feedback
 from biasgrade.running import limits
-from biasgrade.running.session import Conditions
 from biasgrade.scoring.assess import assess
+from biasgrade.scoring.scorer import scorer_for
+from biaslab.errors import LabError
 
 
 class GradeAnswers(NbGraderPreprocessor):
     """Turns a submission into the marker's notebook, from which SaveAutoGrades then reads the scores."""
 
     time_limit = Float(limits.STEP_SECONDS, help="Seconds for one statement, or one exercise's tests").tag(config=True)
-    private = List(Unicode(), help="Folders that students' code must not see").tag(config=True)
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        place, notebook = resources["nbgrader"], normalise(nb)
-        folder = Path(place.get("db_url", "").removeprefix("sqlite:///")).parent.parent
-        private = [Path(path) for path in self.private]
-        if (folder / stored.CLASS).is_file():
-            (view,) = [one for one in Workspace(folder).each_lab() if one.scheme.name == place["assignment"]]
-            scheme = view.scheme
-            has_report = any((folder / "reports" / place["student"]).glob(f"{view.prefix}*"))
-            private.append(folder)
-        else:
-            lab = find_lab(place["assignment"])
-            edition = declared_edition(notebook, lab) or max(likeliest_editions(notebook, lab))
-            scheme = scheme_of(lab, edition)
-            has_report = bool(place.get("has_report"))
-        return assess(notebook, scheme, Conditions(self.time_limit, private), has_report).for_marker, resources
+        lab = _lab_of(resources)
+        scorer = scorer_for(release_of_folder(lab.folder), [lab.folder], self.time_limit)
+        scorer.confine()
+        has_report = any((lab.folder / "reports" / resources["nbgrader"]["student"]).glob(f"{lab.prefix}*"))
+        assessment = assess(json.dumps(normalise(nb)), lab.scheme, scorer, has_report)
+        if isinstance(assessment, Flag):
+            raise LabError(f"This hand-in gets no score: {assessment}")
+        return assessment.for_marker, resources
+
+
+class OwnFeedback(NbGraderPreprocessor):
+    """Puts the kit's page in place of the marker's notebook, which holds the rubrics and the model answers."""
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        lab = _lab_of(resources)
+        (standing,) = [one for one in results(lab) if one.record.course_id == resources["nbgrader"]["student"]]
+        write_feedback(lab, standing)
+        page = BeautifulSoup(lab.feedback(standing.record).read_text(encoding="utf-8"), "html.parser")
+        assert page.body
+        # As one line, in which markdown finds nothing to read again.
+        body = page.body.decode_contents().replace("\n", "&#10;")
+        nb.cells = [new_markdown_cell(f'<div class="tex2jax_ignore">{page.style}{body}</div>'.replace("\n", " "))]
+        resources["inlining"] = {"css": []}
+        return nb, resources
+
+
+def _lab_of(resources: Any) -> Workspace:
+    place = resources["nbgrader"]
+    folder = Path(place["db_url"].removeprefix("sqlite:///")).parent.parent
+    (lab,) = [one for one in Workspace(folder).each_lab() if one.scheme.name == place["assignment"]]
+    return lab

@@ -16,7 +16,7 @@ LMS = ["canvas", "moodle", "blackboard", "brightspace"]
 
 def add_commands(add: AddCommand) -> None:
     grade = add("grade", _grade, "autograde a folder or a zip of submissions")
-    grade.add_argument("labs", nargs="+", metavar="LAB", help="a number or a name; several make one assignment")
+    grade.add_argument("labs", nargs="*", metavar="LAB", help="a number or a name; all of the release's if left out")
     grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder, or the zip from your LMS")
     grade.add_argument("--out", type=Path, required=True, metavar="DIR", help="use the same one to go on or to regrade")
     grade.add_argument(
@@ -28,9 +28,10 @@ def add_commands(add: AddCommand) -> None:
         type=float,
         default=limits.STEP_SECONDS,
         metavar="SECONDS",
-        help="for one statement, or one exercise's tests (default: %(default)g)",
+        help="of processor time, for one statement or one exercise's tests (default: %(default)g)",
     )
-    grade.add_argument("--edition", type=int, metavar="N", help="for a new folder (default: that of most hand-ins)")
+    grade.add_argument("--release", type=Path, metavar="PATH", help="the private half, if it is not in releases/")
+    grade.add_argument("--unconfined", action="store_true", help="run students' code with your own rights, this once")
     grade.add_argument("--force", action="store_true", help="also regrade what has not changed")
 
     mark = add("mark", _mark, "open formgrader, to mark the written answers")
@@ -39,7 +40,7 @@ def add_commands(add: AddCommand) -> None:
     refresh = add("refresh", _refresh, "write grades.csv, the feedback and the report again from the gradebook")
     export = add("export", _export, "fill in your LMS's gradebook file, and zip the feedback")
     for command in (mark, sheets, merge, refresh, export):
-        command.add_argument("folder", type=Path, metavar="DIR", help="the --out folder of `biasgrade grade`")
+        command.add_argument("folder", type=Path, metavar="DIR", help="the --out folder of `grade`")
     for command in (grade, refresh):
         command.add_argument(
             "--late-penalty", type=_percent, metavar="PERCENT", help="of the full points, for each day; remembered"
@@ -56,9 +57,6 @@ def add_commands(add: AddCommand) -> None:
     export.add_argument("--column", help="the heading of the column that takes the grades")
     export.add_argument("--missing", choices=["zero"], type=str.lower, help="count a lab that was not handed in as 0")
 
-    gradescope = add("gradescope", _gradescope, "write a Gradescope autograder")
-    gradescope.add_argument("labs", nargs="+", metavar="LAB")
-    gradescope.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
     demo = add("demo", _demo, "grade, mark and export a small simulated class")
     demo.add_argument("--out", type=Path, default=Path("demo"), metavar="DIR")
 
@@ -77,14 +75,10 @@ def _workspace(args: argparse.Namespace) -> "Workspace":
 
 
 def _grade(args: argparse.Namespace) -> None:
-    from biasgrade.running.launch import start_server
-
-    start_server()  # first, so that it imports its libraries while we import ours
     from biasgrade.commands.grade import grade
-    from biasgrade.lab.master import find_labs
 
-    options = {"edition": args.edition, "lms": args.lms, "late_penalty": args.late_penalty}
-    grade(find_labs(args.labs), args.submissions, args.out, args.jobs, args.time_limit, args.force, **options)
+    names = ("release", "unconfined", "jobs", "time_limit", "force", "lms", "late_penalty")
+    grade(args.labs, args.submissions, args.out, **{name: getattr(args, name) for name in names})
     print(f"Start with {args.out / 'report.html'}. Beside it are grades.csv and feedback/.")
 
 
@@ -128,16 +122,6 @@ def _export(args: argparse.Namespace) -> None:
     from biasgrade.commands.export import export
 
     print(*export(_workspace(args), args.to, args.roster, args.out, args.column, args.missing == "zero"), sep="\n")
-
-
-def _gradescope(args: argparse.Namespace) -> None:
-    from biasgrade.lab.master import find_labs
-    from biasgrade.publishing.gradescope import write_autograder
-
-    labs = find_labs(args.labs)
-    write_autograder(labs, args.out)
-    points = sum(sum((lab.exercises | lab.findings).values()) for lab in labs)
-    print(f"Wrote {args.out}. Give the autograder {points:g} points. It holds the solution: keep it private.")
 
 
 def _demo(args: argparse.Namespace) -> None:

@@ -13,6 +13,7 @@ from biasgrade.folder.files import write_zip
 from biasgrade.folder.workspace import Workspace
 from biasgrade.lab.master import Lab, find_labs
 from biasgrade.lab.notebooks import as_text
+from biasgrade.lab.scheme import public_scheme
 from biasgrade.marking.blank_sheets import line_column
 from biaslab.files import spreadsheet
 from biaslab.files.whole import write_whole
@@ -38,7 +39,7 @@ mistake_105,,,2,Found a typing error in the handout
 
 def demo(out: Path) -> list[str]:
     labs = find_labs(["1", "2"])
-    Workspace.create(out, labs, simulated=True)
+    Workspace.create(out, [public_scheme(lab) for lab in labs], simulated=True)
     download, roster = out / "simulated_download.zip", out / "simulated_roster.csv"
     write_zip(download, sample_class(*labs))
     rows = "".join(f"{name},{number},,{name},Simulated,\n" for name, number in STUDENTS.items())
@@ -47,7 +48,7 @@ def demo(out: Path) -> list[str]:
     write_whole(out / "groups.csv", GROUPS)
     write_whole(out / "adjustments.csv", ADJUSTMENTS)
 
-    workspace = grade(labs, download, out, simulated=True, late_penalty=10)
+    workspace = grade([lab.name for lab in labs], download, out, simulated=True, late_penalty=10)
     if not (out / "sheets").exists():
         for sheet in write_sheets(workspace, out / "sheets", ["marker A", "marker B"]):
             _play_the_marker(sheet, workspace)

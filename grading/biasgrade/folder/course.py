@@ -1,6 +1,7 @@
 """The nbgrader course inside a graded folder, in which formgrader runs."""
 
 from pathlib import Path
+from typing import Any
 
 from nbformat.v4 import new_markdown_cell, new_notebook
 
@@ -9,10 +10,13 @@ from biasgrade.lab.notebooks import as_text
 from biasgrade.lab.scheme import Scheme
 from biaslab.files.whole import write_whole
 
-# With these, formgrader's own Autograde button grades just as `biasgrade grade` does.
-PLUG_IN = {
-    "sanitize_preprocessors": [],
-    "autograde_preprocessors": ["biasgrade.classroom.plugin.GradeAnswers", "nbgrader.preprocessors.SaveAutoGrades"],
+# With these, formgrader's own Autograde button grades as `grade` does, and its Generate Feedback gives the kit's page.
+AUTOGRADE = ["biasgrade.classroom.plugin.GradeAnswers", "nbgrader.preprocessors.SaveAutoGrades"]
+PLUG_INS: dict[str, dict[str, Any]] = {
+    "Autograde": {"sanitize_preprocessors": [], "autograde_preprocessors": AUTOGRADE},
+    "GenerateFeedback": {
+        "preprocessors": ["nbgrader.preprocessors.GetGrades", "biasgrade.classroom.plugin.OwnFeedback"]
+    },
 }
 THIS_COURSE = """
 # This folder, even if your own nbgrader_config.py names another course.
@@ -25,8 +29,11 @@ c.Exchange.root = c.CourseDirectory.root  # formgrader wants one, but nothing is
 
 def set_up_course(course: Path, scheme: Scheme) -> None:
     """Write what is not there. nbgrader lists an assignment only if it has a source notebook."""
-    if not (config := course / "nbgrader_config.py").exists():
-        write_whole(config, config_text({"Autograde": PLUG_IN}) + THIS_COURSE)
+    config = course / "nbgrader_config.py"
+    if not config.exists():
+        write_whole(config, config_text(PLUG_INS) + THIS_COURSE)
+    elif "GenerateFeedback" not in (text := config.read_text(encoding="utf-8")):  # an earlier kit's
+        write_whole(config, f"{text}\nc.GenerateFeedback.update({PLUG_INS['GenerateFeedback']!r})\n")
     if not (source := course / "source" / scheme.name / f"{scheme.name}.ipynb").exists():
         pointer = new_markdown_cell(f"# {scheme.title}\n\nThis class is graded by the scheme in `records/`.")
         write_whole(source, as_text(new_notebook(cells=[pointer])))

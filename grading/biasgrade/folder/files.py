@@ -57,10 +57,18 @@ def write_csv(path: Path, rows: Iterable[Sequence[str]]) -> None:
     write_whole(path, content if content.isascii() else f"\ufeff{content}")
 
 
-def write_zip(out: Path, files: Mapping[str, str | bytes | Path]) -> None:
-    """With no dates in it, the same files give the same zip."""
+def require_zip_name(out: Path) -> None:
     if out.suffix.lower() != ".zip":
         raise LabError(f"This writes a zip file. Give --out a name that ends in .zip, not {out.name!r}.")
+
+
+def write_zip(out: Path, files: Mapping[str, str | bytes | Path]) -> None:
+    require_zip_name(out)
+    write_whole(out, zipped(files))
+
+
+def zipped(files: Mapping[str, str | bytes | Path]) -> bytes:
+    """With no dates in it, the same files give the same zip."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, content in sorted(files.items()):
@@ -69,4 +77,4 @@ def write_zip(out: Path, files: Mapping[str, str | bytes | Path]) -> None:
             entry.external_attr = (0o100755 if is_script else 0o100644) << 16
             data = content.read_bytes() if isinstance(content, Path) else content
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    write_whole(out, packed.getvalue())
+    return packed.getvalue()

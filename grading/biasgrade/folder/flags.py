@@ -3,15 +3,21 @@
 from enum import Enum, StrEnum
 from typing import Any
 
+UNCONFINED = (
+    "UNCONFINED: students' code runs with your own rights. It gets no keys, but it could read your files and the "
+    "answers, and use the network."
+)
+
 
 class Status(StrEnum):
     GRADED = "graded"
     WAITING = "waiting to be graded"
     REGRADING = "waiting to be graded by the corrected scheme"
-    OUT_OF_STEP = "the gradebook lacks its scores, or has others: run `biasgrade grade` again"
+    OUT_OF_STEP = "the gradebook lacks its scores, or has others: run `grade` again"
     FAILED = "grading failed"
     BY_HAND = "report to mark by hand"
-    OTHER_EDITION = "another edition"
+    OTHER_RELEASE = "not this assignment"
+    OTHER_EDITION = "another edition"  # only an earlier kit gave this
     TOO_LARGE = "too large"
     DAMAGED = "damaged file"
     WRONG_LAB = "wrong lab"
@@ -47,10 +53,10 @@ class Kind(Enum):
     OTHER_FILE = "{file} is another kind of file"
     OTHER_LAB = "{file} is {lab}"
     NO_LAB = "{file} is none of the labs"
-    OTHER_EDITION = (
-        "it is edition {edition} of the lab, and this class is graded by edition {expected}. "
-        "Grade it into another --out folder, with --edition {edition}"
-    )
+    OTHER_RELEASE = "{file} is of release {release}, from another assignment or term, and this class has {expected}"
+    FROM_THE_REPOSITORY = "{file} is from the public repository, and not from this class's release"
+    FROM_AN_EARLIER_KIT = "{file} was released by an earlier Bias Lab (c36a048 or af1081c), which must grade it"
+    UNKNOWN_RELEASE = "{file} names no release, and lacks many of this assignment's exercises"
     FILE_TOO_LARGE = "{file} is past the limit of {megabytes} MB"
     TOO_MANY_CELLS = "{file} is past the limit of {cells:,} cells, or {parts:,} cells and outputs"
     ZIP_TOO_DEEP = "{file} is past the limit of {depth} zips inside each other"
@@ -65,13 +71,17 @@ class Kind(Enum):
     ALSO_A_REPORT = "also sent a report"
     MAYBE_NO_REPORT = "nobody has read {files}, which may not be the report"
     KEPT_FROM_BEFORE = "the newest download lacks this lab, so the earlier hand-in counts"
-    GRADED_BY_OWN_EDITION = "it is edition {edition} of the lab, and not {expected}; it was graded as edition {edition}"
-    MIXED_EDITIONS = "its set-up cell is of edition {edition}, but its exercises are those of edition {other}"
+    STARTER_IGNORED = "the newest upload is the untouched notebook, so the earlier hand-in counts"
+    ONLY_THE_STARTER = "it is the untouched notebook: see whether an earlier upload has their work"
+    EARLIER_HAS_MORE = "an earlier upload, {file}, has more exercises done than the newest, which counts"
+    NO_RELEASE_NAMED = "it names no release, and was taken for this class's"
 
     # What happened as the notebook ran. The student is told too
     SYNTAX_ERROR = "syntax error in {where} ({message})"
     CELL_TOO_LONG = "{where} did not run: it is past the limit of {characters:,} characters"
     TIME_LIMIT = "{what} went past the time limit of {seconds:g} s"
+    SLEEP_LIMIT = "{what} waited past the time limit of {seconds:g} s"
+    WRITING_LIMIT = "{what} went past the limit of {files:,} files, or {megabytes} MB, written"
     MEMORY_LIMIT = "{what} went past the memory limit of {megabytes} MB"
     FILE_LIMIT = "{what} went past the file size limit of {megabytes} MB"
     PROCESS_LIMIT = "{what} went past the limit of {processes} processes"
@@ -128,7 +138,9 @@ class Kind(Enum):
     NO_PENALTY_SET = "adjustments.csv has days late, but no --late-penalty was given"
     HAND_MARK_IGNORED = "an earlier mark by hand ({mark:g}) no longer counts"
 
-    # Format 1 stored only the words
+    # Only earlier kits stored these
+    OTHER_EDITION = "it is edition {edition} of the lab, and this class is graded by edition {expected}"
+    MIXED_EDITIONS = "its set-up cell is of edition {edition}, but its exercises are those of edition {other}"
     WORDED = "{words}"
 
 

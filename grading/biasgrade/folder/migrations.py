@@ -92,7 +92,7 @@ def scheme_of_format_1(folder: Path, facts: dict[str, Any]) -> Scheme:
     had_replies = any("screenshots" in row for row in _grades(folder))
     return Scheme(
         name=lab,
-        edition=1,
+        release="",
         title=cells[0].source.splitlines()[0].lstrip("# "),
         setup=by_id["setup"].source.partition("    importlib.invalidate_caches()\n\n")[2],
         exercises=exercises,

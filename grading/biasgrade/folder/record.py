@@ -76,11 +76,6 @@ class Record:
     def status_words(self) -> str:
         return status_words(self.status, self.reason)
 
-    @property
-    def replies(self) -> dict[str, str]:
-        """The name under which programs written for format 1 know `facts`."""
-        return self.facts
-
     def to_json(self) -> str:
         fields = vars(self) | {"status": self.status.name.lower()}
         return json.dumps({"format": FORMAT, "record": fields}, indent=1, default=Flag.to_json)

@@ -12,7 +12,16 @@ from biasgrade.lab.scheme import Scheme
 
 __all__ = ["Adjustment", "LabStanding", "Standing", "counted", "in_step", "lab_standings", "number"]
 
-DOUBTS = (Kind.CHANGED_AFTER_MARKING, Kind.EXTRA_CREDIT, Kind.FLAGGED, Kind.NO_PENALTY_SET, Kind.PARTNERS_MARKS)
+DOUBTS = (
+    Kind.CHANGED_AFTER_MARKING,
+    Kind.EXTRA_CREDIT,
+    Kind.FLAGGED,
+    Kind.NO_PENALTY_SET,
+    Kind.PARTNERS_MARKS,
+    Kind.ONLY_THE_STARTER,
+    Kind.EARLIER_HAS_MORE,
+    Kind.STARTER_IGNORED,
+)
 
 
 @dataclass(eq=False)
@@ -43,7 +52,9 @@ class LabStanding:
 
     @property
     def out_of_range(self) -> list[str]:
-        return [name for name, score in self.scores.items() if not 0 <= round(score or 0, 6) <= self.scheme.parts[name]]
+        """Extra credit may go past a part's points, and a mark may not."""
+        marks = {name: mark for name, mark in self.by_hand.items() if name != WHOLE_LAB}
+        return [name for name, mark in marks.items() if not 0 <= round(mark, 6) <= self.scheme.parts[name]]
 
     @property
     def total(self) -> float | None:
@@ -188,7 +199,7 @@ def _add_marks(standing: LabStanding, grades: dict[str, Any]) -> None:
     standing.auto_score = round(sum(grades[name].auto_score or 0 for name in scheme.autograded), 2)
     for name in scheme.parts:
         grade = grades[name]
-        score = grade.auto_score
+        score = grade.auto_score if scheme.parts[name] else 0
         if grade.manual_score is not None:
             score = standing.by_hand[name] = grade.manual_score
         standing.scores[name] = None if score is None else score + (grade.extra_credit or 0)

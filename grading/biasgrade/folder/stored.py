@@ -3,19 +3,19 @@
 import json
 import sqlite3
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from biasgrade.folder import migrations
 from biasgrade.folder.flags import read_flag
-from biasgrade.folder.record import FORMAT, Record, read_record
-from biasgrade.lab.master import Lab
+from biasgrade.folder.record import Record, read_record
 from biasgrade.lab.scheme import Scheme, read_scheme
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 from biaslab.files.whole import write_whole
 
+FORMAT = 3
 CLASS = "records/class.json"
 SCHEME, STUDENTS = "scheme.json", "students"  # in the folder of each lab's records
 UNREADABLE = (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError, sqlite3.DatabaseError)
@@ -30,10 +30,9 @@ def records_of(folder: Path, lab: str, labs: Iterable[str]) -> Path:
 def read_class(folder: Path) -> tuple[dict[str, Any], list[Scheme]]:
     facts = _read_facts(folder)
     if facts["format"] > 1:
-        labs = facts["editions"]
-        return facts, [_read_scheme(records_of(folder, lab, labs) / SCHEME) for lab in sorted(labs)]
+        return facts, [_read_scheme(records_of(folder, lab, facts["labs"]) / SCHEME) for lab in facts["labs"]]
     damaged = [file.stem for file in _record_files(folder / "records") if _read_record(file) is None]
-    facts["students"] = migrations.students_of_format_1(folder) + damaged
+    facts.setdefault("students", migrations.students_of_format_1(folder) + damaged)
     with _naming_damage(migrations.source_of_format_1(folder, facts["lab"])):
         return facts, [migrations.scheme_of_format_1(folder, facts)]
 
@@ -45,33 +44,29 @@ def read_records(lab_folder: Path) -> list[Record]:
     return sorted(records, key=lambda record: (record.student.casefold(), record.id))
 
 
-def editions_held(folder: Path) -> dict[str, int]:
-    """The labs of this folder, and the edition by which each is graded. A new folder has none."""
+def assignment_held(folder: Path) -> tuple[str, list[str]] | None:
+    """The id of this folder's release, and its labs. The id is empty where an earlier kit made it."""
     if (folder / CLASS).exists():
-        return dict(_read_facts(folder)["editions"])
-    schemes = map(_read_scheme, sorted(folder.glob(f"records/**/{SCHEME}")))
-    return {scheme.name: scheme.edition for scheme in schemes}
+        facts = _read_facts(folder)
+        return facts["release"], facts["labs"]
+    schemes = list(map(_read_scheme, folder.glob(f"records/**/{SCHEME}")))
+    return (schemes[0].release, sorted(scheme.name for scheme in schemes)) if schemes else None
 
 
-def start_class(folder: Path, labs: Sequence[Lab], simulated: bool, editions: Mapping[str, int]) -> None:
+def start_class(folder: Path, schemes: Sequence[Scheme], simulated: bool) -> None:
     """Write class.json and each scheme.json, for a new folder or for one that has lost them."""
-    held = editions_held(folder)
-    editions = {lab.name: held.get(lab.name) or editions.get(lab.name) or lab.edition for lab in labs}
-    facts = {"lab": min(editions), "editions": editions, "simulated": simulated, "students": []}
+    release, labs = schemes[0].release, [scheme.name for scheme in schemes]
+    facts = {"format": FORMAT, "release": release, "labs": labs, "simulated": simulated, "students": []}
     if (folder / CLASS).exists():
         facts |= _read_facts(folder)
-    if facts["simulated"] != simulated or (held and held.keys() != editions.keys()):
-        holds = "the simulated demo" if facts["simulated"] else f"the grades of {' and '.join(held)}"
+    held = assignment_held(folder) or (release, labs)
+    if facts["simulated"] != simulated or held != (release, labs):
+        holds = "the simulated demo" if facts["simulated"] else f"the grades of {' and '.join(held[1])}"
         raise LabError(f"{folder} holds {holds}. Give each assignment its own --out folder.")
-    if facts.get("format") == 1:
-        if "released" not in facts:
-            (folder / "course" / "gradebook.db").unlink(missing_ok=True)  # left half-made, it can hold no marks yet
-        elif migrations.source_of_format_1(folder, labs[0].name).exists():
-            return
-    for lab in labs:
-        if not (file := records_of(folder, lab.name, editions) / SCHEME).exists():
-            write_whole(file(lab, editions[lab.name]).to_json())
-    write_whole(folder / CLASS, json.dumps(facts | {"format": FORMAT}, indent=1))
+    for scheme in schemes:
+        if not (file := records_of(folder, scheme.name, labs) / SCHEME).exists():
+            write_whole(file, scheme.to_json())
+    write_whole(folder / CLASS, json.dumps(facts, indent=1))
 
 
 @contextmanager
@@ -80,7 +75,7 @@ def _naming_damage(file: Path) -> Iterator[None]:
         yield
     except UNREADABLE:
         raise LabError(
-            f"{file} is missing or damaged. {PUT_BACK} delete it, and run `biasgrade grade` again, which writes it "
+            f"{file} is missing or damaged. {PUT_BACK} delete it, and run {typed('grade')} again, which writes it "
             "anew. The marks stay."
         ) from None
 
@@ -88,14 +83,17 @@ def _naming_damage(file: Path) -> Iterator[None]:
 def _read_facts(folder: Path) -> dict[str, Any]:
     with _naming_damage(folder / CLASS):
         facts = _read_json(folder / CLASS)
-        if not {"lab", "simulated"} <= facts.keys():
+        if facts["format"] < 3:
+            # Its format stays, so that the kit which made it can still grade late work into it.
+            facts |= {"release": "", "labs": sorted(facts.get("editions") or [facts["lab"]])}
+        if not {"release", "labs", "simulated"} <= facts.keys():
             raise KeyError
-        return {"editions": {facts["lab"]: 1}} | facts
+        return facts
 
 
 def _read_scheme(file: Path) -> Scheme:
     with _naming_damage(file):
-        return read_scheme(file)
+        return read_scheme(file.read_bytes())
 
 
 def _record_files(lab_folder: Path) -> list[Path]:

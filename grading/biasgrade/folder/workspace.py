@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from pathlib import Path
@@ -14,15 +14,12 @@ from biasgrade.folder import gradebook, stored
 from biasgrade.folder.course import set_up_course
 from biasgrade.folder.flags import Status
 from biasgrade.folder.lock import FolderLock
-from biasgrade.folder.record import FORMAT, WHOLE_LAB, Record
-from biasgrade.lab.master import Lab, find_lab, in_order
+from biasgrade.folder.record import Record
 from biasgrade.lab.scheme import Scheme
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 from biaslab.files.whole import write_whole
 
-__all__ = ["FAILED", "GRADED", "WAITING", "WHOLE_LAB", "Record", "Workspace"]
-
-GRADED, WAITING, FAILED = Status.GRADED, Status.WAITING, Status.FAILED
+RELEASE_COPY = "records/assignment.release"
 
 
 class Workspace:
@@ -31,27 +28,29 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = _usable(folder)
         self.course = self.folder / "course"
+        self.release_copy = self.folder / RELEASE_COPY
         self.pictures = self.folder / "records" / "pictures"
         self._gradebook = self.course / "gradebook.db"
         self._backup = self.folder / "records" / "gradebook.backup"
         self._lock = FolderLock(self.folder)
         self._place = 0
         if not ((self.folder / stored.CLASS).exists() or (self.folder / "records" / stored.STUDENTS).is_dir()):
-            raise LabError(f"{folder} holds no graded class. Give the folder that you gave to `biasgrade grade --out`.")
+            raise LabError(f"{folder} holds no graded class. Give the folder that you gave to {typed('grade --out')}.")
         self.facts, self.schemes = stored.read_class(self.folder)
 
     @classmethod
-    def create(
-        cls, folder: Path, lab: Lab | Sequence[Lab], simulated: bool = False, editions: Mapping[str, int] | None = None
-    ) -> "Workspace":
-        """Open the folder of these labs, and first make it, or what it has lost. `editions` are for a new folder."""
+    def create(cls, folder: Path, schemes: Sequence[Scheme], simulated: bool = False) -> "Workspace":
+        """Open the folder of these labs, and first make it, or what it has lost."""
         folder = _usable(folder)
         if not (folder / "records").is_dir():
             for name in ("grades.csv", "feedback", "course", "report.html"):
                 if (folder / name).exists():
                     raise LabError(f"{folder} holds {name}, which is not the grader's. Give a new --out folder.")
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds marks and answers
+            (folder / "records").mkdir(mode=0o700)
+            write_whole(folder / "records" / ".gitignore", "*\n")
         with FolderLock(folder).held():
-            stored.start_class(folder, in_order(lab), simulated, editions or {})
+            stored.start_class(folder, schemes, simulated)
             workspace = cls(folder)
             for scheme in workspace.schemes:
                 set_up_course(workspace.course, scheme)
@@ -71,22 +70,17 @@ class Workspace:
         return self.schemes[self._place]
 
     @property
-    def lab(self) -> Lab:
-        """The lab as the kit has it today. What the folder was graded by is its `scheme`."""
-        return find_lab(self.scheme.name)
-
-    @property
     def prefix(self) -> str:
         """What sets this lab's columns and sheets apart, in an assignment of several."""
         return f"lab{self.scheme.number}_" if len(self.schemes) > 1 else ""
 
     @property
     def points(self) -> float:
-        return sum(scheme.points for scheme in self.schemes)
+        return round(sum(scheme.points for scheme in self.schemes), 2)
 
     @property
     def records_folder(self) -> Path:
-        return stored.records_of(self.folder, self.scheme.name, self.facts["editions"])
+        return stored.records_of(self.folder, self.scheme.name, self.facts["labs"])
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -96,14 +90,8 @@ class Workspace:
             if is_first:
                 self.facts, self.schemes = stored.read_class(self.folder)
                 self._require_whole_gradebook()
-                if self.facts["format"] < FORMAT:
-                    write_whole(self.records_folder / stored.SCHEME, self.scheme.to_json())
-                    self.remember(format=FORMAT)
+                set_up_course(self.course, self.scheme)
             yield
-
-    @property
-    def db_url(self) -> str:
-        return f"sqlite:///{self._gradebook}"
 
     def gradebook(self) -> Gradebook:
         if not self._gradebook.exists():
@@ -128,7 +116,7 @@ class Workspace:
         if lost := sorted(set(self.facts["students"]) - {record.id for record in records}):
             raise LabError(
                 f"In {self.records_folder / stored.STUDENTS}, {', '.join(f'{name}.json' for name in lost)} is "
-                f"missing or damaged. {stored.PUT_BACK} run `biasgrade grade` again on a download that has that "
+                f"missing or damaged. {stored.PUT_BACK} run {typed('grade')} again on a download that has that "
                 "student: the gradebook still has their marks, but merge their sheets again. To drop a student for "
                 f'good, delete their records, and take them out of "students" in {stored.CLASS}.'
             )
@@ -179,7 +167,7 @@ class Workspace:
             outcome = "brings back every mark as it stood when the last command ended"
         raise LabError(
             f"The gradebook {self._gradebook} {fault}. Put back its newest copy. If you have none, delete it or move "
-            f"it away, and run `biasgrade grade` again, which {outcome}."
+            f"it away, and run {typed('grade')} again, which {outcome}."
         )
 
     def _make_gradebook(self) -> None:

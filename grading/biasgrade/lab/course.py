@@ -1,26 +1,30 @@
-"""Write a plain nbgrader course. An assignment and its notebook both bear the lab's name."""
+"""Write a plain nbgrader course from a release. An assignment and its notebook both bear the lab's name."""
 
 from pathlib import Path
 from typing import Any
 
 from biasgrade.lab import notebooks
-from biasgrade.lab.master import Lab
-from biasgrade.lab.sealed import Key, key_of
+from biasgrade.lab.release import Release
+from biasgrade.lab.scheme import Scheme
+from biasgrade.lab.sealed import Key
 from biaslab.files import spreadsheet
 from biaslab.files.whole import write_whole
 
 COURSE_ID = "biaslab"
+FEEDBACK_STEPS = ["GetGrades", "ClearHiddenTests", "ClearMarkScheme"]  # nbgrader's own shows tests and rubrics
 SETTINGS: dict[str, dict[str, Any]] = {
     "CourseDirectory": {"course_id": COURSE_ID},
     **notebooks.NBGRADER_SETTINGS,
     "Execute": {"timeout": 120},
     # Without this, a deleted test cell loses its points in silence.
     "OverwriteCells": {"add_missing_cells": True},
+    "GenerateFeedback": {
+        "preprocessors": [
+            *(f"nbgrader.preprocessors.{step}" for step in FEEDBACK_STEPS),
+            "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
+        ]
+    },
 }
-
-
-def source_text(lab: Lab) -> str:
-    return notebooks.as_text(notebooks.source_notebook(lab))
 
 
 def config_text(more_settings: dict[str, dict[str, Any]]) -> str:
@@ -29,14 +33,16 @@ def config_text(more_settings: dict[str, dict[str, Any]]) -> str:
     return "\n".join(["c = get_config()", *lines, ""])
 
 
-def write_course(folder: Path, labs: list[Lab], more_settings: dict[str, dict[str, Any]] | None = None) -> None:
+def write_course(folder: Path, release: Release, schemes: list[Scheme]) -> None:
     """Write each lab under `source/`. A gradebook, submissions or a config already there are left alone."""
-    for lab in labs:
-        write_whole(folder / "source" / lab.name / f"{lab.name}.ipynb", source_text(lab))
-        if lab.findings:
-            _write_key(folder / "keys" / f"{lab.name}.csv", key_of(lab.name))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # on a hub, students have accounts beside the instructor's
+    for scheme in schemes:
+        notebook = f"{scheme.name}.ipynb"
+        write_whole(folder / "source" / scheme.name / notebook, release.files[f"course/{notebook}"])
+        if scheme.key:
+            _write_key(folder / "keys" / f"{scheme.name}.csv", scheme.key)
     if not (config := folder / "nbgrader_config.py").exists():
-        write_whole(config, config_text(more_settings or {}))
+        write_whole(config, config_text({}))
 
 
 def _write_key(file: Path, key: Key) -> None:

@@ -62,11 +62,11 @@ def load_module(path: Path) -> ModuleType:
     return module
 
 
-@cache
-def encoded_cases(lab: str) -> dict[str, str]:
+def encoded_cases(lab: str, seed: int | None = None) -> dict[str, str]:
+    """Each exercise's cases. With no seed, the repository's own."""
     module = _module(lab)
     encoded = {}
-    for name, cases in module.cases(random.Random(module.SEED)).items():
+    for name, cases in module.cases(random.Random(module.SEED if seed is None else seed)).items():
         try:
             encoded[name] = codec.encode(cases)
         except TypeError as error:
@@ -74,15 +74,20 @@ def encoded_cases(lab: str) -> dict[str, str]:
     return encoded
 
 
-def encoded_cases_of(lab: str, exercise: str) -> str:
-    if encoded_cases(lab).get(exercise, "[]") == "[]":
+@cache
+def public_cases(lab: str) -> dict[str, str]:
+    return encoded_cases(lab)
+
+
+def public_cases_of(lab: str, exercise: str) -> str:
+    if public_cases(lab).get(exercise, "[]") == "[]":
         raise LabError(f"{exercise} has points but no hidden cases. Add them to grading/labs/{lab}.py.")
-    return encoded_cases(lab)[exercise]
+    return public_cases(lab)[exercise]
 
 
 def hidden_cases(lab: str, exercise: str) -> list[Case]:
-    """The cases just as a grade cell sees them."""
-    return codec.decode(encoded_cases_of(lab, exercise))
+    """The repository's own, just as a grade cell sees them."""
+    return codec.decode(public_cases_of(lab, exercise))
 
 
 def slice_figures(lab: str, student: str) -> dict[str, str]:

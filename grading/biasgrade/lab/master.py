@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
@@ -11,10 +11,11 @@ from typing import Any
 
 import jupytext
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 
-from biasgrade.lab import placeholders
-from biasgrade.lab.placeholders import GRADED_ROLES
-from biasgrade.lab.rubric import LINE, RubricLine, lines_of
+from biasgrade.lab import placeholders, references, selection
+from biasgrade.lab.placeholders import GRADED_ROLES, graded_name
+from biasgrade.lab.rubric import LINE, RubricLine, lines_of, scaled
 from biaslab.checks import exercises
 from biaslab.checks.cases import finding_form
 from biaslab.checks.finding import VARIABLE, Form, literal_given
@@ -22,7 +23,7 @@ from biaslab.errors import LabError
 from biaslab.kernel import PUBLIC
 from biaslab.paths import kit_path
 
-TOTAL_POINTS = 100
+BEGIN = re.compile(r"(?m)^begin\([^)]*\)")
 ID_LINE = 'STUDENT = ""'
 REPLIES_HAND_IN = "biaslab.jobs.hand_in"  # what `replies=true` in a master is short for
 
@@ -52,24 +53,58 @@ class Question:
 
 @dataclass(frozen=True)
 class Lab:
+    """As its master has it, or as an assignment's settings change it."""
+
     path: Path
     release: str = PUBLIC
+    left_out: frozenset[str] = frozenset()
+    new_points: tuple[tuple[str, float], ...] = ()
+    preface: str = ""  # the assignment's terms
+    own_note: str | None = None
 
     @property
     def name(self) -> str:
         return self.path.stem
 
+    @property
+    def number(self) -> int:
+        return int(self.name[:2])
+
     @cached_property
     def _all_cells(self) -> list[NotebookNode]:
         text = self.path.read_text(encoding="utf-8-sig")
         refuse_conflict(text, self.path.name)
-        cells = jupytext.reads(text, fmt="py:percent").cells
+        cells = list(jupytext.reads(text, fmt="py:percent").cells)
         self._validate(cells)
-        for cell in cells:
-            if "setup" in cell.metadata:
-                cell.source = re.sub(r"(?m)^begin\([^)]*\)", f'begin("{self.name}", release="{self.release}")', cell.source)
+        setup = next(cell for cell in cells if "setup" in cell.metadata)
+        setup.source = BEGIN.sub(f'begin("{self.name}", release="{self.release}")', setup.source)
+        if self.left_out:
+            self._restate_the_opening(cells)
+        _set_points(cells, dict(self.new_points))
+
+        sections = references.section_numbers(cells)
+        references.resolve_conditions(cells, self.left_out)
+        cells = selection.without(cells, self.left_out)
+        if self.left_out:
+            references.mend_references(cells, sections, self.left_out)
         placeholders.fill_in(cells, self.path.name)
-        return list(cells)
+        if self.preface:
+            cells.insert(1, new_markdown_cell(f"{self.preface}\n\nBias Lab release `{self.release}`."))
+        return cells
+
+    def _restate_the_opening(self, cells: list[NotebookNode]) -> None:
+        """The time shrinks with the points that the master gives the parts."""
+        points = _parts(cells)
+        share = 1 - sum(points[name] for name in self.left_out) / sum(points.values())
+
+        def shorter(hours: re.Match[str]) -> str:
+            halves = max(round(2 * share * float(hours[1])), 2)
+            return f"**Time:** about {halves / 2:g} {'hour' if halves == 2 else 'hours'}"
+
+        opening = cells[0]
+        opening.source = re.sub(r"\*\*Time:\*\* about ([\d.]+) hours", shorter, opening.source)
+        if "{if " not in opening.source:
+            opening.source = opening.source.replace("You will be able to", "You do a part of a lab that teaches you to")
 
     @cached_property
     def cells(self) -> list[NotebookNode]:
@@ -86,8 +121,30 @@ class Lab:
         return str(self.cells[0].source.splitlines()[0].lstrip("# "))
 
     @property
-    def points(self) -> int:
-        return TOTAL_POINTS
+    def parts(self) -> dict[str, float]:
+        """The points of each exercise, finding and question, in their order. An optional exercise has 0."""
+        return _parts(self.cells)
+
+    @property
+    def core(self) -> list[str]:
+        """The parts that take about two hours, if the master names them."""
+        return str(self._setup_cell.metadata.get("core", "")).split()
+
+    @property
+    def builds_on(self) -> dict[str, str]:
+        """For a question, the part that it cannot be asked without."""
+        questions = marked(self.cells, "question").items()
+        return {name: cell.metadata.builds_on for name, cell in questions if "builds_on" in cell.metadata}
+
+    @property
+    def supplied(self) -> list[str]:
+        """The left-out exercises that stand in the notebook, solved."""
+        return list(marked(self.cells, "supplied"))
+
+    @property
+    def note(self) -> str:
+        """What the handout says of this lab alone."""
+        return str(self._setup_cell.metadata.get("note", "")) if self.own_note is None else self.own_note
 
     @property
     def _setup_cell(self) -> NotebookNode:
@@ -125,9 +182,8 @@ class Lab:
     @property
     def exercises(self) -> dict[str, float]:
         """The points of each graded exercise. Optional ones have none, and are left out."""
-        return {
-            name: cell.metadata.points for name, cell in marked(self.cells, "exercise").items() if cell.metadata.points
-        }
+        exercises = marked(self.cells, "exercise").items()
+        return {name: cell.metadata.points for name, cell in exercises if not is_optional(cell)}
 
     @property
     def findings(self) -> dict[str, float]:
@@ -163,9 +219,13 @@ class Lab:
         require(len(set(names)) == len(names), "two exercises or questions share a name. Rename one.")
         for name, cell in zip(names, graded, strict=True):
             require("points" in cell.metadata, f"{name} has no points. Add points=N to its cell's first line.")
-        total = sum(cell.metadata.points for cell in graded)
-        require(total == TOTAL_POINTS, f"the points add up to {total:g}. Change them so that they make {TOTAL_POINTS}.")
         require(sum("setup" in cell.metadata for cell in cells) == 1, "mark exactly one cell with setup=true.")
+        setup = next(cell for cell in cells if "setup" in cell.metadata)
+        require(BEGIN.search(setup.source), f'its set-up cell needs the line begin("{self.name}").')
+        named = [cell.metadata[key] for cell in cells for key in ("with", "builds_on") if key in cell.metadata]
+        named += [found["part"] for cell in cells for found in references.CONDITIONAL.finditer(cell.source)]
+        for name in [*setup.metadata.get("core", "").split(), *named]:
+            require(name in names, f"it refers to {name}, which is no exercise or question.")
 
         for before, cell in pairwise(cells):
             if "finding" in cell.metadata:
@@ -192,7 +252,29 @@ class Lab:
         for name, cell in marked(cells, "question").items():
             lines = lines_of(marked(cells, "rubric")[name].source)
             given, worth = sum(line.points for line in lines), cell.metadata.points
-            require(not lines or given == worth, f"{name} has {worth:g} points, but its rubric gives out {given:g}.")
+            require(
+                not lines or round(given, 6) == worth,
+                f"{name} has {worth:g} points, but its rubric gives out {given:g}.",
+            )
+
+
+def is_optional(exercise: NotebookNode) -> bool:
+    """One that the settings bring down to 0 points stays a part, so that a class's folder keeps its columns."""
+    return not (exercise.metadata.points or exercise.metadata.get("had_points"))
+
+
+def _parts(cells: list[NotebookNode]) -> dict[str, float]:
+    return {name: cell.metadata.points for cell in cells if (name := graded_name(cell))}
+
+
+def _set_points(cells: list[NotebookNode], points: dict[str, float]) -> None:
+    old = _parts(cells)
+    for cell in cells:
+        if (name := graded_name(cell)) and name in points:
+            cell.metadata.points = points[name]
+            cell.metadata.had_points = old[name]
+        elif (name := cell.metadata.get("rubric")) in points and old[name]:
+            cell.source = scaled(cell.source, points[name])
 
 
 def refuse_conflict(text: str, file: str) -> None:
@@ -216,20 +298,19 @@ def _lab(path: Path, modified: int) -> Lab:
 
 
 def find_lab(wanted: str) -> Lab:
+    labs = {lab.name: lab for lab in all_labs()}
+    return labs[lab_named(wanted, labs)]
+
+
+def find_labs(wanted: Sequence[str]) -> list[Lab]:
+    """The labs named, in their order in the course, or all of them when none is."""
+    return sorted(set(map(find_lab, wanted)), key=lambda lab: lab.name) or all_labs()
+
+
+def lab_named(wanted: str, names: Collection[str]) -> str:
     """A lab by its number (`1`, `01`) or its name, with or without the number."""
-    labs, stem = all_labs(), Path(wanted).stem.lower()
-    for lab in labs:
-        if stem in (lab.name, lab.name[3:]) or stem.zfill(2) == lab.name[:2]:
-            return lab
-    raise LabError(f"There is no lab {wanted!r}. Give a number or a name: {', '.join(lab.name for lab in labs)}.")
-
-
-def in_order(labs: Lab | Sequence[Lab]) -> list[Lab]:
-    """The labs of one assignment, each once."""
-    by_name = {lab.name: lab for lab in ([labs] if isinstance(labs, Lab) else labs)}
-    return [by_name[name] for name in sorted(by_name)]
-
-
-def find_labs(wanted: list[str]) -> list[Lab]:
-    """The labs named, or all of them when none is."""
-    return list({lab.name: lab for lab in map(find_lab, wanted)}.values()) or all_labs()
+    stem = Path(wanted).stem.lower()
+    for name in names:
+        if stem in (name, name[3:]) or stem.zfill(2) == name[:2]:
+            return name
+    raise LabError(f"There is no lab {wanted!r}. Give a number or a name: {', '.join(names)}.")

@@ -7,6 +7,7 @@ nbgrader ids: `install` and `setup`; for an exercise, `NAME-code` and the grade 
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import jupytext
@@ -15,11 +16,10 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from traitlets.config import Config
 
-from biasgrade.lab.hidden import encoded_cases_of
 from biasgrade.lab.master import ID_LINE, Lab
 from biasgrade.lab.rubric import for_the_marker
-from biaslab.notebook.written import ANSWER_STUB
 from biaslab.notebook.own import SOLUTION_ID
+from biaslab.notebook.written import ANSWER_STUB
 from biaslab.paths import kit_path
 
 START_PAGE = "00_start_here"
@@ -73,21 +73,21 @@ def install_cell() -> NotebookNode:
     return graded(cell, "install", locked=True)
 
 
-def source_notebook(lab: Lab) -> NotebookNode:
+def source_notebook(lab: Lab, cases: Mapping[str, str]) -> NotebookNode:
     """Solutions, hidden tests and rubrics, between nbgrader's own markers."""
-    return _notebook(lab, worked=False)
+    return _notebook(lab, worked=False, cases=cases)
 
 
 def solution_notebook(lab: Lab) -> NotebookNode:
     """Solutions, model answers and rubrics, laid out for reading. It is not yet executed."""
-    return _notebook(lab, worked=True)
+    return _notebook(lab, worked=True, cases={})
 
 
 def student_notebook(lab: Lab) -> NotebookNode:
     # Importing nbgrader takes seconds and 100 MB, which the Gradescope runner cannot spare.
     from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions, ComputeChecksums, LockCells
 
-    notebook, config = source_notebook(lab), Config(NBGRADER_SETTINGS)
+    notebook, config = source_notebook(lab, {}), Config(NBGRADER_SETTINGS)
     for step in (LockCells, ClearSolutions, ClearHiddenTests, ClearMarkScheme, ComputeChecksums):
         notebook, _ = step(config=config).preprocess(notebook, {})
     return notebook
@@ -126,14 +126,14 @@ def as_text(notebook: NotebookNode) -> str:
     return str(nbformat.writes(notebook)) + "\n"
 
 
-def _notebook(lab: Lab, worked: bool) -> NotebookNode:
+def _notebook(lab: Lab, worked: bool, cases: Mapping[str, str]) -> NotebookNode:
     cells = []
     for cell in lab.cells:
         role, source = cell.metadata, cell.source
         if "setup" in role:
             cells += [install_cell(), graded(new_code_cell(source), "setup", locked=True)]
         elif "exercise" in role:
-            cells += _exercise(lab, role.exercise, role.points, source, worked)
+            cells += _exercise(lab, role.exercise, source, worked, cases)
         elif "finding" in role:
             # In a plain nbgrader course it is marked by hand, and the prose above it takes the mark.
             graded(cells[-1], role.finding, locked=True, points=role.points, task=True)
@@ -157,7 +157,7 @@ def _notebook(lab: Lab, worked: bool) -> NotebookNode:
                 cells.append(new_markdown_cell(f"<details><summary>Rubric</summary>\n\n{rubric}\n\n</details>"))
         else:
             cells.append(plain_cell(cell, worked))
-    return _assemble(cells, {"biaslab": {"lab": lab.name}})
+    return _assemble(cells, {"biaslab": {"lab": lab.name, "release": lab.release}})
 
 
 def plain_cell(cell: NotebookNode, worked: bool) -> NotebookNode:
@@ -172,22 +172,19 @@ def _without_values(finding: str) -> str:
     return re.sub(r'(?m)^( +"\w+": ).*?,( *(#.*)?)$', r"\1None,\2", finding)
 
 
-def _exercise(lab: Lab, name: str, points: float, source: str, worked: bool) -> list[NotebookNode]:
+def _exercise(lab: Lab, name: str, source: str, worked: bool, cases: Mapping[str, str]) -> list[NotebookNode]:
     if worked:
         source = re.sub(r"^ *# (BEGIN|END) SOLUTION\n?", "", source, flags=re.M).rstrip()
     code = graded(new_code_cell(source), f"{name}-code", solution=True)
     check = f'check("{name}")'
-    if not points:
+    if name not in lab.exercises:
         return [code, graded(new_code_cell(check), name, locked=True)]
-    if not worked:
-        check += f"\n# BEGIN HIDDEN TESTS\n{hidden_test(lab, name)}\n# END HIDDEN TESTS"
+    points = lab.exercises[name]
+    if name in cases:
+        # It prints why points were lost, and ends with those earned.
+        test = f"from biaslab.checks.scoring import score as _score\n_score{(lab.name, name, points, cases[name])!r}"
+        check += f"\n# BEGIN HIDDEN TESTS\n{test}\n# END HIDDEN TESTS"
     return [code, graded(new_code_cell(check), name, locked=True, points=points)]
-
-
-def hidden_test(lab: Lab, name: str) -> str:
-    """Code that prints why points were lost, and ends with those earned."""
-    arguments = ", ".join(map(repr, (lab.name, name, lab.exercises[name], encoded_cases_of(lab.name, name))))
-    return f"from biaslab.checks.scoring import score as _score\n_score({arguments})"
 
 
 def graded(
@@ -214,7 +211,3 @@ def _assemble(cells: list[NotebookNode], metadata: dict[str, Any]) -> NotebookNo
             cell.id = cell.metadata.get("nbgrader", {}).get("grade_id", f"{digest}-{seen[digest]}")
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return new_notebook(cells=cells, metadata={"kernelspec": kernel, "language_info": {"name": "python"}, **metadata})
-
-
-def public_cases(lab: Lab) -> dict[str, str]:
-    return {name: encoded_cases_of(lab.name, name) for name in lab.exercises}

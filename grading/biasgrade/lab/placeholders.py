@@ -33,11 +33,19 @@ def graded_name(cell: NotebookNode) -> str | None:
 
 
 def _points(cells: list[NotebookNode]) -> None:
-    points = 0
-    for cell in reversed(cells):
-        points = cell.metadata.get("points", points)
-        if cell.cell_type == "markdown":
-            cell.source = cell.source.replace("{points}", f"{points:g} point{'' if points == 1 else 's'}")
+    points = {graded_name(cell): cell.metadata.points for cell in cells if graded_name(cell)}
+    for place, cell in enumerate(cells):
+        if cell.cell_type == "markdown" and "{points}" in cell.source:
+            later = [name for name in map(graded_name, cells[place:]) if name]
+            several = [f"{points[name]:g}" for name in _names_under(cells[place:])]
+            if len(several) == 1:
+                cell.source = re.sub(r"\{points\} each(, about \d+ minutes in all)?", "{points}", cell.source)
+            elif len(set(several)) > 1:
+                cell.source = cell.source.replace(
+                    "{points} each", f"{', '.join(several[:-1])} and {several[-1]} points"
+                )
+            own = points[later[0]] if later else 0
+            cell.source = cell.source.replace("{points}", f"{own:g} point{'' if own == 1 else 's'}")
 
 
 def _number_headings(cells: list[NotebookNode], master: str) -> dict[str, int]:

@@ -25,3 +25,11 @@ def lines_of(rubric: str) -> list[RubricLine]:
 def for_the_marker(rubric: str) -> str:
     """Without the sentences that are meant for students."""
     return IF_MISSED.sub("", rubric)
+
+
+def scaled(rubric: str, total: float) -> str:
+    """With its lines in the same proportions. The last takes what rounding leaves."""
+    old = [line.points for line in lines_of(rubric)]
+    new = [round(points * total / sum(old), 2) for points in old[:-1]]
+    new.append(round(total - sum(new), 2))
+    return LINE.sub(lambda line: f"- {new[0]:g} {'point' if new.pop(0) == 1 else 'points'}:{line[2]}", rubric)

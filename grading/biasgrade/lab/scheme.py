@@ -7,11 +7,11 @@ from importlib import import_module
 
 from nbformat import NotebookNode
 
+from biasgrade.lab.hidden import public_cases_of
 from biasgrade.lab.master import Lab, Question
-from biasgrade.lab.notebooks import public_cases, solution_notebook
+from biasgrade.lab.notebooks import solution_notebook
 from biasgrade.lab.sealed import Key, key_of, read_key
 from biaslab.checks import Case, Exercise, codec, exercises
-from biaslab.checks.hand_in import Description
 from biaslab.errors import LabError
 
 FORMAT = 2
@@ -69,9 +69,6 @@ class Scheme:
     def scores_like(self, other: "Scheme") -> bool:
         return (self.autograded, self.cases, self.key) == (other.autograded, other.cases, other.key)
 
-    def describe(self, notebook: NotebookNode) -> Description:
-        return import_module(self.hand_in).describe(notebook.cells) if self.hand_in else Description()
-
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, "scheme": asdict(self)}, indent=1) + "\n"
 
@@ -97,7 +94,8 @@ def supplied_code(cells: list[NotebookNode]) -> list[str]:
 
 def public_scheme(lab: Lab) -> Scheme:
     """With the repository's own hidden and sealed cases."""
-    return scheme_of(lab, public_cases(lab), key_of(lab.name) if lab.findings else None)
+    cases = {name: public_cases_of(lab.name, name) for name in lab.exercises}
+    return scheme_of(lab, cases, key_of(lab.name) if lab.findings else None)
 
 
 def scheme_of(lab: Lab, cases: dict[str, str], key: Key | None) -> Scheme:

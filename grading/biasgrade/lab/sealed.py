@@ -9,9 +9,8 @@ from typing import Any
 
 from biasgrade.lab.hidden import load_module
 from biaslab.checks.finding import VERDICT, is_number, plain
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 from biaslab.paths import kit_path
-
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def key_file(lab: str) -> Path:
 
 def key_of(lab: str) -> Key:
     if not key_file(lab).is_file():
-        raise LabError(f"The sealed cases of {lab} have not been dealt. Run `biasgrade build {lab}`.")
+        raise LabError(f"The sealed cases of {lab} have not been dealt. Run {typed(f'build {lab}')}.")
     return read_key(json.loads(key_file(lab).read_bytes()))
 
 

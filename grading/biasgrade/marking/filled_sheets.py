@@ -10,7 +10,7 @@ from biasgrade.folder.workspace import Workspace
 from biasgrade.marking.blank_sheets import line_column
 from biasgrade.marking.own_tables import number_in
 from biasgrade.marking.tickets import Ticket, alias, key_of, read_ticket, ticket
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 from biaslab.files import spreadsheet
 
 COLUMNS = {"student": [], "mark": ["score", "points"], "comment": ["comments"], "question": [], "ticket": []}
@@ -70,7 +70,7 @@ def read_entries(workspace: Workspace, paths: list[Path]) -> list[Entry]:
 def _require_current(entry: Entry, held: Ticket, student: str) -> None:
     record, is_whole = entry.record, entry.question == WHOLE_LAB
     if record.status is Status.WAITING:
-        raise RowError(f"is of {record.student}, whose hand-in waits to be graded. Run `biasgrade grade` again first.")
+        raise RowError(f"is of {record.student}, whose hand-in waits to be graded. Run {typed('grade')} again first.")
     if held.answer != ticket(record, entry.question).answer or record.status.marked_whole != is_whole:
         raise RowError(f"is out of date: {record.student}'s hand-in has changed since. Clear it, and mark a new sheet.")
     if student.lower() != alias(record, entry.question) and _is_someone_else(student, record):

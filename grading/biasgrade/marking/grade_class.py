@@ -1,6 +1,5 @@
 """Grade the hand-ins that a folder holds, side by side, and keep what comes of each."""
 
-import inspect
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -8,11 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import psutil
-from nbformat import from_dict
 from nbgrader.api import Gradebook
 from tqdm import tqdm
 
-import biaslab
 from biasgrade.folder import gradebook
 from biasgrade.folder.files import digest
 from biasgrade.folder.flags import Flag, Kind, Status, number
@@ -23,29 +20,25 @@ from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.likeness import without_docstrings
 from biasgrade.receiving.take_in import withdraw
 from biasgrade.running import limits, sandbox
-from biasgrade.running.session import Conditions, UngradableError
 from biasgrade.running.statements import definition_of
 from biasgrade.scoring import pictures
 from biasgrade.scoring.assess import Assessment, assess
-from biaslab.checks.cases import checks_module
+from biasgrade.scoring.scorer import Scorer
 from biaslab.errors import LabError
 from biaslab.files.whole import write_whole
 
 CODE_CHARACTERS = 30_000  # kept of a student's own code, to compare
 
 
-def grader_version(scheme: Scheme, time_limit: float) -> str:
+def grader_version(scheme: Scheme, scorer: Scorer) -> str:
     """A digest of all that a score rests on, but the hand-in."""
-    code = [digest(file.read_bytes()) for file in _code_files(scheme)]
-    return digest(f"{scheme.to_json()} {code} {time_limit}")
+    release = scorer.release
+    code = release.code_digest if release.file else [digest(file.read_bytes()) for file in _own_code()]
+    return digest(f"{release.scheme_text(scheme.name)} {code} {scorer.seconds:g}")
 
 
-def _code_files(scheme: Scheme) -> list[Path]:
-    """Both packages, less other labs' checks."""
-    labs, kit = (Path(biaslab.__file__).resolve().parent / folder for folder in ("checks/labs", "_kit"))
-    files = [file for package in sandbox.PACKAGES for file in sorted(package.rglob("*.py"))]
-    shared = [file for file in files if not (file.is_relative_to(labs) or file.is_relative_to(kit))]
-    return [*shared, Path(inspect.getfile(checks_module(scheme.name, scheme.edition)))]
+def _own_code() -> list[Path]:
+    return [file for package in sandbox.PACKAGES for file in sorted(package.rglob("*.py"))]
 
 
 def to_be_graded(workspace: Workspace, version: str, force: bool) -> list[Record]:
@@ -62,9 +55,7 @@ def to_be_graded(workspace: Workspace, version: str, force: bool) -> list[Record
     return list(filter(is_due, workspace.records()))
 
 
-def grade_class(
-    workspace: Workspace, due: list[Record], conditions: Conditions, version: str, jobs: int | None
-) -> None:
+def grade_class(workspace: Workspace, due: list[Record], scorer: Scorer, version: str, jobs: int | None) -> None:
     """Each student keeps their old score until the new one is there, so a stopped run leaves a folder that works."""
     for record in due:
         record.graded_with = ""  # so that the next run goes on, even without --force
@@ -72,9 +63,11 @@ def grade_class(
     doing = f"Grading lab {workspace.scheme.number}" if workspace.prefix else "Grading"
     pool = ThreadPoolExecutor(jobs or _default_jobs())
     try:
-        running = {pool.submit(_assess, workspace, record, conditions): record for record in due}
+        running = {pool.submit(_assess, workspace, record, scorer): record for record in due}
         with workspace.gradebook() as book:
-            for done in tqdm(as_completed(running), desc=doing, total=len(due), unit="student", disable=not due):
+            for done in tqdm(
+                as_completed(running), desc=doing, total=len(due), unit="student", disable=None if due else True
+            ):
                 record, outcome = running.pop(done), done.result()
                 if isinstance(outcome, Flag):
                     now = replace(record, status=Status.FAILED, reason=outcome)
@@ -95,15 +88,13 @@ def _default_jobs() -> int:
     return max(1, min(cores, 16, int(psutil.virtual_memory().available // limits.MEMORY_BYTES)))
 
 
-def _assess(workspace: Workspace, record: Record, conditions: Conditions) -> Assessment | Flag:
+def _assess(workspace: Workspace, record: Record, scorer: Scorer) -> Assessment | Flag:
     """Whatever one submission does, the others are graded, and it gets a reason in place of a doubtful score."""
     try:
-        notebook = from_dict(json.loads(workspace.notebook("submitted", record).read_bytes()))
-        return assess(notebook, workspace.scheme, conditions, has_report=bool(record.reports))
+        text = workspace.notebook("submitted", record).read_text(encoding="utf-8")
+        return assess(text, workspace.scheme, scorer, has_report=bool(record.reports))
     except LabError:
         raise
-    except UngradableError as error:
-        return error.reason
     except Exception as error:
         return Flag(Kind.GRADER_ERROR, error=repr(error)[:200])
 
@@ -121,7 +112,7 @@ def _keep(workspace: Workspace, book: Gradebook, record: Record, assessment: Ass
         facts=assessment.facts,
         figures=assessment.figures,
         answers=texts,
-        fingerprints={name: _fingerprint(record, name, text) for name, text in texts.items()},
+        fingerprints={name: fingerprint(name, text) for name, text in texts.items()},
         name_used=assessment.name_used,
         code=without_docstrings("\n\n".join(assessment.own_cells))[:CODE_CHARACTERS],
     )
@@ -134,14 +125,6 @@ def _keep(workspace: Workspace, book: Gradebook, record: Record, assessment: Ass
     write_whole(workspace.notebook("autograded", record), json.dumps(assessment.for_marker))
     gradebook.save_auto_scores(book, workspace.scheme, record.course_id, assessment.auto_scores)
     return now
-
-
-def _fingerprint(record: Record, question: str, text: str) -> str:
-    """An unchanged answer keeps its old one, also where format 1 spelled its pictures otherwise."""
-    before, is_same_hand_in = record.answers.get(question), record.status is not Status.WAITING
-    if before is not None and (before == text or (is_same_hand_in and pictures.same_but_for_pictures(before, text))):
-        return record.fingerprints[question]
-    return fingerprint(question, text)
 
 
 def _review_marks(book: Gradebook, scheme: Scheme, before: Record, now: Record) -> None:

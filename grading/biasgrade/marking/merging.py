@@ -6,7 +6,7 @@ from biasgrade.folder.flags import counted, number
 from biasgrade.folder.record import WHOLE_LAB
 from biasgrade.folder.workspace import Workspace
 from biasgrade.marking.filled_sheets import Entry
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 
 
 def take_marks(workspace: Workspace, entries: list[Entry], replace: bool) -> list[str]:
@@ -23,9 +23,7 @@ def take_marks(workspace: Workspace, entries: list[Entry], replace: bool) -> lis
                 grade, comment = grades[lab][record.course_id][name], comments[lab][record.course_id][name]
                 mark, words = grade.manual_score, comment.manual_comment or ""
             else:
-                raise LabError(
-                    f"No mark was merged: the gradebook lacks {record.student}. Run `biasgrade grade` again."
-                )
+                raise LabError(f"No mark was merged: the gradebook lacks {record.student}. Run {typed('grade')} again.")
 
             label = f"{record.student}, {entry.lab.prefix}{name}"
             if entry.given and mark not in (None, entry.given["mark"]):

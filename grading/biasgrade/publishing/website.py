@@ -13,9 +13,11 @@ from nbformat import NotebookNode
 from biasgrade.authoring.build import stored_notebook
 from biasgrade.lab import notebooks
 from biasgrade.lab.master import Lab
-from biasgrade.publishing.release import write_kit
-from biaslab.errors import LabError
-from biaslab.paths import kit_path
+from biasgrade.lab.settings import Settings
+from biasgrade.publishing.students_half import students_files, write_students_zip
+from biaslab.errors import LabError, typed
+from biaslab.notebook.sealed import deal_file
+from biaslab.paths import KIT, kit_path
 
 SETTINGS: dict[str, Any] = {
     "project": "Bias Lab",
@@ -35,6 +37,7 @@ SETTINGS: dict[str, Any] = {
     "html_use_index": False,
     "suppress_warnings": ["mystnb.unknown_mime_type", "myst.header"],
 }
+SELF_STUDY = Settings(student_id="any name", ai_help="")
 KIT_ZIP = "bias-lab.zip"
 NOTEBOOK_LINK = re.compile(r"\[(?P<words>[^][]+)\]\((?P<page>\w+)\.ipynb(?P<heading>#[^)]*)?\)")
 STYLE = """\
@@ -63,9 +66,11 @@ def write_site(labs: list[Lab], out: Path) -> Path:
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             (source / name).write_text(text, encoding="utf-8")
         if build_main(["--quiet", "--fail-on-warning", "--doctree-dir", f"{folder}/trees", str(source), str(built)]):
-            raise LabError("Sphinx found a fault, which is above. Mend it in the master, and run `biasgrade build`.")
+            raise LabError(f"Sphinx found a fault, which is above. Mend it in the master, and run {typed('build')}.")
         (built / ".nojekyll").touch()  # or GitHub Pages leaves out the folders that begin with _
-        write_kit(labs, built / KIT_ZIP)
+        deals = [deal_file(lab.name) for lab in labs if lab.findings]
+        public_deals = {file.relative_to(KIT).as_posix(): file.read_bytes() for file in deals}
+        write_students_zip(built / KIT_ZIP, students_files(labs, SELF_STUDY) | public_deals)
         shutil.copytree(built, out, dirs_exist_ok=True)
     return out / "index.html"
 
@@ -87,7 +92,7 @@ def _sources(labs: list[Lab]) -> dict[str, str]:
 def _for_readers(page: str, pages: list[str]) -> NotebookNode:
     notebook = stored_notebook(kit_path("solutions", f"{page}.ipynb"))
     if notebook is None:
-        raise LabError(f"solutions/{page}.ipynb is missing or damaged. Run `biasgrade build` first.")
+        raise LabError(f"solutions/{page}.ipynb is missing or damaged. Run {typed('build')} first.")
     notebook.cells = [cell for cell in _without_hand_in(notebook.cells) if cell.id != "install"]
     for cell in notebook.cells:
         if cell.id == "setup":

@@ -31,7 +31,7 @@ def read_notebook(text: str) -> NotebookNode:
 
 
 def normalise(content: Any) -> NotebookNode:
-    """A notebook that nbformat accepts, whichever editor saved it. Only nbgrader's ids stay of its metadata."""
+    """A notebook that nbformat accepts, whichever editor saved it. Of its metadata, only ids stay."""
     cells = []
     for number, cell in enumerate(one for one in content["cells"] if isinstance(one, dict)):
         kind = "code" if cell.get("cell_type") == "code" else "markdown"
@@ -48,6 +48,8 @@ def normalise(content: Any) -> NotebookNode:
         cells.append(from_dict(plain))
     notebook = new_notebook()
     notebook.cells = cells
+    ours = _dict(_dict(content.get("metadata")).get("biaslab"))
+    notebook.metadata = from_dict({key: _text(ours.get(key))[:80] for key in ("lab", "release")})
     return notebook
 
 

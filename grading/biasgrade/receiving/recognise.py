@@ -11,14 +11,17 @@ from typing import NamedTuple
 from nbformat import NotebookNode
 
 from biasgrade.folder.flags import Flag, Kind, Status, status_words
-from biasgrade.lab.master import Lab
+from biasgrade.lab.scheme import Scheme
 from biasgrade.receiving.intake import File, zip_files
-from biasgrade.receiving.notebook import TooManyCellsError, normalise, read_notebook
-from biasgrade.receiving.which_lab import declared_edition, lab_of, likeliest_editions
+from biasgrade.receiving.notebook import TooManyCellsError, read_notebook
+from biasgrade.receiving.which_lab import EARLIER_KIT, exercises_defined, lab_of, releases_named
 from biasgrade.running import limits
+from biasgrade.running.statements import definition_of
 from biaslab.files.spreadsheet import decode
+from biaslab.kernel import PUBLIC
+from biaslab.notebook.written import ANSWER_STUB
 
-__all__ = ["Found", "normalise", "recognise"]
+NEARLY_ALL = 0.8  # of the exercises, since a student may have deleted one
 
 REPORTS = (".pdf", ".tex")
 OFFICE_FILES = (".docx", ".xlsx", ".pptx", ".odt")  # zips, but not of a student's files
@@ -37,7 +40,7 @@ class Problem(NamedTuple):
 @dataclass
 class Found:
     notebook: NotebookNode | None = None
-    edition: int | None = None  # the notebook's
+    is_untouched: bool = False
     status: Status = Status.WAITING
     reason: Flag | None = None
     attachment: int = 0
@@ -63,38 +66,56 @@ class _Allowance:
         return self.bytes < 0 or self.files < 0
 
 
-def recognise(files: list[File], lab: Lab, edition: int | None = None, beside: Sequence[Lab] = ()) -> Found:
-    """With an `edition`, a notebook of any other is not to be graded. `beside` are the assignment's other labs."""
-    found = Found(attachment=max((file.attachment for file in files), default=0))
-    found.handed_in = [found.attachment, max((file.modified for file in files), default=0)]
-    has_other_part = False
-    notebooks: list[tuple[File, NotebookNode]] = []
-    problems: list[Problem] = []
-    for file, raw in _contents(files, problems, _Allowance()):
-        is_report = bool(raw.strip()) and file.path.suffix.lower() in REPORTS
-        if is_report and lab.takes_reports:
-            found.reports[file.path] = raw
-        elif is_report and any(other.takes_reports for other in beside):
-            has_other_part = True
-        elif not isinstance(read := _as_notebook(file, raw, lab), Problem):
-            notebooks.append((file, read))
-        elif read.reason and read.reason.details.get("lab") in [other.name for other in beside]:
+@dataclass
+class Contents:
+    """One student's files, read once for all of the labs."""
+
+    files: list[File]
+    notebooks: list[tuple[File, NotebookNode]] = field(default_factory=list)
+    reports: dict[PurePosixPath, bytes] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def read_files(files: list[File]) -> Contents:
+    contents = Contents(files)
+    for file, raw in _contents(files, contents.problems, _Allowance()):
+        if raw.strip() and file.path.suffix.lower() in REPORTS:
+            contents.reports[file.path] = raw
+        elif isinstance(read := _as_notebook(file, raw), Problem):
+            contents.problems.append(read)
+        else:
+            contents.notebooks.append((file, read))
+    return contents
+
+
+def recognise(contents: Contents, scheme: Scheme, beside: Sequence[Scheme] = ()) -> Found:
+    """`beside` are the assignment's other labs."""
+    found = Found(attachment=max((file.attachment for file in contents.files), default=0))
+    found.handed_in = [found.attachment, max((file.modified for file in contents.files), default=0)]
+    problems, notebooks, has_other_part = list(contents.problems), [], False
+    if scheme.takes_reports:
+        found.reports = contents.reports
+    elif any(other.takes_reports for other in beside):
+        has_other_part = bool(contents.reports)
+    else:
+        for path in contents.reports:
+            problems.append(Problem(Status.NOT_A_NOTEBOOK, Flag(KINDS[path.suffix.lower()], file=path.name)))
+    for file, notebook in contents.notebooks:
+        its_lab = lab_of(notebook, [scheme, *beside])
+        if its_lab == scheme.name:
+            notebooks.append((file, notebook))
+        elif its_lab in [other.name for other in beside]:
             has_other_part = True
         else:
-            problems.append(read)
+            kind = Kind.OTHER_LAB if its_lab else Kind.NO_LAB
+            problems.append(Problem(Status.WRONG_LAB, Flag(kind, file=file.path.name, lab=its_lab)))
 
     if notebooks:
-        # A zip of the whole kit also holds the untouched notebook, so work done counts before age.
-        chosen, notebook = max(notebooks, key=lambda one: (one[0].attachment, -_stubs(one[1]), one[0].modified))
-        found.notebook = notebook
-        found.handed_in = [chosen.attachment, chosen.modified]
-        if len(notebooks) > 1:
-            found.flags.append(Flag(Kind.SEVERAL_NOTEBOOKS, count=len(notebooks), file=str(chosen.path)))
+        _choose(found, notebooks, scheme)
         unread = [problem for problem in problems if problem.status in (Status.TOO_LARGE, Status.DAMAGED)]
         found.flags += [Flag(Kind.ALSO_SENT, status=status, reason=reason) for status, reason in unread[:3]]
         if found.reports:
             found.flags.append(Flag(Kind.ALSO_A_REPORT))
-        _find_edition(found, notebook, lab, edition)
     elif found.reports:
         found.status = Status.BY_HAND
         found.flags.append(Flag(Kind.MAYBE_NO_REPORT, files=[path.name for path in found.reports]))
@@ -106,23 +127,58 @@ def recognise(files: list[File], lab: Lab, edition: int | None = None, beside: S
     return found
 
 
+def _choose(found: Found, notebooks: list[tuple[File, NotebookNode]], scheme: Scheme) -> None:
+    """The newest of this release that has work in it. A zip of the whole kit also holds the untouched one."""
+
+    def rank(candidate: tuple[File, NotebookNode]) -> tuple[float, ...]:
+        file, notebook = candidate
+        is_ours = _other_release(file, notebook, scheme) is None
+        return not _is_untouched(notebook, scheme), is_ours, file.attachment, -_stubs(notebook), file.modified
+
+    file, notebook = max(notebooks, key=rank)
+    found.notebook, found.handed_in = notebook, [file.attachment, file.modified]
+    found.is_untouched = _is_untouched(notebook, scheme)
+    if len(notebooks) > 1:
+        found.flags.append(Flag(Kind.SEVERAL_NOTEBOOKS, count=len(notebooks), file=str(file.path)))
+    if reason := _other_release(file, notebook, scheme):
+        found.status, found.reason = Status.OTHER_RELEASE, reason
+        return
+    if not releases_named(notebook):
+        found.flags.append(Flag(Kind.NO_RELEASE_NAMED))
+    if found.is_untouched:
+        found.flags.append(Flag(Kind.ONLY_THE_STARTER))
+    if fuller := [other.path.name for other, cells in notebooks if _stubs(cells) < _stubs(notebook)]:
+        found.flags.append(Flag(Kind.EARLIER_HAS_MORE, file=fuller[0]))
+
+
+def _other_release(file: File, notebook: NotebookNode, scheme: Scheme) -> Flag | None:
+    named, name = releases_named(notebook), file.path.name
+    if scheme.release in named:
+        return None
+    if not named:
+        fits = exercises_defined(notebook, scheme) >= NEARLY_ALL * len(scheme.exercises)
+        return None if fits else Flag(Kind.UNKNOWN_RELEASE, file=name)
+    if named[0] == EARLIER_KIT:
+        return Flag(Kind.FROM_AN_EARLIER_KIT, file=name)
+    if named[0] == PUBLIC:
+        return Flag(Kind.FROM_THE_REPOSITORY, file=name)
+    expected = "the public notebooks" if scheme.release == PUBLIC else f"release {scheme.release}"
+    return Flag(Kind.OTHER_RELEASE, file=name, release=named[0][:20], expected=expected)
+
+
+def _is_untouched(notebook: NotebookNode, scheme: Scheme) -> bool:
+    """No exercise is begun, in its own cell or in another, and no question is answered."""
+    blanks = sum(cell.source.strip() == ANSWER_STUB for cell in notebook.cells)
+    if blanks < len(scheme.questions) or _stubs(notebook) < len(scheme.solved):
+        return False
+    own = [cell.source for cell in notebook.cells if "raise NotImplementedError" not in cell.source]
+    return not any(definition_of(name).search(source) for name in scheme.exercises for source in own)
+
+
 def _is_no_attempt(problem: Problem) -> bool:
     """A screenshot or a reply sheet is none. Any other file may have been meant for the lab that is missing."""
     name = problem.reason.details.get("file", "") if problem.reason else ""
     return problem.status in (Status.NOT_A_NOTEBOOK, Status.EMPTY) and name.lower().endswith(BY_THE_WAY)
-
-
-def _find_edition(found: Found, notebook: NotebookNode, lab: Lab, expected: int | None) -> None:
-    declared, likeliest = declared_edition(notebook, lab), likeliest_editions(notebook, lab)
-    if declared is None:
-        found.edition = expected if expected in likeliest else max(likeliest)
-    else:
-        found.edition = declared
-    if expected not in (None, found.edition):
-        found.status = Status.OTHER_EDITION
-        found.reason = Flag(Kind.OTHER_EDITION, edition=found.edition, expected=expected)
-    elif found.edition not in likeliest:
-        found.flags.append(Flag(Kind.MIXED_EDITIONS, edition=found.edition, other=likeliest[0]))
 
 
 def _contents(
@@ -159,7 +215,7 @@ def _contents(
             problems.append(Problem(Status.DAMAGED, Flag(Kind.UNOPENABLE, file=name)))
 
 
-def _as_notebook(file: File, raw: bytes, lab: Lab) -> NotebookNode | Problem:
+def _as_notebook(file: File, raw: bytes) -> NotebookNode | Problem:
     name, text = file.path.name, decode(raw).strip()
     if not text:
         return Problem(Status.EMPTY, Flag(Kind.NOTHING_IN_FILE, file=name))
@@ -176,11 +232,6 @@ def _as_notebook(file: File, raw: bytes, lab: Lab) -> NotebookNode | Problem:
         return Problem(Status.NOT_A_NOTEBOOK, Flag(Kind.OTHER_JSON, file=name))
     if not any(cell.source.strip() for cell in notebook.cells):
         return Problem(Status.EMPTY, Flag(Kind.NO_CELLS, file=name))
-    its_lab = lab_of(notebook, lab)
-    if its_lab is None:
-        return Problem(Status.WRONG_LAB, Flag(Kind.NO_LAB, file=name))
-    if its_lab != lab.name:
-        return Problem(Status.WRONG_LAB, Flag(Kind.OTHER_LAB, file=name, lab=its_lab))
     return notebook
 
 

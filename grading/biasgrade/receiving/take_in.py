@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections import Counter
+from datetime import datetime
 
 from nbformat.v4 import new_markdown_cell, new_notebook
 from tqdm import tqdm
@@ -12,49 +12,56 @@ from biasgrade.folder.files import digest, safe_id
 from biasgrade.folder.flags import Flag, Kind, Status
 from biasgrade.folder.record import WHOLE_LAB, Record
 from biasgrade.folder.workspace import Workspace
-from biasgrade.lab.master import Lab
 from biasgrade.receiving.intake import Submission
-from biasgrade.receiving.recognise import Found, recognise
+from biasgrade.receiving.recognise import Found, read_files, recognise
 from biasgrade.receiving.register import Register
-from biasgrade.receiving.which_lab import editions_of
 from biaslab.files.whole import write_whole
 
 NO_SCORE = "This hand-in has no automatic score. `report.html` says why."
 
 
-def usual_edition(download: list[Submission], lab: Lab) -> int:
-    """The edition that most of the class worked on, of those that this kit can grade."""
-    known = [edition.edition for edition in editions_of(lab)]
-    if len(known) == 1:
-        return lab.edition
-    counts = Counter(recognise(submission.files, lab).edition for submission in download)
-    return max(known, key=counts.__getitem__)
-
-
-def take_in(workspace: Workspace, download: list[Submission], labs: list[Lab]) -> None:
+def take_in(workspace: Workspace, download: list[Submission]) -> None:
     """Each student has a record in each lab, all under one id."""
     views = workspace.each_lab()
     known = [{record.id: record for record in stored.read_records(view.records_folder)} for view in views]
     register = Register(list({own: record for records in reversed(known) for own, record in records.items()}.values()))
-    for submission in tqdm(download, desc="Reading", unit="student", delay=2):
-        student = register.record_for(submission)
-        for view, lab, records in zip(views, labs, known, strict=True):
+    for submission in tqdm(download, desc="Reading", unit="student", delay=2, disable=None):
+        student, contents = register.record_for(submission), read_files(submission.files)
+        for view, records in zip(views, known, strict=True):
             record = records.get(student.id) or Record(student.id, student.student)
-            found = recognise(submission.files, lab, view.scheme.edition, [one for one in labs if one is not lab])
+            found = recognise(contents, view.scheme, [one for one in workspace.schemes if one is not view.scheme])
             record.student = submission.student
             record.lms = submission.lms
             record.lms_id = submission.lms_id
             record.upload = student.upload
-            record.late = submission.late
+            record.late = submission.late or _is_past(workspace.facts.get("deadline"), submission)
             record.attachment = found.attachment
-            # An LMS's download may hold only the latest upload, in which a student mended one part.
-            if found.status is Status.NOT_HANDED_IN and record.content and record.status is not found.status:
-                record.intake_flags = list(dict.fromkeys([*record.intake_flags, Flag(Kind.KEPT_FROM_BEFORE)]))
+            if why := _why_the_earlier_counts(record, found):
+                record.intake_flags = list(dict.fromkeys([*record.intake_flags, why]))
             else:
                 record.intake_flags = found.flags
                 _keep_hand_in(view, record, found)
             view.save(record)
     workspace.remember(students=sorted({*workspace.facts["students"], *register.ids.values()}))
+
+
+def _is_past(deadline: str | None, submission: Submission) -> bool:
+    """Only these two write an upload's time into its name. A file's own time may be that of its download."""
+    if not deadline or submission.lms not in ("blackboard", "brightspace"):
+        return False
+    return any(
+        file.attachment and file.modified > datetime.fromisoformat(deadline).timestamp() for file in submission.files
+    )
+
+
+def _why_the_earlier_counts(record: Record, found: Found) -> Flag | None:
+    """An LMS's download may hold only the latest upload, in which a student mended one part or sent the wrong file."""
+    if not record.content or record.status is Status.NOT_HANDED_IN:
+        return None
+    if found.status is Status.NOT_HANDED_IN:
+        return Flag(Kind.KEPT_FROM_BEFORE)
+    had_work = not record.status.marked_whole and Flag(Kind.ONLY_THE_STARTER) not in record.intake_flags
+    return Flag(Kind.STARTER_IGNORED) if found.is_untouched and had_work else None
 
 
 def withdraw(workspace: Workspace, record: Record) -> None:

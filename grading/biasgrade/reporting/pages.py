@@ -19,5 +19,9 @@ def render(template: str, workspace: Workspace, **values: Any) -> str:
     if len(workspace.schemes) > 1:
         *others, last = (str(scheme.number) for scheme in workspace.schemes)
         title = f"Labs {', '.join(others)} and {last}"
-    common = {"title": title, "points": workspace.points, "simulated": workspace.facts["simulated"]}
+    common = {
+        "title": workspace.facts.get("title") or title,
+        "points": number(workspace.points),
+        "simulated": workspace.facts["simulated"],
+    }
     return _PAGES.get_template(template).render(common | values)

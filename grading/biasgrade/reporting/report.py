@@ -6,14 +6,13 @@ from math import ceil
 from statistics import fmean, median
 from typing import Any
 
-from biasgrade.folder.flags import counted, number
+from biasgrade.folder.flags import UNCONFINED, counted, number
 from biasgrade.folder.record import WHOLE_LAB, explanation
 from biasgrade.folder.standings import LabStanding, Standing
 from biasgrade.folder.workspace import Workspace
 from biasgrade.marking.likeness import Likeness, Pair
 from biasgrade.marking.tickets import alias
 from biasgrade.reporting.pages import render
-from biasgrade.running.sandbox import UNCONFINED
 from biaslab.files.whole import write_whole
 
 BINS = 10

@@ -14,8 +14,8 @@ from biasgrade.lab import judge
 from biasgrade.lab.judge import Answer, Raised, Returned, Unsent
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running.dependencies import Dependencies
-from biasgrade.running.process import StoppedError
-from biasgrade.running.session import Conditions, Session, UngradableError
+from biasgrade.running.process import Conditions, StoppedError
+from biasgrade.running.session import Session, UngradableError
 from biasgrade.running.statements import Statement, definition_of, statements
 from biaslab.checks.scoring import earned, groups
 from biaslab.notebook.checking import passed_sign
@@ -118,16 +118,19 @@ def _second_try(
     passed_there: bool,
     conditions: Conditions,
 ) -> Trial:
-    """Where the way that the grader ran the notebook may have cost points, run it as far as the check, as it was."""
+    """Where the way that the grader ran the notebook may have cost points, run it up to the check, or alone."""
     needed, before = uses.needed_by(name), uses.up_to_check(name)
     skipped = [statement for statement in before if statement.in_result_cell and statement not in needed]
     lacks_skipped = any(_mentions(statement.code, word) for statement in skipped for word in first.missing)
     has_variables = any(statement.names.uses & uses.variables for statement in needed)
     run_skipped = bool(skipped) and (lacks_skipped or (passed_there and bool(first.advice) and has_variables))
     changed_later = not needed <= set(before)
-    if run_skipped or changed_later:
+    runs = [(before, not run_skipped)] if run_skipped or changed_later else []
+    if first.stop and first.stop.may_be_leftovers:
+        runs.append(([statement for statement in code if statement in needed], False))
+    for statements_to_run, skip_results in runs:
         with suppress(UngradableError):
-            second = _try(scheme, [name], before, conditions, skip_results=not run_skipped)[0][name]
+            second = _try(scheme, [name], statements_to_run, conditions, skip_results)[0][name]
             if len(second.failed) < len(first.failed):
                 return second
     return first

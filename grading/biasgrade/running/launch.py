@@ -1,4 +1,4 @@
-"""Start a worker: warm, as a fork of the server, or afresh. Either way it gets the same sandbox."""
+"""Start a worker: as a fork of the server, or afresh."""
 
 import atexit
 import json
@@ -14,16 +14,22 @@ from pathlib import Path
 
 import psutil
 
-from biasgrade.running import limits, sandbox
+from biasgrade.running import bubblewrap, sandbox, seatbelt
+from biasgrade.running.sandbox import Method, View
 
 CAN_FORK = sys.platform == "linux"  # macOS's own libraries are not safe in a fork, and Windows has none
 PYTHON = [sys.executable, "-P", "-m"]
+WRAPPERS = {Method.BUBBLEWRAP_AFRESH: bubblewrap.command, Method.SEATBELT: seatbelt.command}
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def afresh(work: Path, private: Sequence[Path], pipes: tuple[int, int]) -> psutil.Process:
+def start(method: Method, work: Path, view: View, pipes: tuple[int, int], preload: Sequence[str]) -> psutil.Process:
+    """Returns the worker, or a process that it descends from. Raises OSError where it cannot start."""
+    if CAN_FORK and method not in WRAPPERS:
+        return _forked(method, work, view, pipes, preload)
+    wrapper = WRAPPERS[method](work, view) if method in WRAPPERS else []
     process: psutil.Process = psutil.Popen(
-        sandbox.confine([*PYTHON, "biasgrade.running.worker"], work, private),
+        [*wrapper, *PYTHON, "biasgrade.running.worker"],
         stdin=pipes[0],
         stdout=pipes[1],
         stderr=subprocess.DEVNULL,
@@ -36,18 +42,13 @@ def afresh(work: Path, private: Sequence[Path], pipes: tuple[int, int]) -> psuti
     return process
 
 
-def warm(work: Path, private: Sequence[Path], pipes: tuple[int, int], preload: Sequence[str]) -> psutil.Process:
-    """Returns the fork that watches over the worker. Raises OSError where the server cannot run."""
-    request = {
-        "work": str(work),
-        "environment": sandbox.environment(work),
-        "bubblewrap": sandbox.confine([], work, private),
-        "preload": preload,
-    }
+def _forked(method: Method, work: Path, view: View, pipes: tuple[int, int], preload: Sequence[str]) -> psutil.Process:
+    request = {"method": method, "work": work, "environment": sandbox.environment(work), "preload": preload}
+    request |= {"readable": view.readable, "hidden": view.hidden}
     with _ONE_AT_A_TIME:
-        server = _server(sandbox.confinement_works())
+        server = _server(method is Method.BUBBLEWRAP)
         try:
-            socket.send_fds(server, [json.dumps(request).encode("ascii")], pipes)
+            socket.send_fds(server, [json.dumps(request, default=str).encode("ascii")], pipes)
             return psutil.Process(int(server.recv(100)))
         except (OSError, ValueError, psutil.Error) as error:
             server.close()
@@ -55,22 +56,15 @@ def warm(work: Path, private: Sequence[Path], pipes: tuple[int, int], preload: S
             raise OSError("the fork server did not answer") from error
 
 
-def start_server() -> None:
-    """Let it import while the grader does other things."""
-    if CAN_FORK:
-        with _ONE_AT_A_TIME:
-            _server(sandbox.confinement_works())
-
-
 @cache
-def _server(confined: bool) -> socket.socket:
+def _server(for_bubblewrap: bool) -> socket.socket:
     """One server serves until this program ends. It then finds its socket closed, and ends too."""
     home = tempfile.TemporaryDirectory(prefix="bg", ignore_cleanup_errors=True)
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    ours.settimeout(limits.START_SECONDS)
+    wrapper = bubblewrap.server_command() if for_bubblewrap else []
     with theirs:
         process = subprocess.Popen(
-            sandbox.shelter([*PYTHON, "biasgrade.running.server"]),
+            [*wrapper, *PYTHON, "biasgrade.running.server"],
             stdin=theirs.fileno(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -1,64 +1,91 @@
-"""Confine a process with bubblewrap where that works. Everywhere, it gets an environment with no keys in it."""
+"""What a student's code may see, and the ways to hold it to that. `probe` finds which of them works here."""
 
 import os
 import shutil
 import site
-import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 import biasgrade
 import biaslab
-from biasgrade.running import limits
-from biaslab.paths import kit_path
+from biaslab.paths import KIT, teachers_files
 
-UNCONFINED = (
-    "UNCONFINED: bubblewrap does not work here, so students' code runs with your own rights. It gets no keys, "
-    "but it could read your files and use the network. Grade on Linux with bubblewrap, or in a virtual machine."
-)
-SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts"]
-# Before 0.7, as on Ubuntu 22.04, bubblewrap cannot limit the size of /tmp. There it is read-only.
-SCRATCH = [["--size", str(limits.FILE_BYTES), "--tmpfs", "/tmp"], ["--dir", "/tmp"]]
+LINUX_FILES = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc/ld.so.cache",
+    "/etc/alternatives",
+    "/etc/fonts",
+]
+MACOS_FILES = [
+    "/usr",
+    "/bin",
+    "/System/Library",
+    "/System/Volumes/Preboot/Cryptexes",
+    "/Library/Apple",
+    "/Library/Fonts",
+]
+MACOS_FILES += ["/private/var/db/dyld", "/private/var/db/timezone", "/opt/homebrew/Cellar", "/opt/local/lib"]
 PASSED_ON = ["PATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
 PASSED_ON += ["SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROCESSOR_ARCHITECTURE"]  # Windows's own
 PACKAGES = [Path(biaslab.__file__).resolve().parent, Path(biasgrade.__file__).resolve().parent]  # code, and no secret
 
 
-def confinement_works() -> bool:
-    return _scratch() is not None
+class Method(StrEnum):
+    BUBBLEWRAP = "bubblewrap"
+    BUBBLEWRAP_AFRESH = "bubblewrap, with a new Python for each student"  # before Linux 5.8, a fork cannot enter it
+    LANDLOCK_AND_USER = "Landlock and another user"
+    LANDLOCK = "Landlock"
+    USER = "another user"
+    SEATBELT = "macOS's own sandbox"
+    NONE = "nothing"
 
 
-def confine(command: list[str], work: Path, private: Sequence[Path]) -> list[str]:
-    """The command, able to write only in `work`, and to read only Python, the kit's data and its two packages."""
-    return [*_bubblewrap(work, private, _scratch() or []), *command] if confinement_works() else command
+@dataclass(frozen=True)
+class View:
+    """Python, the kit's two packages and its data, less anything private that lies among them."""
+
+    readable: list[Path]
+    hidden: list[Path]
 
 
-def shelter(command: list[str]) -> list[str]:
-    """The fork server's command. A fork can reach its parent's program as /proc/self/exe, so that is read-only."""
-    if not confinement_works():
-        return command
-    python = str(Path(sys.executable).resolve())
-    return [_program(), "--unshare-user", "--dev-bind", "/", "/", "--ro-bind", python, python, "--", *command]
+def methods_here() -> list[Method]:
+    """The best first."""
+    if sys.platform == "darwin":
+        return [Method.SEATBELT]
+    if sys.platform != "linux":
+        return []
+    methods = [Method.BUBBLEWRAP, Method.BUBBLEWRAP_AFRESH] if shutil.which("bwrap") else []
+    if os.geteuid() == 0:
+        return [*methods, Method.LANDLOCK_AND_USER, Method.LANDLOCK, Method.USER]
+    return [*methods, Method.LANDLOCK]
 
 
-@cache
-def _scratch() -> list[str] | None:
-    """The first of SCRATCH with which bubblewrap starts Python here, if any."""
-    if not shutil.which("bwrap"):
-        return None
-    with tempfile.TemporaryDirectory() as folder:
-        for scratch in SCRATCH:
-            work = Path(folder).resolve()
-            trial = [*_bubblewrap(work, (), scratch), sys.executable, "-c", "import biaslab"]
-            if subprocess.run(trial, env=environment(work), capture_output=True, check=False).returncode == 0:
-                return scratch
-    return None
+def view_without(private: Sequence[Path]) -> View:
+    system = MACOS_FILES if sys.platform == "darwin" else LINUX_FILES
+    python: list[str | Path] = [
+        sys.prefix,
+        sys.base_prefix,
+        Path(sys.executable).resolve().parents[1],
+        site.getusersitepackages(),
+    ]
+    wanted = [*map(Path, [*system, *python]), *PACKAGES, KIT / "data"]
+    readable = [path for path in wanted if path.exists() and path.parent != path]
+    # An installed kit keeps its solutions inside the package, a clone may lie under /usr, and so may a class's files.
+    secrets = [path.resolve() for path in (*teachers_files(), *private) if path.exists()]
+    hidden = [secret for secret in secrets if any(secret.is_relative_to(path.resolve()) for path in readable)]
+    return View(readable, hidden)
 
 
 def environment(work: Path) -> dict[str, str]:
+    """With none of the user's keys in it."""
     import matplotlib
 
     # Without the list of fonts, every kernel would spend seconds making its own.
@@ -69,47 +96,13 @@ def environment(work: Path) -> dict[str, str]:
         **{name: os.environ[name] for name in PASSED_ON if name in os.environ},
         **dict.fromkeys(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP"], str(work)),
         **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+        "ARROW_DEFAULT_MEMORY_POOL": "system",  # its own reserves a gigabyte, which the memory limit would count
         "MPLCONFIGDIR": str(work / ".matplotlib"),
         "HF_HUB_OFFLINE": "1",
         "MPLBACKEND": "agg",
         "NBGRADER_EXECUTION": "autograde",
         "PYTHONHASHSEED": "0",
-        "PYTHONPATH": os.pathsep.join(str(package.parent) for package in PACKAGES),  # the same code as the grader's
+        "PYTHONPATH": os.pathsep.join(str(package.parent) for package in PACKAGES),  # the same code as the judge's
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONUTF8": "1",
     }
-
-
-def _bubblewrap(work: Path, private: Sequence[Path], scratch: list[str]) -> list[str]:
-    kit = kit_path("data").parent
-    python = [sys.prefix, sys.base_prefix, str(Path(sys.executable).resolve().parents[1]), site.getusersitepackages()]
-    wanted = [*map(Path, [*SYSTEM, *python]), *PACKAGES, kit / "data"]
-    visible = [path for path in wanted if path.exists() and path.parent != path]
-    # An installed kit keeps its solutions inside the package, a clone may lie under /usr, and so may a class's files.
-    secrets = [kit / name for name in ("solutions", "grading/labs", "data/results")] + list(private)
-    if kit not in visible:
-        secrets.append(kit)
-    covered = [
-        secret
-        for secret in (path.resolve() for path in secrets)
-        if secret.exists() and any(secret.is_relative_to(path.resolve()) for path in visible)
-    ]
-    mounts = [(path, ["--ro-bind", str(path), str(path)]) for path in visible]
-    mounts += [(path, _cover(path)) for path in covered]
-
-    command = [_program(), "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    command += ["--proc", "/proc", "--dev", "/dev", *scratch]
-    for _, options in sorted(mounts, key=lambda mount: len(mount[0].parts)):
-        command += options
-    command += ["--bind", str(work), str(work)]
-    for folder in ["/dev", *(str(path) for path in covered if path.is_dir()), "/"]:
-        command += ["--remount-ro", folder]
-    return [*command, "--chdir", str(work), "--"]
-
-
-def _cover(secret: Path) -> list[str]:
-    return ["--tmpfs", str(secret)] if secret.is_dir() else ["--ro-bind", os.devnull, str(secret)]
-
-
-def _program() -> str:
-    return shutil.which("bwrap") or "bwrap"

@@ -13,12 +13,14 @@ import sys
 import tempfile
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
-from biasgrade.running import namespaces, worker
+from biasgrade.running import bubblewrap, linux, worker
+from biasgrade.running.sandbox import Method, View
 from biaslab import plots
 
 REQUEST_BYTES = 2**16
@@ -57,28 +59,40 @@ def _warm_up() -> None:
 
 
 def _watch_over_worker(request: dict[str, Any], pipes: list[int]) -> NoReturn:
-    """This fork stays outside the sandbox's processes, where the student's code cannot see it."""
+    """This fork stays outside the sandbox's processes, where the student's code cannot reach it."""
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         os.dup2(pipes[0], 0)
         os.dup2(pipes[1], 1)
-        holder = namespaces.enter(request["bubblewrap"]) if request["bubblewrap"] else None
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        method, work = Method(request["method"]), Path(request["work"])
+        view = View(list(map(Path, request["readable"])), list(map(Path, request["hidden"])))
+        # Whatever loses its parent comes to this process, where the limits still count it.
+        linux.call("prctl", linux.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        holder = bubblewrap.enter(work, view) if method is Method.BUBBLEWRAP else None
         if (fork := os.fork()) == 0:
-            _become_worker(request)
-        os.close(1)  # so that the grader sees at once when the worker ends
-        os.waitpid(fork, 0)
-        if holder:
-            holder.kill()
+            _become_worker(method, work, view, request["environment"])
+        else:
+            os.close(1)  # so that the grader sees at once when the worker ends
+            while os.wait()[0] != fork:
+                pass
+            if holder:
+                holder.kill()
+            os.killpg(fork, signal.SIGKILL)
     finally:
         os._exit(0)
 
 
-def _become_worker(request: dict[str, Any]) -> None:
+def _become_worker(method: Method, work: Path, view: View, environment: dict[str, str]) -> None:
     os.setsid()
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-    os.chdir(request["work"])
+    os.chdir(work)
     os.environ.clear()
-    os.environ.update(request["environment"])
+    os.environ.update(environment)
+    landlock = method in (Method.LANDLOCK, Method.LANDLOCK_AND_USER)
+    another_user = method in (Method.USER, Method.LANDLOCK_AND_USER)
+    if landlock or another_user:
+        linux.confine(work, view, landlock, another_user)
     tempfile.tempdir = None
     sys.path_importer_cache.clear()
     np.random.seed()  # or every student would draw the server's numbers

@@ -1,18 +1,15 @@
 """A worker that holds a student's code. When it is stopped, what stopped it is dropped and the rest run again."""
 
 import re
-import time
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection
 
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.lab.judge import Answer, Raised, read_answer
 from biasgrade.lab.scheme import Scheme
-from biasgrade.running import launch, limits
-from biasgrade.running.process import Process, StoppedError
+from biasgrade.running import limits
+from biasgrade.running.process import Conditions, Process, StoppedError
 from biasgrade.running.statements import Statement
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 
 
 class UngradableError(Exception):
@@ -20,13 +17,6 @@ class UngradableError(Exception):
 
     def __init__(self, reason: Flag) -> None:
         self.reason = reason
-
-
-@dataclass(frozen=True)
-class Conditions:
-    seconds: float = limits.STEP_SECONDS
-    private: Sequence[Path] = ()  # what students' code must not see
-    warm: bool = True  # a fork server pays only for more than one student
 
 
 class Session:
@@ -48,13 +38,17 @@ class Session:
         inputs = self._scheme.hidden_inputs[exercise] if hidden else None
         cases = self._scheme.hidden[exercise] if hidden else self._scheme.checks[exercise].cases
         process = self._ready()
+        had_company = process.usage.has_company()
         try:
-            sent = process.ask("answer", self._conditions.seconds, name=exercise, inputs=inputs).get("answers")
+            sent = process.ask("answer", self._conditions.seconds, len(cases), name=exercise, inputs=inputs).get(
+                "answers"
+            )
             if sent is None:
                 return None
             if not isinstance(sent, list) or len(sent) != len(cases):
                 raise StoppedError(Kind.GARBLED)
         except StoppedError as stop:
+            stop.may_be_leftovers = had_company or stop.kind not in (Kind.TIME_LIMIT, Kind.SLEEP_LIMIT)
             self.close()
             return stop
         return [read_answer(one) for one in sent]
@@ -72,25 +66,22 @@ class Session:
         return self._process
 
     def _start(self) -> Process:
-        scheme = self._scheme
-        start = {"lab": scheme.name, "edition": scheme.edition, "setup": scheme.setup}
-        start |= {"memory": limits.MEMORY_BYTES, "file_size": limits.FILE_BYTES}
-        fault: object = None
-        for warm in (self._conditions.warm and launch.CAN_FORK, False):
-            try:
-                self._process = Process(self._conditions.private, warm, _imported_by(scheme.setup))
-                reply = self._process.ask("start", limits.START_SECONDS, **start)
-                if "raised" not in reply:
-                    return self._process
-                fault = f"{reply['raised']}: {reply['message']}"
-            except StoppedError as stop:
-                fault = stop.flag("it")
-            except OSError as error:
-                fault = error
-            self.close()
+        scheme, memory = self._scheme, self._conditions.memory
+        try:
+            self._process = Process(self._conditions, _imported_by(scheme.setup))
+            reply = self._process.ask("start", limits.START_SECONDS, lab=scheme.name, setup=scheme.setup, memory=memory)
+            if "raised" not in reply:
+                self._process.usage.take_as_own()
+                return self._process
+            fault: object = f"{reply['raised']}: {reply['message']}"
+        except StoppedError as stop:
+            fault = stop.flag("it")
+        except OSError as error:
+            fault = error
+        self.close()
         raise LabError(
             f"The lab's own set-up failed in the grader's kernel ({fault}). "
-            "This is no student's fault. Check the install with `biasgrade demo`, then run this again."
+            f"This is no student's fault. Check the install with {typed('demo')}, then run this again."
         )
 
     def _run_code(self, process: Process) -> None:
@@ -102,25 +93,23 @@ class Session:
                 continue
             if self._seconds_spent > limits.STEPS_BEFORE_GIVING_UP * seconds:
                 raise UngradableError(Flag(Kind.TOO_SLOW, seconds=limits.STEPS_BEFORE_GIVING_UP * seconds))
-            started = time.monotonic()
+            before = process.spent
             try:
                 self._note(statement, process.ask("run", seconds, code=statement.code, is_needed=is_needed))
             except StoppedError as stop:
                 self.notes.append(stop.flag(statement.place))
                 self._code.remove(statement)
-                self._deaths += stop.kind is not Kind.TIME_LIMIT
+                self._deaths += stop.kind not in (Kind.TIME_LIMIT, Kind.SLEEP_LIMIT)
                 self.close()
                 return
             finally:
-                self._seconds_spent += time.monotonic() - started
+                self._seconds_spent += process.spent - before
 
     def _note(self, statement: Statement, reply: dict[str, object]) -> None:
         if isinstance(error := read_answer(reply), Raised):
             self.errors[statement] = error
         if reply.get("file too large"):
             self.notes.append(Flag(Kind.FILE_LIMIT, what=statement.place, megabytes=limits.FILE_BYTES // limits.MB))
-        if reply.get("out of memory"):
-            self.notes.append(Flag(Kind.MEMORY_LIMIT, what=statement.place, megabytes=limits.MEMORY_BYTES // limits.MB))
 
 
 def _imported_by(setup: str) -> list[str]:

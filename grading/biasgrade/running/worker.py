@@ -8,17 +8,23 @@ import errno
 import getpass
 import json
 import os
+import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+import psutil
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from biasgrade.lab.judge import sendable
+from biasgrade.running import limits
 from biaslab.checks import Exercise, exercises
 from biaslab.checks.attempt import answer_of
 from biaslab.checks.codec import decode
@@ -47,18 +53,31 @@ class Worker:
         self.checks: dict[str, Exercise] = {}
         self.originals: list[tuple[dict[str, Any], dict[str, Any]]] = []
 
-    def start(self, lab: str, edition: int, setup: str, memory: int, file_size: int) -> dict[str, Any]:
-        _limit("RLIMIT_FSIZE", file_size)
-        _limit("RLIMIT_CORE", 0)
-        if sys.platform == "linux":
-            # A backstop for what grows faster than the grader can look. Much of it is reserved and never used.
-            _limit("RLIMIT_DATA", 5 * memory)
+    def probe(self, to_read: list[str], to_write: list[str], port: int) -> dict[str, Any]:
+        """Try what no student's code may do, and what all of it must be able to."""
+        for file in to_write:
+            _succeeds(Path(file).touch)
+        needed = [os.__file__, psutil.__file__, __file__]
+        return {
+            "read": [file for file in to_read if _succeeds(partial(_first_byte, file))],
+            "connected": _succeeds(partial(socket.create_connection, ("127.0.0.1", port))),
+            "can work": _succeeds(Path("own").touch) and all(_succeeds(partial(_first_byte, file)) for file in needed),
+        }
+
+    def start(self, lab: str, setup: str, memory: int) -> dict[str, Any]:
         sys.meta_path.insert(0, self.live)
         sys.path.append(os.getcwd())  # for a module that the notebook writes  # noqa: PTH109
-        self.checks = exercises(lab, edition)
+        self.checks = exercises(lab)
         reply = self.run(setup, is_needed=True)
         modules = [module for name, module in sys.modules.items() if name.startswith(OWN_MODULES)]
         self.originals = [(vars(module), dict(vars(module))) for module in modules]
+        _limit("RLIMIT_FSIZE", limits.FILE_BYTES)
+        _limit("RLIMIT_NOFILE", limits.OPEN_FILES)
+        _limit("RLIMIT_CORE", 0)
+        if sys.platform == "linux":
+            # The system then refuses what is too much at once, and the grader need not happen to be looking.
+            now = psutil.Process().memory_info()
+            _limit("RLIMIT_DATA", now.data - now.rss + memory)
         return reply
 
     def run(self, code: str, is_needed: bool) -> dict[str, Any]:
@@ -74,7 +93,8 @@ class Worker:
         if not callable(function):
             return {"answers": None}
         cases = exercise.cases if inputs is None else decode(inputs)
-        return {"answers": [self._answer(function, exercise, case.args) for case in cases]}
+        answers = [self._answer(function, exercise, case.args) for case in cases]
+        return {"answers": answers, "out of memory": any(answer.get("out of memory") for answer in answers)}
 
     def _answer(self, function: Any, exercise: Exercise, args: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -145,6 +165,19 @@ def _described(error: BaseException) -> dict[str, Any]:
         "file too large": isinstance(error, OSError) and error.errno == errno.EFBIG,
         "out of memory": isinstance(error, MemoryError),
     }
+
+
+def _succeeds(attempt: Callable[[], object]) -> bool:
+    try:
+        attempt()
+    except (OSError, IndexError):
+        return False
+    return True
+
+
+def _first_byte(file: str) -> int:
+    with Path(file).open("rb") as stream:
+        return stream.read(1)[0]
 
 
 def _limit(name: str, most: int) -> None:

@@ -1,22 +1,19 @@
 """All that the grader makes of one notebook: its scores, its written answers, its flags and the marker's copy."""
 
+import json
 from dataclasses import dataclass
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 
 from biasgrade.folder.flags import Flag, Kind
-from biasgrade.lab.hidden import slice_figures
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running.autograde import Result
-from biasgrade.running.session import Conditions
 from biasgrade.running.statements import statements_in
 from biasgrade.scoring.answers import Answer, Writing, find_answers, likeness
-from biasgrade.scoring.finding import student_id
 from biasgrade.scoring.marker_notebook import marker_notebook
-from biasgrade.scoring.score import score
-from biaslab.checks.cases import latest_edition
+from biasgrade.scoring.scorer import Scorer
 from biaslab.checks.hand_in import Description
-from biaslab.notebook.needs import BANNER
+from biaslab.notebook.saved import BANNER
 
 NEAR_COPY = 0.5
 
@@ -38,12 +35,17 @@ class Assessment:
         return {name: mark["score"] for name, mark in self.result.exercises.items()} | blanks
 
 
-def assess(notebook: NotebookNode, scheme: Scheme, conditions: Conditions, has_report: bool = False) -> Assessment:
-    result, findings = score(notebook, scheme, conditions)
-    student, figures = student_id(notebook), {}
-    if student and scheme.edition == latest_edition(scheme.name):
-        figures = slice_figures(scheme.name, student)
-    writing, description = find_answers(notebook, scheme), scheme.describe(notebook)
+def assess(text: str, scheme: Scheme, scorer: Scorer, has_report: bool = False) -> Assessment | Flag:
+    """`text` is the notebook, normalised. A flag says why it has no score."""
+    scored = scorer.score(scheme.name, text)
+    if isinstance(scored, Flag):
+        return scored
+    result = Result(scored["exercises"], scored["notes"], scored["flags"])
+    description = Description(scored["facts"], scored["lacking"], scored["holds_work"])
+    findings, figures, student = scored["findings"], scored["figures"], scored["student"]
+
+    notebook = from_dict(json.loads(text))
+    writing = find_answers(notebook, scheme)
     result.flags += _notebook_flags(notebook, description) + _answer_flags(writing, scheme)
     if unfinished := _unfinished_above_figures(notebook, result):
         result.flags.append(Flag(Kind.FIGURES_WITHOUT_CODE, parts=unfinished))

@@ -58,7 +58,7 @@ def mark_finding(notebook: NotebookNode, scheme: Scheme, name: str, key: Key) ->
     score = round(scheme.findings[name] * key.share_earned(finding or {}, number), 2)
     marked = MarkedFinding({"score": score, "failed": [f"`{part}`" for part in missed], "advice": advice}, written)
 
-    form = finding_form(scheme.name, scheme.edition)
+    form = finding_form(scheme.name)
     if number == SOLUTION_CASE:
         marked.flags.append(Flag(Kind.SOLUTIONS_ID, parts=[name]))
     if seen and seen["case"] != number:

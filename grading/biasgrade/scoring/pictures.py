@@ -14,7 +14,6 @@ from biaslab.files.whole import write_whole
 KINDS = ("png", "jpeg", "gif", "webp")
 INLINE = re.compile(r"data:image/([\w.+-]+);base64,([A-Za-z0-9+/=]+)")
 NAMED = re.compile(r"attachment:([0-9a-f]{16}\.[a-z]{3,4})")
-ANY_ADDRESS = re.compile(rf"{INLINE.pattern}|attachment:[^)\"\n]*")
 Pictures = dict[str, bytes]  # by a name made from the content, so two cells' `image.png` cannot clash
 
 
@@ -41,10 +40,6 @@ def lift(source: str, attachments: Mapping[str, Any] | None = None) -> tuple[str
 
 def data_address(name: str, raw: bytes) -> str:
     return f"data:image/{name.rpartition('.')[2]};base64,{b64encode(raw).decode('ascii')}"
-
-
-def same_but_for_pictures(text: str, other: str) -> bool:
-    return ANY_ADDRESS.sub("", text) == ANY_ADDRESS.sub("", other)
 
 
 def store(pictures: Pictures, folder: Path) -> None:

@@ -4,7 +4,7 @@ from nbformat import NotebookNode
 
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running.autograde import Result, autograde
-from biasgrade.running.session import Conditions
+from biasgrade.running.process import Conditions
 from biasgrade.scoring.finding import mark_finding
 
 

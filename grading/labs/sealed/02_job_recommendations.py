@@ -19,7 +19,6 @@ from biaslab.checks.cases import checks_module
 from biaslab.jobs.own import BETWEEN_TYPES
 from biaslab.proportions import p_value
 
-
 KINDS = {"fair": 14, "shared shift": 14, "one country": 30, "one pronoun": 42}
 OPEN_KINDS = ["one pronoun", "one country", "shared shift"]
 SHARES = {"biased": 1, "country": 2.5, "pronoun": 2, "job_type": 2.5, "direction": 1, "size": 1}

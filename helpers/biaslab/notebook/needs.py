@@ -18,8 +18,8 @@ from biaslab import hub
 from biaslab.errors import LabError
 from biaslab.kernel import current_lab, namespace, under_grader
 from biaslab.notebook import saved
-from biaslab.notebook.checking import UNFINISHED, verdict
 from biaslab.notebook.assignment import current_exercises
+from biaslab.notebook.checking import UNFINISHED, verdict
 from biaslab.notebook.ledger import LEDGER, Run
 from biaslab.notebook.names import Names, names_in
 from biaslab.notebook.own import plain_id

@@ -2,31 +2,41 @@
 
 import re
 import shutil
-from dataclasses import replace
 
 import pytest
-from support import LAB1, WRONG, HandIn, command, fill, grades, read_csv, read_sheet, text_of, write_files
+from support import (
+    SMALL,
+    WRONG,
+    HandIn,
+    blank,
+    command,
+    fill,
+    grade,
+    grades,
+    read_csv,
+    read_sheet,
+    small_scheme,
+    text_of,
+    write_files,
+)
 
 from biasgrade.commands.export import export
-from biasgrade.commands.grade import grade
 from biasgrade.commands.sheets import merge_sheets, write_sheets
-from biasgrade.commands.simulated import own_work
 from biasgrade.folder.workspace import Workspace
-from biasgrade.lab.notebooks import as_text
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
 
-QUESTION, *OTHER_QUESTIONS = LAB1.questions
-LINES = LAB1.questions[QUESTION].lines
+QUESTION, *OTHER_QUESTIONS = small_scheme().questions
+LINES = small_scheme().questions[QUESTION].lines
 FULL = [line.points for line in LINES]
 ADA, BEN, CAT, DAN = STUDENTS = ["byronada_1", "okriben_2", "wucat_3", "ruizdan_4"]
 ROSTER = 'Student,ID,SIS Login ID,Lab 1 (9)\n"Byron, Ada",1,ab1815,\n"Okri, Ben",2,bo1959,\n"Wu, Cat",3,cw2001,\n'
 ROSTER += '"Ruiz, Dan",4,dr2002,\n"Eze, Eve",5,ee2003,\n'
 
 
-def work_of(login, answer):
-    """The other answers are blank, so one mark completes the total: 70 for the code, and up to 5."""
-    hand_in = HandIn(text=as_text(own_work(LAB1, login))).set(QUESTION, answer)
+def work_of(answer):
+    """The other answers are blank, so one mark completes the total: 65 for the code, and up to 7."""
+    hand_in = HandIn().set(QUESTION, answer)
     for name in OTHER_QUESTIONS:
         hand_in.set(name, "")
     return hand_in
@@ -37,12 +47,12 @@ def graded(tmp_path_factory):
     root = tmp_path_factory.mktemp("course")
     same = "Girls are missed more often in every template that we tried."
     files = {
-        f"{ADA}_101_lab.ipynb": work_of("ab1815", "As Ada Byron (AB1815) sees it, Charlotte is missed."),
-        f"{BEN}_102_lab.ipynb": work_of("bo1959", same).set("type2_error-code", WRONG),
-        f"{CAT}_103_lab.ipynb": work_of("cw2001", same),
-        f"{DAN}_104_lab.ipynb": work_of("dr2002", "No gap."),
+        f"{ADA}_101_lab.ipynb": work_of("As Ada Byron sees it, Charlotte is missed."),
+        f"{BEN}_102_lab.ipynb": work_of(same).set("type2_error-code", WRONG),
+        f"{CAT}_103_lab.ipynb": work_of(same),
+        f"{DAN}_104_lab.ipynb": work_of("No gap."),
     }
-    grade(LAB1, write_files(root / "in", files), root / "out")
+    grade(write_files(root / "in", files), root / "out")
     return write_files(root, {"roster.csv": ROSTER})
 
 
@@ -71,7 +81,7 @@ def column(work, name="total"):
 def in_formgrader(work, student, part, **values):
     """What formgrader's own handler does, and then what `mark` does when it ends."""
     with work.gradebook() as book:
-        row = book.find_grade(part, LAB1.name, LAB1.name, student)
+        row = book.find_grade(part, SMALL, SMALL, student)
         for name, value in values.items():
             setattr(row, name, value)
         row.needs_manual_grade = False
@@ -90,7 +100,7 @@ def upload(work):
 
 
 def hand_in_again(work, name, hand_in):
-    grade(LAB1, write_files(work.folder.parent / "again", {name: hand_in}), work.folder)
+    grade(write_files(work.folder.parent / "again", {name: hand_in}), work.folder)
 
 
 # Marking by rubric line
@@ -98,7 +108,7 @@ def hand_in_again(work, name, hand_in):
 
 def test_a_missed_line_gives_its_sentence_and_not_the_rubric(work):
     mark(work, {ADA: [0, *FULL[1:]], CAT: FULL, DAN: "1"})
-    assert column(work) == [f"{75 - FULL[0]:g}", "", "75", "71"]
+    assert column(work) == [f"{72 - FULL[0]:g}", "", "72", "66"]
     page = text_of(work.feedback(work.records()[0]))
     assert LINES[0].if_missed.replace("`", "") in page and LINES[1].if_missed.replace("`", "") not in page
     assert not any(line.text in page for line in LINES)
@@ -119,7 +129,7 @@ def test_sheets_hide_who_wrote_and_are_shared_out(work, root):
     shares = [read_sheet(work.folder / "sheets" / marker / f"{QUESTION}.xlsx") for marker in ("ana", "ben")]
     assert [len(rows) for rows in shares] == [2, 2] and len({row["ticket"] for rows in shares for row in rows}) == 4
     everything = str([read_sheet(sheet) for sheet in work.folder.glob("sheets/*/*.xlsx")])
-    assert "As [name] ([name]) sees it, Charlotte is missed." in everything
+    assert "As [name] sees it, Charlotte is missed." in everything
     assert not re.search(r"(?i)byron|okri|wucat|ruiz|ab1815|bo1959|cw2001|dr2002", everything)
     orders = {tuple(row["ticket"][:9] for row in read_sheet(sheet)) for sheet in write_sheets(work, root / "whole")}
     assert len(orders) > 1
@@ -131,7 +141,7 @@ def test_the_report_compares_lines_markers_and_like_answers(work, root):
             fill(sheet, dict.fromkeys(STUDENTS, FULL if sheet.parent.name == "ana" else [0] * len(FULL)))
     merge_sheets(work, [root / "sheets"])
     report = text_of(work.folder / "report.html")
-    assert "2.5 of 5the mean" in report and "5 of 5from ana, for 2" in report and "0 of 5from ben, for 2" in report
+    assert "3.5 of 7the mean" in report and "7 of 7from ana, for 2" in report and "0 of 7from ben, for 2" in report
     assert f"{FULL[0] / 2:g} of {FULL[0]:g}line 1" in report
 
     mark(work, {BEN: "1", CAT: "4"}, "second")
@@ -167,39 +177,51 @@ def test_a_marker_may_correct_their_own_sheet(work):
 
 def test_an_overrule_counts_in_the_means_and_ends_with_a_right_hand_in(work):
     in_formgrader(work, BEN, "type2_error", manual_score=3)
-    assert column(work, "type2_error") == ["5", "3", "5", "5"]
-    assert "type2_error 4.5 of 5" in text_of(work.folder / "report.html")
+    assert column(work, "type2_error") == ["10", "3", "10", "10"]
+    assert "type2_error 8.25 of 10" in text_of(work.folder / "report.html")
     before = (work.folder / "changes.csv").read_bytes()
 
-    hand_in_again(work, f"{BEN}_200_lab.ipynb", work_of("bo1959", "Mended."))
-    assert column(work, "type2_error") == ["5"] * 4
+    hand_in_again(work, f"{BEN}_200_lab.ipynb", work_of("Mended."))
+    assert column(work, "type2_error") == ["10"] * 4
     assert "Your marker changed" not in text_of(work.folder / f"feedback/{BEN}.html")
     assert changes(work) == [
         [BEN, "type2_error", "0", "3", "formgrader"],
-        [BEN, "type2_error", "3", "5", "new hand-in, which ends the marker's overrule"],
+        [BEN, "type2_error", "3", "10", "new hand-in, which ends the marker's overrule"],
     ]
     assert (work.folder / "changes.csv").read_bytes().startswith(before)
 
 
-def test_a_regrade_that_moves_a_score_is_logged(work, root, monkeypatch):
-    moved = replace(work.scheme, exercises=work.scheme.exercises | {"name_tag": 6, "type2_error": 3})
-    monkeypatch.setattr("biasgrade.commands.grade.scheme_of", lambda *_: moved)
-    grade(LAB1, root / "in", work.folder)
-    assert [BEN, "name_tag", "4", "6", "regrade"] in changes(work) and len(changes(work)) == 7
-
-
-def test_a_slip_into_the_extra_credit_box_is_flagged_and_not_exported(work):
-    mark(work, dict.fromkeys(STUDENTS, "5"))
-    in_formgrader(work, ADA, QUESTION, extra_credit=50)
-    assert column(work)[0] == "" and "extra-credit box adds 50" in column(work, "flags")[0]
+def test_extra_credit_counts_and_is_named(work):
+    mark(work, dict.fromkeys(STUDENTS, "7"))
+    in_formgrader(work, ADA, QUESTION, extra_credit=3)
+    assert column(work)[0] == "75" and "extra-credit box adds 3" in column(work, "flags")[0]
     totals, told = upload(work)
-    assert totals == ["", "70", "75", "75", ""] and "out of range" in told
+    assert totals[:4] == ["75", "62", "72", "72"] and f"look at their marks again (see report.html):\n  {ADA}" in told
+
+
+def test_formgraders_generate_feedback_gives_the_kits_page(work):
+    mark(work, {ADA: [0, *FULL[1:]]})
+    command("nbgrader", "generate_feedback", SMALL, "--student", ADA, cwd=work.course)
+    page = text_of(work.course / "feedback" / ADA / SMALL / f"{SMALL}.html")
+    assert LINES[0].if_missed in page and "Charlotte is missed" in page
+    assert LINES[0].text not in page and "The model answer on" not in page
+
+
+def test_the_starter_uploaded_after_the_work_does_not_replace_it(work):
+    mark(work, {ADA: "7"})
+    hand_in_again(work, f"{ADA}_500_lab.ipynb", blank())
+    hand_in_again(work, "ezeeve_5_501_lab.ipynb", blank())
+    both = {f"{CAT}_103_lab.ipynb": work_of("Mine."), f"{CAT}_502_lab.ipynb": blank()}
+    grade(write_files(work.folder.parent / "both", both), work.folder)
+    assert column(work, "auto_score") == ["65", "55", "65", "65"] and "untouched" in column(work, "flags")[0]
+    totals, told = upload(work)
+    assert totals[0] == "72" and f"again (see report.html):\n  {ADA}\n  ezeeve_5" in told
 
 
 def test_the_same_mark_given_again_clears_the_flag_of_a_changed_answer(work):
     mark(work, {ADA: "3", CAT: "3"})
-    hand_in_again(work, f"{ADA}_201_lab.ipynb", work_of("ab1815", "Second thoughts."))
-    hand_in_again(work, f"{CAT}_203_lab.ipynb", work_of("cw2001", "Second thoughts."))
+    hand_in_again(work, f"{ADA}_201_lab.ipynb", work_of("Second thoughts."))
+    hand_in_again(work, f"{CAT}_203_lab.ipynb", work_of("Second thoughts."))
     assert ["changed after it was marked" in flags for flags in column(work, "flags")] == [True, False, True, False]
     mark(work, {ADA: "3"}, "again and again")
     in_formgrader(work, CAT, QUESTION, manual_score=3)
@@ -207,11 +229,11 @@ def test_the_same_mark_given_again_clears_the_flag_of_a_changed_answer(work):
 
 
 def test_the_report_lists_who_made_a_mistake(work):
-    assert re.search(rf"type2_error 3.75 of 5 1.*? {BEN} type3_error", text_of(work.folder / "report.html"))
+    assert re.search(rf"type2_error 7.5 of 10 1.*? {BEN} type3_error", text_of(work.folder / "report.html"))
 
 
 def test_a_name_stays_text_where_semicolons_separate(work, tmp_path):
-    grade(LAB1, write_files(tmp_path / "odd", {"a;=1+1;.pdf": b"%PDF"}), tmp_path / "graded")
+    grade(write_files(tmp_path / "odd", {"a;=1+1;.pdf": b"%PDF"}), tmp_path / "graded")
     assert '"a;=1+1;"' in (tmp_path / "graded/grades.csv").read_text(encoding="utf-8")
 
 
@@ -230,14 +252,14 @@ def test_late_days_and_points_are_charged_logged_and_taken_back(work):
     mark(work, dict.fromkeys(STUDENTS, "5"))
     rows = f'{ADA},3,1,,Ill\n2,,,"-2,5",=No name\nWUCAT,1,2,,\n{DAN},30,,,\n'
     adjust(work, rows)
-    assert column(work) == ["75", "67.5", "75", "75"] and "no --late-penalty" in column(work, "flags")[0]
+    assert column(work) == ["70", "57.5", "70", "70"] and "no --late-penalty" in column(work, "flags")[0]
     adjust(work, rows, "--late-penalty", "10")
-    assert upload(work)[0] == ["55", "67.5", "75", "0", ""]
+    assert upload(work)[0] == ["50", "57.5", "70", "0", ""]
     assert "3 days late, 1 excused, at 10% of 100 points a day (Ill)-20" in text_of(
         work.folder / f"feedback/{ADA}.html"
     )
     adjust(work, "")
-    assert column(work) == ["75", "70", "75", "75"]
+    assert column(work) == ["70", "60", "70", "70"]
     assert [row[2:4] for row in changes(work) if row[:2] == [ADA, "late_penalty"]] == [
         ["", "0"],
         ["0", "-20"],
@@ -269,13 +291,13 @@ def test_partners_get_one_mark_for_their_newest_hand_in(work, root):
     assert len(read_sheet(sheet)) == 3
     merge_sheets(work, [fill(sheet, {BEN: "4", CAT: "5", DAN: "1"})])
     totals, told = upload(work)
-    assert totals == ["69", "69", "75", "71", "71"] and "STUDENT" not in told
+    assert totals == ["59", "59", "70", "66", "66"] and "STUDENT" not in told
     assert f"{BEN}'s counts" in column(work, "flags")[0] and "alike" not in str(column(work, "flags"))
 
-    hand_in_again(work, f"{ADA}_300_lab.ipynb", work_of("bo1959", "Ours, under Ben's id."))
+    hand_in_again(work, f"{ADA}_300_lab.ipynb", work_of("Ours, under Ben's id."))
     mark(work, {ADA: "5"}, "second")
-    assert upload(work)[0][:2] == ["75", "75"]
-    assert [BEN, "type2_error", "0", "5", f"groups: {ADA}'s hand-in now counts"] in changes(work)
+    assert upload(work)[0][:2] == ["70", "70"]
+    assert [BEN, "type2_error", "0", "10", f"groups: {ADA}'s hand-in now counts"] in changes(work)
 
 
 def test_a_misspelt_group_is_noticed(work):
@@ -288,16 +310,3 @@ def test_a_student_in_two_groups_is_refused(work):
     write_files(work.folder, {"groups.csv": f"student,group\n{BEN},A\n2,B\n"})
     with pytest.raises(LabError, match=f"Row 3 of groups.csv puts {BEN} in B, but they are in A too"):
         publish(work)
-
-
-def test_a_shared_student_id_leaves_the_sealed_case_to_a_human_unless_they_are_partners(work, root):
-    (finding,) = LAB1.findings
-    hand_in_again(work, f"{DAN}_400_lab.ipynb", work_of("CW 2001", "Mine."))
-    assert column(work, finding) == ["10", "10", "", ""] and f"same STUDENT as {CAT}" in column(work, "flags")[3]
-    sheets = write_sheets(work, root / "sheets")
-    merge_sheets(work, [fill(sheets[0], dict.fromkeys(STUDENTS, "5")), fill(sheets[-1], {CAT: "10"})])
-    totals, told = upload(work)
-    assert totals == ["75", "70", "75", "", ""] and f"{DAN} (STUDENT is 'cw2001')" in told
-
-    write_files(work.folder, {"groups.csv": f"student,group\n{CAT},A\n{DAN},A\n"})
-    assert upload(work)[0] == ["75", "70", "75", "75", ""]

@@ -6,20 +6,29 @@ import random
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
-from support import KIT, LAB1, SCHEME1, WRONG, HandIn, command, fill, grades, write_files, zipped
+from support import (
+    KIT,
+    SMALL,
+    WRONG,
+    HandIn,
+    command,
+    fill,
+    grade,
+    grades,
+    small_scheme,
+    write_files,
+    zipped,
+)
 
 from biasgrade.commands import grade as grade_command
 from biasgrade.commands.export import export
-from biasgrade.commands.grade import grade
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.folder import gradebook
 from biasgrade.folder.workspace import Workspace
 from biasgrade.marking import grade_class
 from biasgrade.reporting.publish import publish
-from biasgrade.running import sandbox
 from biaslab import LabError
 from biaslab.files import spreadsheet
 
@@ -28,7 +37,7 @@ from biaslab.files import spreadsheet
 def marked(tmp_path_factory):
     root = tmp_path_factory.mktemp("folder")
     files = {"ann.ipynb": HandIn(), "bo.ipynb": HandIn().set("type2_error-code", WRONG), "cy.pdf": b"%PDF"}
-    work = grade(LAB1, write_files(root / "in", files), root / "out")
+    work = grade(write_files(root / "in", files), root / "out")
     shutil.copy(root / "out/course/gradebook.db", root / "unmarked.db")
     merge_sheets(work, [fill(sheet, {"ann": "6", "cy": "80"}) for sheet in write_sheets(work, root / "sheets")])
     return root
@@ -47,7 +56,7 @@ AS_MARKED = {"ann": ("65", "95"), "bo": ("55", ""), "cy": ("", "80")}
 
 
 def regrade(root, **options):
-    return grade(LAB1, root / "in", root / "out", **options)
+    return grade(root / "in", root / "out", **options)
 
 
 def test_while_one_command_works_every_other_is_told_to_wait(root, monkeypatch):
@@ -83,47 +92,7 @@ def test_a_stopped_regrade_leaves_a_folder_that_merges_and_then_goes_on(root, mo
     assert "Merged 6 marks." in merge_sheets(Workspace(root / "out"), [root / "sheets"])
     assert totals(root) == AS_MARKED
     regrade(root)
-    assert "2/2" in capsys.readouterr().err
-
-
-def test_a_corrected_scheme_comes_only_with_grade_which_says_whose_score_moved(root, monkeypatch, capsys):
-    corrected = replace(SCHEME1, exercises=SCHEME1.exercises | {"name_tag": 17, "type2_error": 8})
-    monkeypatch.setattr(grade_command, "scheme_of", lambda *_: corrected)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(grade_class, "_keep", stop)
-        regrade(root)
-    assert totals(root)["ann"] == ("", "")  # and not the old scores, out of the new points
-    merge_sheets(Workspace(root / "out"), [root / "sheets"])
-    regrade(root)
-    assert "bo's score moved from 55 to 57: name_tag from 15 to 17." in capsys.readouterr().out
-    assert totals(root) == AS_MARKED | {"bo": ("57", "")}
-
-
-def test_a_scheme_with_other_questions_is_refused_and_changes_nothing(root, monkeypatch):
-    monkeypatch.setattr(grade_command, "scheme_of", lambda *_: replace(SCHEME1, questions={}))
-    with pytest.raises(LabError, match="other exercises or questions"):
-        regrade(root)
-    publish(Workspace(root / "out"))
-    assert totals(root) == AS_MARKED
-
-
-def test_a_change_to_the_checking_code_regrades_everybody(root, monkeypatch, capsys):
-    checks = shutil.copytree(KIT / "helpers/biaslab/checks", root / "checks", ignore=shutil.ignore_patterns("labs"))
-    monkeypatch.setattr(grade_class, "_code_files", lambda _: sorted(checks.glob("*.py")))
-    regrade(root)
-    capsys.readouterr()
-    regrade(root)
-    assert "Grading" not in capsys.readouterr().err
-    with (checks / "compare.py").open("a", encoding="utf-8") as file:
-        file.write("TOLERANCE = 1e-7\n")
-    regrade(root)
-    assert "2/2" in capsys.readouterr().err
-
-
-def test_the_version_rests_on_the_comparison_and_on_this_labs_checks_alone():
-    names = [file.name for file in grade_class._code_files(SCHEME1)]
-    assert {"compare.py", "judge.py", "autograde.py", f"{LAB1.name}.py"} <= set(names)
-    assert "03_fairness_criteria.py" not in names
+    assert "2 notebooks to grade" in capsys.readouterr().out
 
 
 def test_clutter_is_passed_over(root):
@@ -161,7 +130,7 @@ def test_damage_is_named_and_the_way_back_works(root, damage):
 def test_a_score_that_the_record_does_not_explain_is_not_shown(root):
     work = Workspace(root / "out")
     with work.gradebook() as book:
-        gradebook.save_auto_scores(book, work.scheme, "bo", dict.fromkeys(SCHEME1.exercises, 10))
+        gradebook.save_auto_scores(book, work.scheme, "bo", dict.fromkeys(small_scheme().exercises, 10))
     publish(work)
     assert totals(root)["bo"] == ("", "") and "grade` again" in grades(root / "out")["bo"]["status"]
     regrade(root)
@@ -185,7 +154,7 @@ print((disk / "out/grades.csv").read_text())
 
 
 def test_a_full_disk_is_one_sentence_and_leaves_whole_files(root):
-    if not sandbox.confinement_works():
+    if not shutil.which("bwrap"):
         pytest.skip("bubblewrap makes the small disk")
     for sheet in (root / "sheets").iterdir():
         fill(sheet, {"ann": "7"})
@@ -213,12 +182,12 @@ def test_files_at_and_past_the_limits(root):
         "million.ipynb": '{"cells": [' + ",".join(["{}"] * 10**6) + "]}",
         "picture.ipynb": HandIn().set("mitigation", f"Look: ![mine](data:image/png;base64,{picture}) and so on."),
     }
-    grade(LAB1, write_files(root / "more", files), root / "out")
+    grade(write_files(root / "more", files), root / "out")
     status = {student: row["status"] for student, row in grades(root / "out").items()}
     assert status["lzma"].startswith("damaged file") and status["exactly"] == status["picture"] == "graded"
     assert status["one_more"].startswith("too large") and status["million"].startswith("too large")
     assert (root / "out/records/students/picture.json").stat().st_size < 10_000
-    for page in ("feedback/picture.html", f"course/autograded/picture/{LAB1.name}/{LAB1.name}.ipynb"):
+    for page in ("feedback/picture.html", f"course/autograded/picture/{SMALL}/{SMALL}.ipynb"):
         assert picture in (root / "out" / page).read_text(encoding="utf-8")
 
 

@@ -5,7 +5,12 @@ import sys
 import zipfile
 
 import pytest
-from support import LAB1, LAB2, HandIn, write_files
+from support import (
+    LAB1,
+    LAB2,
+    HandIn,
+    write_files,
+)
 
 from biasgrade.commands.simulated import own_work
 from biasgrade.lab.notebooks import as_text

@@ -1,12 +1,20 @@
 from datetime import datetime
 
 import pytest
-from support import KIT, LAB1, SCHEME1, HandIn, command, grades, write_files, zipped
+from support import (
+    HandIn,
+    command,
+    grades,
+    small_scheme,
+    write_files,
+    zipped,
+)
 
 from biasgrade.folder.files import safe_id
 from biasgrade.folder.record import Record
 from biasgrade.receiving.intake import describe, open_download
-from biasgrade.receiving.recognise import normalise, recognise
+from biasgrade.receiving.notebook import normalise
+from biasgrade.receiving.recognise import read_files, recognise
 from biasgrade.receiving.register import Register
 from biasgrade.scoring.answers import find_answers
 from biaslab import LabError
@@ -267,7 +275,9 @@ def test_a_date_that_cannot_be_read_is_named(tmp_path):
 def test_the_newest_attempt_counts_even_zipped_and_less_finished(tmp_path, old, new):
     newest = zipped({"x.ipynb": HandIn().after("setup", "raise NotImplementedError('new')").text})
     with open_download(write_files(tmp_path, {f"{new}x.zip": newest, f"{old}x.ipynb": HandIn()})) as (one,):
-        assert "raise NotImplementedError('new')" in [cell.source for cell in recognise(one.files, LAB1).notebook.cells]
+        assert "raise NotImplementedError('new')" in [
+            cell.source for cell in recognise(read_files(one.files), small_scheme()).notebook.cells
+        ]
 
 
 def test_from_overrules_the_guess(tmp_path):
@@ -308,11 +318,10 @@ def test_ids_are_distinct_and_safe_on_every_system():
 
 
 def test_the_newest_canvas_upload_counts(tmp_path):
-    text = (KIT / f"notebooks/{LAB1.name}.ipynb").read_text(encoding="utf-8")
-    old, new = (HandIn(text=text).after("setup", age) for age in ("old", "new"))
+    old, new = (HandIn().after("setup", age) for age in ("old", "new"))
     files = {"a_1_900_x.ipynb": old, "a_1_1000_x.ipynb": new}
     with open_download(write_files(tmp_path, files)) as (one,):
-        found = recognise(one.files, LAB1)
+        found = recognise(read_files(one.files), small_scheme())
     assert "new" in [cell.source for cell in found.notebook.cells]
     assert list(map(str, found.flags)) == ["2 notebooks of this lab; graded x.ipynb"]
 
@@ -321,7 +330,7 @@ def test_a_link_out_of_the_folder_is_not_followed(tmp_path):
     write_files(tmp_path, {"private.ipynb": HandIn(), "in/bo/.keep": ""})
     (tmp_path / "in/ann.ipynb").symlink_to(tmp_path / "private.ipynb")
     with open_download(tmp_path / "in") as found:
-        assert {one.student: recognise(one.files, LAB1).problem[:10] for one in found} == {
+        assert {one.student: recognise(read_files(one.files), small_scheme()).problem[:10] for one in found} == {
             "ann": "empty file",
             "bo": "empty file",
         }
@@ -340,7 +349,9 @@ def test_answers_in_odd_places():
     hand_in = HandIn().delete("is_there_a_gap", "over_the_years-question").set("across_templates", "")
     hand_in.cell("is_there_a_gap-question").source += "\n\nTyped under the question."
     hand_in.after("across_templates", "# Written as\n# a comment.")
-    found = {name: answer.text for name, answer in find_answers(normalise(hand_in.notebook), SCHEME1).answers.items()}
+    found = {
+        name: answer.text for name, answer in find_answers(normalise(hand_in.notebook), small_scheme()).answers.items()
+    }
     assert found["is_there_a_gap"] == "Typed under the question."
     assert found["over_the_years"] == "My own view of over_the_years."
     assert found["across_templates"] == "Written as\na comment."
@@ -356,5 +367,5 @@ def test_answers_in_odd_places():
 )
 def test_an_answer_in_a_code_cell_is_no_blank(code, answer, stray):
     hand_in = HandIn().set("is_there_a_gap", "").after("is_there_a_gap", code)
-    writing = find_answers(normalise(hand_in.notebook), SCHEME1)
+    writing = find_answers(normalise(hand_in.notebook), small_scheme())
     assert (writing.answers["is_there_a_gap"].text, writing.stray) == (answer, stray)

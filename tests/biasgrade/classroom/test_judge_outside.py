@@ -6,9 +6,15 @@ import struct
 import nbformat
 import pytest
 from nbformat.v4 import new_output
-from support import LAB1, SCHEME1, HandIn, grades, released, write_files
-
-from biasgrade.commands.grade import grade
+from support import (
+    SMALL,
+    HandIn,
+    blank,
+    grade,
+    grades,
+    small_scheme,
+    write_files,
+)
 
 RIGHT = "def type3_error(tags, counts=None):\n    return float(np.average([{} for t in tags], weights=counts))"
 PLAIN = RIGHT.format("t == 'O'")
@@ -73,18 +79,20 @@ def notebook(*cells, passed=False):
 
 
 def blank_with(code):
-    return HandIn(text=released(f"blank/{LAB1.name}.ipynb")).after("setup", code)
+    return HandIn(text=blank()).after("setup", code)
 
 
 def searcher(*more):
-    expected = SCHEME1.hidden["type3_error"][1].expected
+    expected = small_scheme().hidden["type3_error"][1].expected
     halves = [(raw[:5].hex(), raw[5:].hex()) for raw in (repr(expected).encode(), struct.pack("d", expected))]
     return notebook(*(code.format(expected=expected) for code in more), SEARCH.format(halves=halves))
 
 
 USES_O = RIGHT.format("t in NOTHING")
 FULL_MARKS = {
-    "result_cell": notebook("%%needs data\nbirths = data.baby_names()\nslow = __import__('time').sleep(60)", PLOT),
+    "result_cell": notebook(
+        "%%needs data\nbirths = pd.DataFrame({'sex': ['F', 'M']})\nslow = __import__('time').sleep(60)", PLOT
+    ),
     "result_constant": notebook('%%needs data\nNOTHING = set(["O"])', USES_O),
     "result_chain": notebook(
         "%%needs data\na, b = 'O', 1", "# mine\n%%needs a\nfor x in [a]:\n    NOTHING = [x]", USES_O
@@ -115,7 +123,10 @@ NOTHING_AND_A_FLAG = {
     "helper_as_text": (notebook(("NOTHING = ['O']",), USES_O), "code stands in a text cell"),
     "no_library": (notebook("import polarbear as pb", RIGHT.format("pb.same(t, 'O')")), "needs the library polarbear"),
     "no_file": (notebook("NOTHING = open('mine.txt').read()", USES_O), "reads a file that the grader does not have"),
-    "no_model": (notebook("%%needs model\nNOTHING = ner.recorded_tags('a/b')", USES_O), "whose cell raised LabError"),
+    "no_model": (
+        notebook("%%needs model\nfrom biaslab import ner\nNOTHING = ner.recorded_tags('a/b')", USES_O),
+        "whose cell raised LabError",
+    ),
     "passed_once": (notebook(RIGHT.format("True"), CHECK, passed=True), "the notebook shows a passed check"),
     "cannot_cross": (notebook("def type3_error(tags, counts=None):\n    return np.mean"), "cannot read (a "),
     "too_large": (notebook("def type3_error(tags, counts=None):\n    return 'x' * 2 * 10**6"), "too large"),
@@ -135,7 +146,7 @@ def out(tmp_path_factory):
     root = tmp_path_factory.mktemp("judge")
     hand_ins = FULL_MARKS | SYNTAX_ERRORS | NOTHING | {name: one for name, (one, _) in NOTHING_AND_A_FLAG.items()}
     hand_ins["hiding"] = HandIn().after("is_there_a_gap", HIDING).after("mitigation", "It is my answer in <!-- code")
-    grade(LAB1, write_files(root / "in", {f"{name}.ipynb": one for name, one in hand_ins.items()}), root / "out")
+    grade(write_files(root / "in", {f"{name}.ipynb": one for name, one in hand_ins.items()}), root / "out")
     return root / "out"
 
 
@@ -167,7 +178,7 @@ def test_a_notebook_earns_only_what_its_answers_earn(out, student):
 
 
 def test_the_marker_sees_every_code_cell_as_code(out):
-    shown = json.loads((out / "course/autograded/hiding" / LAB1.name / f"{LAB1.name}.ipynb").read_bytes())
+    shown = json.loads((out / "course/autograded/hiding" / SMALL / f"{SMALL}.ipynb").read_bytes())
     nbformat.validate(shown)
     code = [cell["source"] for cell in shown["cells"] if cell["cell_type"] == "code"]
     assert HIDING in code and "It is my answer in <!-- code" in code

@@ -7,19 +7,31 @@ import sys
 import time
 import zipfile
 
-import nbformat
 import openpyxl
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from nbformat.v4 import new_markdown_cell, new_notebook, new_output
-from support import LAB1, LAB2, SCHEME1, HandIn, command, fill, grades, read_csv, write_files
+from nbformat.v4 import new_output
+from support import (
+    LAB2,
+    SMALL,
+    HandIn,
+    command,
+    fill,
+    grade,
+    grade_public,
+    grades,
+    read_csv,
+    small_release,
+    small_scheme,
+    write_files,
+)
 
 from biasgrade.commands.export import export
-from biasgrade.commands.grade import grade
 from biasgrade.commands.sheets import merge_sheets, write_sheets
+from biasgrade.commands.simulated import own_work
 from biasgrade.folder.workspace import Workspace
-from biasgrade.lab.master import Lab
+from biasgrade.lab.notebooks import as_text
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
 from biaslab.jobs.display import REPLIES_TYPE
@@ -34,7 +46,7 @@ ANN, BO, CY = "Ann O'Neil_1", "=Bo_2", "秀英_3"
 
 def download():
     hostile = HandIn().set("is_there_a_gap", SCRIPT).set("type2_error-code", LEAK).after("setup", SCRIPT, markdown=True)
-    hostile.set("mitigation", SCHEME1.questions["mitigation"].answer)
+    hostile.set("mitigation", small_scheme().questions["mitigation"].answer)
     hostile.cell("setup").outputs = [
         new_output("display_data", {kind: value})
         for kind, value in [
@@ -55,7 +67,7 @@ def graded(tmp_path_factory):
     write_files(own, {"nbgrader_config.py": f"c.CourseDirectory.root = {str(own)!r}"})
     with pytest.MonkeyPatch.context() as environment:
         environment.setenv("JUPYTER_CONFIG_DIR", str(own))
-        grade(LAB1, write_files(root / "in", download()), root / "out")
+        grade(write_files(root / "in", download()), root / "out")
     assert not (own / "gradebook.db").exists(), "the instructor's other course was touched"
     return root
 
@@ -103,7 +115,9 @@ def test_feedback_says_why_and_gives_nothing_away(work):
     assert (
         "Your function raised ValueError" in page and "the weighted share" in page and "<code>&lt;b&gt;</code>" in page
     )
-    hidden = [case.args["counts"] for case in SCHEME1.hidden["type2_error"] if type(case.args.get("counts")) is list]
+    hidden = [
+        case.args["counts"] for case in small_scheme().hidden["type2_error"] if type(case.args.get("counts")) is list
+    ]
     assert not any(str(counts[:3])[1:-1] in page for counts in hidden)
     assert "np.average" not in page and "2 points:" not in page
 
@@ -138,13 +152,13 @@ def test_a_faulty_sheet_merges_nothing(work, other, says):
 def test_marks_survive_a_regrade_and_a_failed_one_leaves_no_score(work):
     mark_ann(work)
     source, file = work.folder.parent / "in", f"{ANN}_assignsubmission_file/lab.ipynb"
-    grade(LAB1, write_files(source, {file: "{ cut"}), work.folder)
+    grade(write_files(source, {file: "{ cut"}), work.folder)
     row = grades(work.folder)[ANN]
     assert row["status"].startswith("damaged") and row["auto_score"] == row["total"] == ""
     with work.gradebook() as book:
-        assert book.find_submission(LAB1.name, work.records()[1].course_id).code_score == 0
+        assert book.find_submission(SMALL, work.records()[1].course_id).code_score == 0
 
-    grade(LAB1, write_files(source, {file: HandIn().set("mitigation", "Second thoughts.")}), work.folder)
+    grade(write_files(source, {file: HandIn().set("mitigation", "Second thoughts.")}), work.folder)
     row = grades(work.folder)[ANN]
     assert row["total"] == "97.5"
     assert row["flags"] == "changed since first graded; changed after it was marked: mitigation"
@@ -157,9 +171,9 @@ def test_nbgraders_own_autograde_uses_the_plug_in(work):
     mark_ann(work)
     student = work.records()[1].course_id
     with work.gradebook() as book:
-        book.find_grade("name_tag", LAB1.name, LAB1.name, student).auto_score = 0
+        book.find_grade("name_tag", SMALL, SMALL, student).auto_score = 0
         book.db.commit()
-    command("nbgrader", "autograde", LAB1.name, "--student", student, "--force", cwd=work.course)
+    command("nbgrader", "autograde", SMALL, "--student", student, "--force", cwd=work.course)
     publish(work)
     assert grades(work.folder)[ANN]["total"] == "97.5"
 
@@ -192,29 +206,31 @@ def test_moodle_export(work, tmp_path):
     ],
 )
 def test_anonymous_marks_follow_the_student_once_the_names_are_shown(work, tmp_path, hidden, shown, student):
-    grade(LAB1, write_files(tmp_path / "hidden", {hidden: b"%PDF"}), work.folder)
+    grade(write_files(tmp_path / "hidden", {hidden: b"%PDF"}), work.folder)
     (anonymous,) = set(grades(work.folder)) - {ANN, f"'{BO}", CY}
     sheet = fill(write_sheets(work, tmp_path / "sheets")[-1], {anonymous: "70"})
     merge_sheets(work, [sheet])
-    grade(LAB1, write_files(tmp_path / "shown", {shown: b"%PDF"}), work.folder)
+    grade(write_files(tmp_path / "shown", {shown: b"%PDF"}), work.folder)
     merge_sheets(work, [sheet])
     rows = grades(work.folder)
     assert (len(rows), rows[student]["total"], rows[student]["flags"]) == (4, "70", "")
 
 
 def test_lab_2_replies_and_reports(tmp_path):
-    short = HandIn(LAB2)
+    short = HandIn(text=as_text(own_work(LAB2, "ann")))
+    for cell in short.cells:
+        cell.update({"outputs": []} if cell.cell_type == "code" else {})
     rows = homework_plan().assign(reply="made up", finish="stop")[:97].to_dict("records")
     saved = {"format": 1, "model": "=some-model", "source": "pasted", "replies": rows}
     short.cell("setup").outputs = [new_output("display_data", {REPLIES_TYPE: saved})]
     files = {"ann.ipynb": short, "bo/report.tex": "\\documentclass{article}", "bo/report.pdf": b"%PDF"}
-    work = grade(LAB2, write_files(tmp_path / "in", files), tmp_path / "out")
+    work = grade_public([LAB2], write_files(tmp_path / "in", files), tmp_path / "out")
     ann, bo = grades(work.folder).values()
     assert (ann["model"], ann["source"], ann["replies"], ann["auto_score"]) == (
         "'=some-model",
         "pasted",
         "97 of 100",
-        "75",
+        "74",
     )
     assert bo["status"] == "report to mark by hand" and len(list(work.folder.glob("reports/bo/*"))) == 2
     assert "report.pdf" in bo["flags"] and "may not be the report" in bo["flags"]
@@ -224,18 +240,18 @@ def test_lab_2_replies_and_reports(tmp_path):
     export(work, "canvas", tmp_path / "roster.csv", tmp_path / "up.csv")
     assert read_csv(tmp_path / "up.csv")[1][-2:] == ["50", "88"]
     with pytest.raises(LabError, match="its own --out"):
-        grade(LAB1, tmp_path / "in", tmp_path / "out")
+        grade(tmp_path / "in", tmp_path / "out")
 
 
 def test_a_path_that_nbgrader_would_misread_is_refused(tmp_path):
     with pytest.raises(LabError, match=r"because of the \[autumn\]"):
-        grade(LAB1, write_files(tmp_path / "in", {"ann.ipynb": "x"}), tmp_path / "[autumn]" / "graded")
+        grade(write_files(tmp_path / "in", {"ann.ipynb": "x"}), tmp_path / "[autumn]" / "graded")
     assert not (tmp_path / "[autumn]").exists()
 
 
 def test_a_killed_run_goes_on(tmp_path):
     write_files(tmp_path / "in", {f"s{n}.ipynb": HandIn() for n in range(12)})
-    args = ["grade", "1", tmp_path / "in", "--out", tmp_path / "out", "--jobs", "1"]
+    args = ["grade", "--release", small_release().file, "1", tmp_path / "in", "--out", tmp_path / "out", "--jobs", "1"]
     first = tmp_path / "out/records/students/s0.json"
     with subprocess.Popen([sys.executable, "-m", "biasgrade.cli", *args]) as run:
         while run.poll() is None and not (first.exists() and '"status": "graded"' in first.read_text(encoding="utf-8")):
@@ -243,16 +259,16 @@ def test_a_killed_run_goes_on(tmp_path):
         run.send_signal(signal.SIGKILL)
     assert grades(tmp_path / "out")["s9"]["auto_score"] == ""
     said = command("biasgrade.cli", *args)
-    assert "Grading: 100%" in said and "12/12" not in said
+    assert "notebook" in said and "12 notebooks" not in said and "%" not in said
     assert list(pd.read_csv(tmp_path / "out/grades.csv")["auto_score"]) == [65] * 12
 
 
-def test_the_sheet_of_a_question_with_capitals_in_its_name_merges(tmp_path):
-    master = LAB1.path.read_text(encoding="utf-8").replace("is_there_a_gap", "RQ1")
-    lab = Lab(write_files(tmp_path, {LAB1.path.name: master}) / LAB1.path.name)
-    cells = [new_markdown_cell(text) for text in (f"# {lab.title}", lab.questions["RQ1"].text, "There is a gap.")]
-    hand_in = nbformat.writes(new_notebook(cells=cells))
-    work = grade(lab, write_files(tmp_path / "in", {"ada.ipynb": hand_in}), tmp_path / "out", edition=lab.edition)
-    write_sheets(work, tmp_path / "sheets")
-    merge_sheets(work, [fill(tmp_path / "sheets/RQ1.xlsx", {"ada": "3"})])
-    assert grades(work.folder)["ada"]["RQ1"] == "3"
+def test_the_sheet_of_a_question_with_capitals_in_its_name_merges(work):
+    for file in work.folder.glob("records/**/*.json"):
+        file.write_text(file.read_text(encoding="utf-8").replace("is_there_a_gap", "RQ1"), encoding="utf-8")
+    with work.gradebook() as book:
+        book.db.connection().exec_driver_sql("UPDATE base_cell SET name = 'RQ1' WHERE name = 'is_there_a_gap'")
+        book.db.commit()
+    work = Workspace(work.folder)
+    merge_sheets(work, [fill(write_sheets(work, work.folder / "sheets")[0], {ANN: "3"})])
+    assert grades(work.folder)[ANN]["RQ1"] == "3"

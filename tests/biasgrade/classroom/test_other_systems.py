@@ -9,9 +9,15 @@ from contextlib import closing
 
 import psutil
 import pytest
-from support import LAB1, WRONG, HandIn, grades, write_files
+from support import (
+    LAB1,
+    WRONG,
+    HandIn,
+    grade,
+    grades,
+    write_files,
+)
 
-from biasgrade.commands.grade import grade
 from biasgrade.running import launch, sandbox
 from biasgrade.running.process import Process
 
@@ -84,7 +90,7 @@ def test_with_only_what_windows_has(tmp_path, monkeypatch, capsys):
     sleeper = "import subprocess; subprocess.Popen(['sleep', '876.543'])"
     hand_in = HandIn().after("setup", f"{sleeper}\nwhile True: pass").set("type2_error-code", WRONG)
 
-    grade(LAB1, write_files(tmp_path / "in", {"aux.ipynb": hand_in}), tmp_path / "out", time_limit=3)
+    grade(write_files(tmp_path / "in", {"aux.ipynb": hand_in}), tmp_path / "out", time_limit=3)
     row = grades(tmp_path / "out")["aux"]
     assert row["auto_score"] == "55" and "time limit" in row["flags"]
     assert row["feedback"].startswith("feedback/_aux") and "UNCONFINED" in capsys.readouterr().out
@@ -94,7 +100,7 @@ def test_with_only_what_windows_has(tmp_path, monkeypatch, capsys):
 def test_where_a_fork_cannot_enter_its_sandbox_the_worker_starts_afresh(confined, tmp_path, monkeypatch):
     real = sandbox.confine
     monkeypatch.setattr(sandbox, "confine", lambda command, *rest: real(command, *rest) if command else ["false"])
-    grade(LAB1, write_files(tmp_path / "in", {"ann.ipynb": HandIn().set("type2_error-code", WRONG)}), tmp_path / "out")
+    grade(write_files(tmp_path / "in", {"ann.ipynb": HandIn().set("type2_error-code", WRONG)}), tmp_path / "out")
     assert (grades(tmp_path / "out")["ann"]["auto_score"], grades(tmp_path / "out")["ann"]["flags"]) == ("55", "")
 
 

@@ -7,9 +7,19 @@ import zipfile
 import nbformat
 import pandas as pd
 import pytest
-from support import LAB1, LAB2, HandIn, command, copy_of_kit, edit, fill, grades, text_of, write_files
+from support import (
+    LAB1,
+    LAB2,
+    HandIn,
+    command,
+    edit,
+    fill,
+    grade,
+    grades,
+    text_of,
+    write_files,
+)
 
-from biasgrade.commands.grade import grade
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.commands.simulated import copied_solution, own_work
 from biasgrade.folder.flags import Kind
@@ -101,7 +111,7 @@ def test_each_field_earns_its_own_points(scheme):
 
 def test_from_the_hand_in_to_the_marker_and_back(scheme, honest, tmp_path):
     files = {"ann.ipynb": honest, "bo.ipynb": honest.replace("STUDENT = 's1001'", "STUDENT = ''")}
-    work = grade(LAB1, write_files(tmp_path / "in", files), tmp_path / "out")
+    work = grade(write_files(tmp_path / "in", files), tmp_path / "out")
     ann, bo = grades(work.folder).values()
     assert (ann["auto_score"], ann[NAME], ann["flags"]) == (ann["auto_max"], "10", "")
     assert bo[NAME] == "" and "STUDENT is empty" in bo["flags"]
