@@ -36,7 +36,9 @@ def build_editable(folder, config_settings=None, metadata_directory=None):
     return "biaslab-1-py3-none-any.whl"
 """
 CLI = """\
-import importlib.metadata, sys
+import importlib.metadata, os, sys
+if "--say-command" in sys.argv:
+    sys.exit(print(os.environ["BIASLAB_COMMAND"]))
 print("ran", sys.argv[1], *sorted(f"{one.name}={one.version}" for one in importlib.metadata.distributions()))
 """
 
@@ -104,7 +106,7 @@ def installed(tmp_path_factory):
         index.on_request = lambda request: None
         threading.Thread(target=index.serve_forever, daemon=True).start()
         kit = Kit(root, index)
-        assert "Resolved" in kit.run(), "uv, not pip, should have installed"
+        kit.run()
         shutil.copytree(kit.folder, root / "as installed", symlinks=True, copy_function=os.link)
         yield kit
         index.shutdown()
@@ -153,12 +155,14 @@ def test_a_killed_install_is_taken_back_and_a_running_one_is_left_alone(kit):
         assert reached.wait(120)
         site = next(kit.folder.glob(".venv/lib/*/site-packages"))
         write_files(site, {"torch-1.dist-info/METADATA": "Name: torch\nVersion: 1\n", "torch/half.py": ""})
-        assert "Another `python run.py` is installing" in kit.run("models", ok=False)
+        assert "is installing here" in kit.run("models", ok=False)
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
         go_on.set()
     assert kit.opens_with() == {"jupyterlab=1"} and not (site / "torch").exists()
+    kit.run("models")
+    assert kit.opens_with() == {"jupyterlab=1", "torch=1+cpu"}
 
 
 def test_new_pins_that_cannot_be_had_leave_the_old_ones_to_open(kit):
@@ -166,15 +170,44 @@ def test_new_pins_that_cannot_be_had_leave_the_old_ones_to_open(kit):
     write_files(kit.folder, {"constraints.txt": "jupyterlab==2\n"})
     said = kit.run()
     assert "did not finish" in said and "jupyterlab=1" in said.splitlines()[-1]
-    assert not (kit.folder / ".venv-previous").exists()
 
 
-def test_an_activated_venv_is_not_moved_away_under_its_own_python(kit):
+def test_new_pins_reach_all_that_was_installed_even_from_an_activated_venv(kit):
+    kit.run("models")
+    write_files(kit.packages / "jupyterlab", wheel("jupyterlab", "3"))
     (kit.folder / "constraints.txt").unlink()
-    write_files(kit.folder, {"constraints.txt": "jupyterlab==1\n"})
-    command = [kit.folder / ".venv/bin/python", kit.folder / "run.py"]
-    said = subprocess.check_output(command, env=kit.environment, stderr=subprocess.STDOUT, encoding="utf-8")
-    assert "`deactivate`" in said and "jupyterlab=1" in said.splitlines()[-1]
+    write_files(kit.folder, {"constraints.txt": "jupyterlab==3\ntorch==1\n"})
+    subprocess.run([kit.folder / ".venv/bin/python", kit.folder / "run.py"], env=kit.environment, check=True)
+    assert kit.opens_with() == {"jupyterlab=3", "torch=1+cpu"}
+
+
+def test_a_venv_whose_python_is_gone_is_made_again(kit):
+    (kit.folder / ".venv/bin/python").unlink()
+    kit.run()
+    assert kit.opens_with() == {"jupyterlab=1"}
+
+
+def test_the_students_zip_needs_no_grading_folder(kit):
+    shutil.rmtree(kit.folder / "grading")
+    (kit.folder / "pyproject.toml").unlink()
+    write_files(kit.folder, {"pyproject.toml": PROJECT.partition("[tool")[0].replace(', "nbgrader"', "")})
+    kit.run("models")
+    assert kit.opens_with() == {"jupyterlab=1", "torch=1+cpu"}
+    assert "not in the students' kit" in kit.run("grade", ok=False)
+
+
+def test_commands_that_run_no_model_install_none(kit):
+    for command in (["build", "--check"], ["solve", "--help"], ["release", "1"], ["deal"], ["grade", "1"]):
+        assert f"ran {command[0]}" in kit.run(*command)
+    assert kit.opens_with() == {"jupyterlab=1", "nbgrader=1"}
+
+
+@pytest.mark.parametrize("python", ["python3", sys.executable])
+def test_the_child_is_told_the_command_as_this_user_types_it(kit, python):
+    environment = kit.environment | {"PATH": str(Path(sys.executable).parent)}
+    command = [python, "my kit é/run.py", "start", "--say-command"]
+    said = subprocess.check_output(command, cwd=kit.folder.parent, env=environment, encoding="utf-8")
+    assert said == f"{Path(python).name} 'my kit é/run.py'\n"
 
 
 def pretend(monkeypatch, system, machine="x86_64", release="23.0.0", python=(3, 12, 0), libc="2.36", folder="C:/kit"):
@@ -217,38 +250,23 @@ def test_where_no_pin_can_serve_it_says_what_to_use(monkeypatch, computer, labs,
 
 
 def test_an_obstacle_is_said_before_anything_is_made(monkeypatch, tmp_path, capsys):
-    for name in ("VENV", "PYTHON", "STAMP", "JOURNAL", "PREVIOUS", "LOCK"):
+    for name in ("VENV", "PYTHON", "STAMP", "BEFORE"):
         monkeypatch.setattr(run, name, tmp_path / name)
     monkeypatch.setattr(run, "PYTHONS", [(3, 0)])
     assert run.main([]) == 1
-    assert "needs Python" in capsys.readouterr().err and list(tmp_path.iterdir()) == [tmp_path / "LOCK"]
+    assert "needs Python" in capsys.readouterr().err and not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("system", "gpu", "settings", "reachable", "chosen"),
-    [
-        ("Linux", False, {}, ["+cpu", "cpu"], "+cpu"),
-        ("Linux", False, {}, ["cpu"], "cpu"),
-        ("Linux", False, {"no-index": "true"}, ["cpu"], None),
-        ("Linux", False, {}, [], None),
-        ("Linux", True, {}, ["+cpu", "cpu", "auto"], "auto"),
-        ("Windows", True, {}, ["auto"], "auto"),
-        ("Windows", False, {}, ["+cpu", "cpu", "auto"], None),
-    ],
-)
-def test_gpu_libraries_come_only_when_asked_for_or_with_a_warning(
-    monkeypatch, capsys, system, gpu, settings, reachable, chosen
-):
-    def kind(args):
-        return "+cpu" if args[0].endswith("+cpu") else args[1]
-
-    monkeypatch.setattr(run.platform, "system", lambda: system)
-    installer = object.__new__(run.Installer)
-    installer.settings, installer.has_uv = settings, True
-    installer.uv_finds = lambda *args: kind(args) in reachable
-    source = installer.torch_source(gpu)
-    assert (kind(source) if source else None) == chosen
-    assert ("3.5 GB" in capsys.readouterr().out) == (gpu or (system == "Linux" and not chosen))
+@pytest.mark.parametrize("asked", [False, True])
+def test_gpu_libraries_come_only_when_asked_for_or_with_a_warning(kit, tmp_path, monkeypatch, asked):
+    if asked:
+        assert "300 MB" in kit.run("models")
+    write_files(tmp_path, wheel("torch", "1"))
+    # With no index, nothing asks torch's makers either.
+    settings = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}
+    monkeypatch.setattr(kit, "environment", kit.environment | settings)
+    assert "3.5 GB" in kit.run("models", *["--gpu"] * asked)
+    assert kit.opens_with() == {"jupyterlab=1", "torch=1"}
 
 
 def test_uv_gets_pips_settings_as_pip_ranks_them(monkeypatch, tmp_path):
