@@ -18,11 +18,16 @@ CODE, COMMENTS = "the code", "the comments in the code"
 WORDS_A_RUN, TOKENS_A_RUN = 5, 8
 COPIED_SHARE, COPIED_RUNS = 0.5, 20  # of the shorter text
 LIKE_SHARE = 0.6  # of the longer text
-CODE_SHARE, UNUSUAL_SHARE, UNUSUAL_RUNS = 0.9, 0.8, 40
+SAME_SHARE, SAME_LENGTH = 0.9, 0.35  # of the longer code, and of the solution
+CONTAINED_SHARE, CONTAINED_LENGTH = 0.95, 0.5  # of the shorter code, and of the solution
+UNUSUAL_SHARE, UNUSUAL_RUNS = 0.8, 40
+FEW_STUDENTS, FEW_SHARE = 5, 0.04  # a run is unusual if no more than so many, or this share of the class, use it
 NEIGHBOURS = 3  # how many earlier texts each one is compared with
 
 DOCSTRING = re.compile(r'(?ms)^ *("""|\'\'\').*?\1\n?')
 TOKEN = re.compile(r"""#.*|"[^"\n]*"|'[^'\n]*'|\.?\w+|\S""")
+STUB = re.compile(r"# TODO: write your code here.*|raise NotImplementedError")  # what an unfinished exercise holds
+TOP_LEVEL = re.compile(r"(?m)^(?=\w)")
 FIXED_NAMES = {*keyword.kwlist, *vars(builtins), "np", "pd", "plt"}
 Runs = set[int]
 
@@ -49,13 +54,12 @@ def compare(hand_ins: Sequence[LabStanding], scheme: Scheme) -> Likeness:
     graded, found = [one for one in hand_ins if one.graded], Likeness([], [])
     texts = {name: [one.record.answers[name] for one in graded] for name in scheme.questions}
     lab_comments = set(_comments("\n".join(scheme.code + scheme.solved)))
-    own_comments = ([line for line in _comments(one.record.code) if line not in lab_comments] for one in graded)
-    texts[COMMENTS] = [" ".join(lines) for lines in own_comments]
+    texts[COMMENTS] = [_own_comments(one.record.code, lab_comments) for one in graded]
     models = [question.answer for question in scheme.questions.values()]  # a copy of one has a flag of its own
     given = [*scheme.prose, *models, *lab_comments]
-    forced = set[int]().union(*map(_word_runs, given))
+    given_runs = {run for text in given for run in _word_runs(text)}
     for where, written in texts.items():
-        runs = [_word_runs(text) - forced for text in written]
+        runs = [_word_runs(text) - given_runs for text in written]
         for first, second in _neighbours(runs):
             pair, shared = Pair(graded[first], graded[second], where), len(runs[first] & runs[second])
             shorter, longer = sorted([len(runs[first]), len(runs[second])])
@@ -73,32 +77,43 @@ def without_docstrings(code: str) -> str:
 
 
 def _like_code(codes: list[str], scheme: Scheme) -> Iterator[tuple[int, int]]:
-    """Short functions agree by chance. So nearly all of the code must, and in ways that few others chose."""
-    supplied = set[int]().union(*map(_token_runs, scheme.code))
-    solved = _token_runs(without_docstrings("\n".join(scheme.solved)))
-    runs = [_token_runs(code) - supplied for code in codes]
-    holders, few = Counter(run for own in runs for run in own), max(5, len(codes) // 25)
-    unusual = [{run for run in own - solved if holders[run] <= few} for own in runs]
+    """A few functions agree by chance. So there must be many, nearly all agreeing, in ways that few others chose."""
+    supplied = _code_runs("\n".join(scheme.code))
+    solved = _code_runs(without_docstrings("\n".join(scheme.solved)))
+    runs = [_code_runs(code) - supplied for code in codes]
+    solution_length = len(solved - supplied)
+    users = Counter(run for own in runs for run in own)
+    few = max(FEW_STUDENTS, FEW_SHARE * len(codes))
+    unusual = [{run for run in own - solved if users[run] <= few} for own in runs]
     for first, second in _neighbours(unusual):
-        is_whole = len(runs[first] & runs[second]) >= CODE_SHARE * min(len(runs[first]), len(runs[second]))
-        shared, fewer = len(unusual[first] & unusual[second]), min(len(unusual[first]), len(unusual[second]))
-        if is_whole and shared >= max(UNUSUAL_RUNS, UNUSUAL_SHARE * fewer):
+        shared = len(runs[first] & runs[second])
+        shorter, longer = sorted([len(runs[first]), len(runs[second])])
+        is_same = shared >= max(SAME_SHARE * longer, SAME_LENGTH * solution_length)
+        is_contained = shared >= max(CONTAINED_SHARE * shorter, CONTAINED_LENGTH * solution_length)
+        fewer_unusual = min(len(unusual[first]), len(unusual[second]))
+        is_unusual = len(unusual[first] & unusual[second]) >= max(UNUSUAL_RUNS, UNUSUAL_SHARE * fewer_unusual)
+        if is_unusual and (is_same or is_contained):
             yield first, second
 
 
 def _neighbours(texts: list[Runs]) -> Iterator[tuple[int, int]]:
     """For each text, the few before it that share the most runs with it."""
-    holders: dict[int, list[int]] = defaultdict(list)
+    used_by: dict[int, list[int]] = defaultdict(list)
     for place, runs in enumerate(texts):
-        near = Counter(earlier for run in runs for earlier in holders[run][-NEIGHBOURS:])
+        near = Counter(earlier for run in runs for earlier in used_by[run][-NEIGHBOURS:])
         for earlier in sorted(near, key=lambda one: (near[one], one))[-NEIGHBOURS:]:
             yield earlier, place
         for run in runs:
-            holders[run].append(place)
+            used_by[run].append(place)
 
 
 def _word_runs(text: str) -> Runs:
     return _runs(re.findall(r"\w+(?:\.\d+)?", text.casefold()), WORDS_A_RUN)
+
+
+def _code_runs(code: str) -> Runs:
+    """No run goes from one function into the next, since their order and their first lines are the lab's."""
+    return {run for statement in TOP_LEVEL.split(STUB.sub("", code)) for run in _token_runs(statement)}
 
 
 def _token_runs(code: str) -> Runs:
@@ -110,6 +125,10 @@ def _token_runs(code: str) -> Runs:
 
 def _comments(code: str) -> list[str]:
     return [token.strip() for token in TOKEN.findall(code) if token[0] == "#"]
+
+
+def _own_comments(code: str, lab_comments: set[str]) -> str:
+    return " ".join(line for line in _comments(STUB.sub("", code)) if line not in lab_comments)
 
 
 def _runs(items: list[str], length: int) -> Runs:

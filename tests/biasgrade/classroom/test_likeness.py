@@ -6,24 +6,43 @@ import statistics
 
 import pytest
 
-from benchmarks.likeness import SCHEME, honest_class
+from benchmarks.likeness import QUESTION, SCHEME, copy_found_in, honest_class, with_a_copy
+from biasgrade.folder.flags import Status
+from biasgrade.folder.record import Record
+from biasgrade.folder.standings import LabStanding
+from biasgrade.lab.master import all_labs
+from biasgrade.lab.notebooks import student_notebook
+from biasgrade.lab.scheme import scheme_of
 from biasgrade.marking.likeness import CODE, COMMENTS, compare, without_docstrings
-
-QUESTION = next(iter(SCHEME.questions))
 
 
 def flagged(hand_ins):
     return [(pair.one.record.id, pair.other.record.id, pair.where) for pair in compare(hand_ins, SCHEME).copied]
 
 
-@pytest.mark.parametrize("students", [8, 30, 120])
-@pytest.mark.parametrize("seed", range(3))
-def test_honest_varied_work_flags_no_pair(students, seed):
-    assert flagged(honest_class(students, seed)) == []
+@pytest.mark.parametrize(("students", "classes"), [(5, 100), (8, 3), (30, 10), (120, 3), (300, 1)])
+@pytest.mark.parametrize("all_finish", [False, True])
+def test_honest_varied_work_flags_no_pair(students, classes, all_finish):
+    assert [pair for seed in range(classes) for pair in flagged(honest_class(students, seed, all_finish))] == []
+
+
+@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+def test_untouched_notebooks_are_not_alike(lab):
+    scheme = scheme_of(lab)
+    cells = [cell.source for cell in student_notebook(lab).cells if cell.cell_type == "code"]
+    code = without_docstrings("\n\n".join(source for source in cells if source not in scheme.code))
+    answers = dict.fromkeys(scheme.questions, "")
+    records = [Record(name, name, status=Status.GRADED, answers=answers, code=code) for name in ("ada", "bo", "cy")]
+    assert compare([LabStanding(record, scheme) for record in records], scheme).copied == []
+
+
+@pytest.mark.parametrize("students", [5, 30])
+def test_a_copy_is_found_among_blank_and_half_done_work(students):
+    assert copy_found_in(with_a_copy(honest_class(students), 0, own_functions=2)) == {QUESTION, CODE}
 
 
 def test_what_the_lab_forces_flags_no_pair():
-    hand_ins = honest_class(20)
+    hand_ins = honest_class(20, all_finish=True)
     for one in hand_ins[:2]:
         one.record.answers[QUESTION] = f"{SCHEME.questions[QUESTION].text}\nYes: 0.058 for girls and 0.041 for boys."
         one.record.code = without_docstrings("\n\n".join(SCHEME.solved))
@@ -40,13 +59,13 @@ def test_what_the_lab_forces_flags_no_pair():
     ],
 )
 def test_a_copied_answer_is_found(disguise):
-    hand_ins = honest_class(30)
+    hand_ins = honest_class(30, all_finish=True)
     hand_ins[27].record.answers[QUESTION] = disguise(hand_ins[3].record.answers[QUESTION])
     assert flagged(hand_ins) == [("s3", "s27", QUESTION)]
 
 
 def test_copied_code_is_found_under_other_names():
-    hand_ins = honest_class(30)
+    hand_ins = honest_class(30, all_finish=True)
     code = without_docstrings(inspect.getsource(statistics.quantiles) + inspect.getsource(statistics.median_grouped))
     hand_ins[3].record.code = code
     hand_ins[27].record.code = re.sub(r"\bdata\b", "my_values", code)
@@ -54,7 +73,7 @@ def test_copied_code_is_found_under_other_names():
 
 
 def test_copied_comments_are_found():
-    hand_ins = honest_class(30)
+    hand_ins = honest_class(30, all_finish=True)
     for one in hand_ins[:2]:
         one.record.code += "".join(f"\n# step {number} of my plan" for number in range(10))
     assert flagged(hand_ins) == [("s0", "s1", COMMENTS)]
