@@ -37,7 +37,7 @@ def add_commands(add: AddCommand) -> None:
     sheets = add("sheets", _sheets, "write one marking sheet for each question")
     merge = add("merge", _merge, "take in the marks from filled-in sheets")
     refresh = add("refresh", _refresh, "write grades.csv, the feedback and the report again from the gradebook")
-    export = add("export", _export, "fill in your LMS's gradebook file, and zip the feedback")
+    export = add("export", _export, "write the grades for your LMS to import, and zip the feedback")
     for command in (mark, sheets, merge, refresh, export):
         command.add_argument("folder", type=Path, metavar="DIR", help="the --out folder of `biasgrade grade`")
     for command in (grade, refresh):
@@ -54,7 +54,12 @@ def add_commands(add: AddCommand) -> None:
     )
     export.add_argument("--out", type=Path, required=True, metavar="FILE")
     export.add_argument("--column", help="the heading of the column that takes the grades")
-    export.add_argument("--missing", choices=["zero"], type=str.lower, help="count a lab that was not handed in as 0")
+    export.add_argument(
+        "--missing",
+        choices=["zero", "hold"],
+        type=str.lower,
+        help="a lab that was not handed in counts as 0, or holds the student's total back; remembered",
+    )
 
     gradescope = add("gradescope", _gradescope, "write a Gradescope autograder")
     gradescope.add_argument("labs", nargs="+", metavar="LAB")
@@ -127,7 +132,7 @@ def _refresh(args: argparse.Namespace) -> None:
 def _export(args: argparse.Namespace) -> None:
     from biasgrade.commands.export import export
 
-    print(*export(_workspace(args), args.to, args.roster, args.out, args.column, args.missing == "zero"), sep="\n")
+    print(*export(_workspace(args), args.to, args.roster, args.out, args.column, args.missing), sep="\n")
 
 
 def _gradescope(args: argparse.Namespace) -> None:

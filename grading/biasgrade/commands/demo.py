@@ -52,7 +52,7 @@ def demo(out: Path) -> list[str]:
         for sheet in write_sheets(workspace, out / "sheets", ["marker A", "marker B"]):
             _play_the_marker(sheet, workspace)
     told = merge_sheets(workspace, [out / "sheets"])
-    told += export(workspace, "canvas", roster, out / "simulated_upload.csv", missing_zero=True)
+    told += export(workspace, "canvas", roster, out / "simulated_upload.csv", missing="zero")
     return [*told, f"The class and its marks are simulated. Open {out / 'report.html'}."]
 
 

@@ -1,10 +1,10 @@
-"""The command that fills in the instructor's own gradebook file."""
+"""The command that writes the grades and the feedback for the LMS."""
 
 from pathlib import Path
 
 from biasgrade.folder.standings import Standing
 from biasgrade.folder.workspace import Workspace
-from biasgrade.reporting.feedback import write_feedback
+from biasgrade.receiving.lms.shapes import points_in
 from biasgrade.reporting.publish import publish
 from biasgrade.reporting.roster import read_roster
 from biasgrade.reporting.upload import Entry, write_upload
@@ -14,28 +14,31 @@ OWN_FILES = ("grades.csv", "changes.csv", "adjustments.csv", "groups.csv")
 
 
 def export(
-    workspace: Workspace, lms: str, roster_file: Path, out: Path, column: str | None = None, missing_zero: bool = False
+    workspace: Workspace, lms: str, roster_file: Path, out: Path, column: str | None = None, missing: str | None = None
 ) -> list[str]:
-    """Write `out`, and the feedback zip beside it. Return what to tell the user."""
+    """Write `out`, and the feedback zip beside it. Return what to tell the user.
+
+    `missing` is "zero" or "hold". The folder remembers it, and the column's maximum, which the feedback then follows.
+    """
     if out.suffix.lower() != ".csv" or (out.exists() and roster_file.exists() and out.samefile(roster_file)):
         raise LabError("Give --out a new name that ends in .csv, so that your own export stays as it is.")
     if out.resolve().parent == workspace.folder and out.name.lower() in OWN_FILES:
         raise LabError(f"{out.name} in that folder is the grader's own. Give --out another name.")
     roster = read_roster(roster_file, lms)
     with workspace.writing():
-        # A group that groups.csv alone knows of may have its work here under other names.
-        standings = [one for one in publish(workspace) if not all(lab.missing for lab in one.labs)]
-        zeroed = [one for one in standings if missing_zero and any(lab.missing for lab in one.labs)]
-        for standing in zeroed:
-            standing.missing_is_zero = True
-            write_feedback(workspace, standing)
-        entries = [_entry(workspace, standing) for standing in standings]
         labs = [scheme.name for scheme in workspace.schemes]
-        told = write_upload(entries, workspace.points, labs, roster, out, column)
-    if zeroed:
+        target = roster.grade_column(column, labs, workspace.facts.get("title"))
+        workspace.remember(gradebook_points=points_in(roster.maximum(target)))
+        if missing:
+            workspace.remember(missing=missing)
+        # A group that groups.csv alone knows of may have its work here under other names.
+        standings = [one for one in publish(workspace) if one.handed_in]
+        entries = [_entry(workspace, standing) for standing in standings]
+        lines = write_upload(entries, workspace.points, roster, target, out)
+    if zeroed := [one for one in standings if one.missing_is_zero and any(lab.missing for lab in one.labs)]:
         names = [f"{one.record.student} ({one.status_words})" for one in zeroed]
-        told.insert(0, "\n  ".join(["A missing lab counts as 0 for:", *names]))
-    return told
+        lines.insert(0, "\n  ".join(["A missing lab counts as 0 for:", *names]))
+    return lines
 
 
 def _entry(workspace: Workspace, standing: Standing) -> Entry:

@@ -97,6 +97,10 @@ class Standing:
         return all(lab.graded for lab in self.labs)
 
     @property
+    def handed_in(self) -> bool:
+        return not all(lab.missing for lab in self.labs)
+
+    @property
     def status_words(self) -> str:
         others = [lab.named(lab.record.status_words) for lab in self.labs if not lab.graded]
         return "; ".join(others) or str(Status.GRADED)

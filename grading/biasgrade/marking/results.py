@@ -10,8 +10,6 @@ from biasgrade.marking.adjustments import adjust
 from biasgrade.marking.groups import join_partners, withhold_shared_cases
 from biasgrade.marking.likeness import Likeness, compare
 
-__all__ = ["flag_like_work", "hand_ins", "results"]
-
 
 def results(workspace: Workspace, adjusted: bool = True) -> list[Standing]:
     standings = _each_alone(workspace)
@@ -19,6 +17,8 @@ def results(workspace: Workspace, adjusted: bool = True) -> list[Standing]:
         join_partners(standings, workspace.folder)
         for counted in hand_ins(standings):
             withhold_shared_cases(counted)
+        for standing in standings:
+            standing.missing_is_zero = standing.handed_in and workspace.facts.get("missing") == "zero"
         if adjusted:
             adjust(standings, workspace)
     return sorted(standings, key=lambda standing: (standing.record.student.casefold(), standing.record.id))

@@ -17,8 +17,6 @@ from biaslab.files.spreadsheet import heading
 from biaslab.files.whole import write_whole
 from biaslab.notebook.own import plain_id
 
-__all__ = ["Roster", "points_in", "read_roster", "spelled_like"]
-
 ABOUT_STUDENTS = ("First Name", "Last Name", "Section", "Group", "End-of-Line Indicator")
 # "Lab 1", "Labs 1 and 2" or "Lab 1 + Lab 2", and perhaps a subtitle.
 LAB_TITLE = re.compile(
@@ -68,13 +66,14 @@ class Roster(Table):
                 found.append(Match(by_id[plain_id(record.student)] or by_id[plain_id(without_lab(record.student))]))
         return found
 
-    def grade_column(self, wanted: str | None, labs: list[str]) -> int:
-        """`labs` are the names of the labs that make up the assignment."""
+    def grade_column(self, wanted: str | None, labs: list[str], title: str | None = None) -> int:
+        """The one that is `wanted`, or else has the assignment's title, or else names its labs."""
         titles = self.system.columns(self)
         if wanted:
             found = self._named(wanted, titles)
         else:
-            found = [i for i, title in titles.items() if not title or _is_title_of(title, labs)]
+            found = [i for i, own in titles.items() if title and own == title.strip()]
+            found = found or [i for i, own in titles.items() if not own or _is_title_of(own, labs)]
         if len(found) != 1:
             choices = "; ".join(self.headings[i].strip() for i in titles or range(len(self.headings)))
             raise LabError(f"Which column takes the grades? Name it with --column. The file has: {choices}.")
@@ -94,19 +93,21 @@ class Roster(Table):
                     return found
         return []
 
-    def maximum(self, row: list[str], column: int) -> str:
+    def maximum(self, column: int) -> str:
         """The points that the column is out of, as the file spells them, or '' if it does not say."""
-        top = self.system.maximum(self, row, column)
-        if top and not points_in(top):
+        stated = sorted({self.system.maximum(self, person.row, column) for person in self.people.values()} - {""})
+        values = set(map(points_in, stated))
+        if len(values) > 1 or not all(values):
             raise LabError(
-                f"{self.file.name} gives {top!r} as the most that {self.headings[column].strip()!r} can be. That must "
-                "be a number such as 100.00: set the assignment to be graded in points, and export it again."
+                f"{self.file.name} gives {' and '.join(map(repr, stated))} as the most that "
+                f"{self.headings[column].strip()!r} can be. That must be one number, such as 100.00: set the "
+                "assignment to be graded in points, and export it again."
             )
-        return top
+        return stated[0] if stated else ""
 
-    def write(self, out: Path) -> None:
+    def write(self, out: Path, column: int, rows: list[list[str]]) -> None:
         # Excel needs the byte-order mark to read UTF-8, and plain readers trip over it, so plain ASCII goes without.
-        text = self.system.as_csv(self)
+        text = self.system.upload(self, column, rows)
         write_whole(out, text if text.isascii() else f"\ufeff{text}")
 
 
@@ -120,7 +121,7 @@ def read_roster(file: Path, lms: str) -> Roster:
                 body = {line: row for line, row in rows[at + 1 :] if row != headings}
                 roster = Roster(headings, list(body.values()), delimiter, file, lms)
                 if system.is_gradebook(roster):
-                    _square(roster, list(body))
+                    _pad_rows(roster, list(body))
                     return roster
     raise LabError(f"{file.name} is not a CSV file as {system.NAME} exports it. Get one from {system.GET_IT}.")
 
@@ -144,7 +145,7 @@ def _loosely(title: str) -> list[str]:
     return re.findall(r"\d+|[^\W\d_]", title.casefold())
 
 
-def _square(roster: Roster, lines: list[int]) -> None:
+def _pad_rows(roster: Roster, lines: list[int]) -> None:
     """A row with cells to spare has slipped, and its grade would land under another heading."""
     width = len(roster.headings)
     for line, row in zip(lines, roster.rows, strict=True):

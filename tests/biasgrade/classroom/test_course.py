@@ -86,7 +86,8 @@ def changes(work):
 def upload(work):
     root = work.folder.parent
     told = "\n".join(export(work, "canvas", root / "roster.csv", root / "up.csv"))
-    return [row[-1] for row in read_csv(root / "up.csv")[1:]], told
+    uploaded = {row[1]: row[-1] for row in read_csv(root / "up.csv")}
+    return [uploaded.get(row[1], "") for row in read_csv(root / "roster.csv")[1:]], told
 
 
 def hand_in_again(work, name, hand_in):

@@ -20,7 +20,6 @@ UPLOADED = {
     "pairone": "200",
     "pairtwo": "200",  # handed in nothing
     "source": "200",
-    "absent": "",
 }
 
 
@@ -38,17 +37,18 @@ def demo(shown, tmp_path):
 
 def test_the_upload_has_one_column_with_each_total(shown):
     before, after = read_csv(shown / "simulated_roster.csv"), read_csv(shown / "simulated_upload.csv")
-    assert [row[:-1] for row in before] == [row[:-1] for row in after]
+    assert [row[:-1] for row in before if row[0] != "absent"] == [row[:-1] for row in after]
     assert {row[0]: row[-1] for row in after[2:]} == UPLOADED
     pages = zipfile.ZipFile(shown / "simulated_upload-feedback.zip").namelist()
     assert len(pages) == 7 and sum(name.startswith("allright_101_") for name in pages) == 1
 
 
-def test_grades_csv_has_sums_and_no_total_for_a_missing_part(shown):
+def test_grades_csv_has_sums(shown):
     rows = grades(shown)
     columns = ["auto_score", "auto_max", "lab1_total", "lab2_total", "adjustment", "total", "total_max"]
     assert [rows["mistake_105"][column] for column in columns] == ["139", "144", "93", "100", "2", "195", "200"]
-    assert [rows["halfdone_103"][column] for column in columns] == ["70", "144", "100", "not handed in", "", "", "200"]
+    halfdone = [rows["halfdone_103"][column] for column in columns]
+    assert halfdone == ["70", "144", "100", "not handed in", "", "100", "200"]
     assert rows["halfdone_103"]["status"] == "lab 2: not handed in"
 
 
@@ -68,10 +68,44 @@ def test_each_student_has_one_page_with_a_line_for_each_adjustment(shown):
     assert "who worked with pairone_106" in text_of(shown / "feedback/pairtwo.html")
 
 
-def test_a_missing_part_is_zero_only_when_asked(demo):
-    told = "\n".join(export(Workspace(demo), "canvas", demo / "simulated_roster.csv", demo / "up.csv"))
-    assert {row[0]: row[-1] for row in read_csv(demo / "up.csv")[2:]} == UPLOADED | {"halfdone": ""}
-    assert "halfdone_103 (lab 2: not handed in, which counts as 0 only with --missing zero)" in told
+def test_the_folder_remembers_what_a_missing_part_counts(demo):
+    def exported(*flags):
+        files = ["--roster", demo / "simulated_roster.csv", "--out", demo / "up.csv"]
+        told = command("biasgrade.cli", "export", demo, "--to", "canvas", *files, *flags)
+        return {row[0]: row[-1] for row in read_csv(demo / "up.csv")[2:]}, told
+
+    assert exported()[0] == UPLOADED
+    assert "not handed in, so 0" in text_of(demo / "feedback/halfdone_103.html")
+    assert "8 fully marked" in text_of(demo / "report.html")
+    for flags in (["--missing", "hold"], []):
+        totals, told = exported(*flags)
+        assert totals == {name: total for name, total in UPLOADED.items() if name != "halfdone"}
+        assert "halfdone_103 (lab 2: not handed in, which counts as 0 only with --missing zero)" in told
+    assert grades(demo)["halfdone_103"]["total"] == "" and "7 fully marked" in text_of(demo / "report.html")
+    assert "no total yet" in text_of(demo / "feedback/halfdone_103.html")
+
+
+def test_one_who_handed_in_nothing_gets_no_zero(demo):
+    write_files(demo, {"groups.csv": "student,group\nabsent,Alone\n"})
+    command("biasgrade.cli", "refresh", demo)
+    assert grades(demo)["absent"]["total"] == ""
+
+
+def test_the_feedback_has_the_gradebooks_number_and_keeps_it(demo):
+    workspace = Workspace(demo)
+    workspace.remember(title="Homework 3")
+    write_files(demo, {"fifty.csv": "Student,ID,Section,Homework 3 (2)\nPoints Possible,,,50\nmistake,105,S,\n"})
+    export(workspace, "canvas", demo / "fifty.csv", demo / "up.csv")
+    assert read_csv(demo / "up.csv")[-1][-1] == "48.75"
+    with zipfile.ZipFile(demo / "up-feedback.zip") as pages:
+        assert b"48.75 of 50" in pages.read(pages.namelist()[0])
+    command("biasgrade.cli", "refresh", demo)
+    page = text_of(demo / "feedback/mistake_105.html")
+    assert "Total: 48.75 of 50. The parts below are worth 200 points. Your 195 were scaled" in page
+
+    export(Workspace(demo), "canvas", demo / "simulated_roster.csv", demo / "up.csv")
+    page = text_of(demo / "feedback/mistake_105.html")
+    assert "Total: 195 of 200." in page and "scaled" not in page
 
 
 def test_export_asks_for_the_column_and_spares_the_excused(demo):
@@ -79,7 +113,7 @@ def test_export_asks_for_the_column_and_spares_the_excused(demo):
     with pytest.raises(LabError, match="--column"):
         export(Workspace(demo), "canvas", demo / "two.csv", demo / "up.csv")
     told = "\n".join(export(Workspace(demo), "canvas", demo / "two.csv", demo / "up.csv", "essay"))
-    assert read_csv(demo / "up.csv")[1:] == [["A", "101", "S", "7", "200"], ["B", "102", "S", "7", "EX"]]
+    assert read_csv(demo / "up.csv")[1:] == [["A", "101", "S", "200"]]
     assert "allright_101 (80 is now 200)" in told and "Excused" in told and "no Points Possible" in told
     assert "copier_102 (STUDENT is 'copier')" in told  # this roster has no such id
 

@@ -171,9 +171,7 @@ def test_moodle_export(work, tmp_path):
     roster += '"Participant 11",Absent,,20.00,-\n'
     write_files(tmp_path, {"roster.csv": roster})
     told = "\n".join(export(work, "moodle", tmp_path / "roster.csv", tmp_path / "up.csv"))
-    expected = read_csv(tmp_path / "roster.csv")
-    expected[2][2] = "19.5"
-    assert read_csv(tmp_path / "up.csv") == expected
+    assert read_csv(tmp_path / "up.csv")[1:] == [["Participant 1", "Same, Name", "19.5", "-"]]
     assert f"Not found in roster.csv:\n  {CY}" in told and f"{BO} (is_there_a_gap" in told and "Absent (11)" in told
     assert zipfile.ZipFile(tmp_path / "up-feedback.zip").namelist() == [
         "Ann O'Neil_1_assignsubmission_file_feedback.html"
@@ -222,7 +220,7 @@ def test_lab_2_replies_and_reports(tmp_path):
     merge_sheets(work, [fill(write_sheets(work, tmp_path / "sheets")[-1], {"bo": "88"})])
     write_files(tmp_path, {"roster.csv": "Student,ID,SIS Login ID,Section,Lab 1 (4),Lab 2 (5)\nB,7,bo,S,50,\n"})
     export(work, "canvas", tmp_path / "roster.csv", tmp_path / "up.csv")
-    assert read_csv(tmp_path / "up.csv")[1][-2:] == ["50", "88"]
+    assert read_csv(tmp_path / "up.csv")[1][-2:] == ["S", "88"]
     with pytest.raises(LabError, match="its own --out"):
         grade(LAB1, tmp_path / "in", tmp_path / "out")
 

@@ -36,7 +36,8 @@ class System(Protocol):
     def matches(self, table: Table, people: dict[str, Person], records: list[Record]) -> list[Match]:
         """The rows of each record that came from this LMS's download."""
 
-    def as_csv(self, table: Table) -> str: ...
+    def upload(self, table: Table, column: int, rows: list[list[str]]) -> str:
+        """The CSV file that sets this column of these rows. Any other cell could undo a newer change."""
 
     def feedback(self, record: Record, person: Person, page: Path) -> dict[str, bytes | Path]:
         """What goes into the zip. Nothing, where the LMS could not bring it to this student."""

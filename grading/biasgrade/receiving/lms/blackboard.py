@@ -14,10 +14,10 @@ from biasgrade.receiving.lms.shapes import File, Match, Person, Submission, Tabl
 from biaslab.files.spreadsheet import decode
 
 NAME = "Blackboard"
-GET_IT = "the Grade Center's Work Offline, then Download"
+GET_IT = "the Gradebook's Download Gradebook (Ultra), or the Grade Center's Work Offline, then Download (Original)"
 UPLOAD = (
-    "In Blackboard, give the first to the Grade Center's Work Offline, Upload. The zip is not for upload: it has a "
-    "page for each username, to attach or send yourself."
+    "In Blackboard, give the first to the Gradebook's Upload Gradebook (Ultra), or the Grade Center's Work Offline, "
+    "Upload (Original). The zip is not for upload: it has a page for each username, to attach or send yourself."
 )
 NOT_FOUND = "a group's hand-in does not name its members: list them, with it, in groups.csv"
 
@@ -112,8 +112,9 @@ def matches(table: Table, people: dict[str, Person], records: list[Record]) -> l
     return [Match([people[record.lms_id]] if record.lms_id in people else []) for record in records]
 
 
-def as_csv(table: Table) -> str:
-    return table.text(quote_all=True)
+def upload(table: Table, column: int, rows: list[list[str]]) -> str:
+    who = table.find("Last Name", "First Name", "Username", "Student ID") if table.find("Username") else [0, 1, 2]
+    return table.only([*who, column], rows).text(quote_all=True)
 
 
 def feedback(record: Record, person: Person, page: Path) -> dict[str, bytes | Path]:

@@ -39,10 +39,10 @@ def owners(files: list[File]) -> dict[File, Submission]:
 
 
 def _submission(file: File, match: re.Match[str], inside: tuple[str, ...]) -> Submission:
-    upload = match["upload"].strip()
+    folder = match["upload"].strip()
     when = match.string[match.start("day") : match.end("upload")].strip()
     own = replace(file, path=PurePosixPath(when, match["file"] or "", *inside))
-    one = Submission(f"{match['name']}_{match['id']}", "brightspace", match["id"], files=[own], upload=upload)
+    one = Submission(f"{match['name']}_{match['id']}", "brightspace", match["id"], files=[own], upload=folder)
     if time := _time(match):
         one.files = [own.uploaded(time, by=match["id"])]
     else:
@@ -98,10 +98,10 @@ def matches(table: Table, people: dict[str, Person], records: list[Record]) -> l
     return [Match(by_name[shapes.words(shapes.name_in(record))]) for record in records]
 
 
-def as_csv(table: Table) -> str:
-    if table.find(END):
-        return table.text()
-    return Table([*table.headings, END], [[*row, "#"] for row in table.rows], ",").text()
+def upload(table: Table, column: int, rows: list[list[str]]) -> str:
+    """D2L's guide says to import no names."""
+    kept = table.only([*table.find(*KEYS), column], rows)
+    return Table([*kept.headings, END], [[*row, "#"] for row in kept.rows], ",").text()
 
 
 def feedback(record: Record, person: Person, page: Path) -> dict[str, bytes | Path]:

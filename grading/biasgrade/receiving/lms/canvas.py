@@ -29,6 +29,9 @@ AFTER_NAME = (
 FILE = re.compile(rf"(?:(?P<name>(?!LATE_|anon_).*?)_)??{AFTER_NAME}")
 YEAR = re.compile(r"20\d\d")
 LARGEST_GROUP = 8
+IDS = ("SIS User ID", "SIS Login ID", "Integration ID")
+# Canvas's importer counts the columns up to Section, and refuses a file that lacks it.
+LEADING = ("Student", "LastName", "FirstName", "ID", *IDS, "Root Account", "Section")
 FEEDBACK_FORMS = (".html", ".htm", ".zip", ".ipynb")  # the last is the best
 
 
@@ -109,7 +112,7 @@ def is_gradebook(table: Table) -> bool:
 def person(table: Table, row: list[str]) -> Person | None:
     """The rows for points and posting have no id."""
     key = shapes.number_in(row[table.find("ID")[0]])
-    ids = [key, *table.cells(row, "SIS User ID", "SIS Login ID", "Integration ID")]
+    ids = [key, *table.cells(row, *IDS)]
     return Person(key, " ".join(table.cells(row, "Student", "FirstName", "LastName")), ids, row) if key else None
 
 
@@ -134,22 +137,24 @@ def matches(table: Table, people: dict[str, Person], records: list[Record]) -> l
     return found
 
 
-def as_csv(table: Table) -> str:
+def upload(table: Table, column: int, rows: list[list[str]]) -> str:
+    points = table.row_with("Points Possible")
+    kept = table.only([*table.find(*LEADING), column], [points, *rows] if points else rows)
     # A spreadsheet may have saved it with tabs, which Canvas does not read.
-    return table.text(";" if table.delimiter == ";" else ",")
+    return kept.text(";" if table.delimiter == ";" else ",")
 
 
 def feedback(record: Record, person: Person, page: Path) -> dict[str, bytes | Path]:
     """Canvas serves it under the name of the student's own upload, so it must be a file of that kind."""
-    upload = record.upload
-    if not upload and record.attachment and not record.status.marked_whole:  # an earlier release kept no name
-        upload = f"{record.attachment}_feedback.ipynb"
-    if record.lms != "canvas" or not upload.endswith(FEEDBACK_FORMS):
+    ending = record.upload
+    if not ending and record.attachment and not record.status.marked_whole:  # a record of format 1 has no name
+        ending = f"{record.attachment}_feedback.ipynb"
+    if record.lms != "canvas" or not ending.endswith(FEEDBACK_FORMS):
         return {}
-    name = f"{shapes.name_for_file(record.student)}_{person.key}_{upload}"
-    if upload.endswith(".ipynb"):
+    name = f"{shapes.name_for_file(record.student)}_{person.key}_{ending}"
+    if ending.endswith(".ipynb"):
         return {name: _as_notebook(page)}
-    return {name: _as_zip(page) if upload.endswith(".zip") else page}
+    return {name: _as_zip(page) if ending.endswith(".zip") else page}
 
 
 def _as_notebook(page: Path) -> bytes:

@@ -132,8 +132,21 @@ def _plain(group: str) -> str:
     return heading(unicodedata.normalize("NFKC", group).replace("amp;", ""))
 
 
-def as_csv(table: Table) -> str:
-    return table.text(";" if table.delimiter == ";" else ",")
+def upload(table: Table, column: int, rows: list[list[str]]) -> str:
+    """Moodle needs the grade's date. It would take any feedback comment, even a blank one, over the one that it has."""
+    if table.find("Identifier"):
+        needed = table.find("Identifier", "Full name", "Last modified (grade)")
+    else:
+        later = range(column + 1, len(table.headings))
+        needed = [0, 1, *(i for i in later if all(_is_date(row[i]) for row in table.rows))]
+    for row in rows:
+        row[column] = row[column].replace(",", ".")  # it reads a point in any language, and a comma only in some
+    return table.only([*needed, column], rows).text()
+
+
+def _is_date(cell: str) -> bool:
+    """In any language it has a day, a year and a time. A dash stands for never."""
+    return cell.strip() == "-" or len(re.findall(r"\d+", cell)) >= 3
 
 
 def feedback(record: Record, person: Person, page: Path) -> dict[str, bytes | Path]:

@@ -55,6 +55,12 @@ class Table:
     def cells(self, row: list[str], *names: str) -> list[str]:
         return filled(row, self.find(*names))
 
+    def only(self, columns: Iterable[int], rows: list[list[str]]) -> "Table":
+        """These rows, with these columns in the order that they had."""
+        kept = sorted(set(columns))
+        headings, *cut = ([row[i] for i in kept] for row in [self.headings, *rows])
+        return Table(headings, cut, self.delimiter)
+
     def text(self, delimiter: str = ",", quote_all: bool = False) -> str:
         text = io.StringIO()
         writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
