@@ -33,7 +33,7 @@ def graded_class(folder: Path, students: int) -> Workspace:
     names = [f"s{number}" for number in range(students)]
     (folder / "in").mkdir()
     (folder / "in/s0.ipynb").write_text(as_text(own_work(LAB, "s0")), encoding="utf-8")
-    workspace = grade(LAB, folder / "in", folder / "out", simulated=True)
+    workspace = grade([LAB.name], folder / "in", folder / "out", simulated=True)
     (first,) = workspace.records()
     submitted = workspace.notebook("submitted", first)
     scores = {name: mark["score"] for name, mark in first.exercises.items()}
@@ -67,7 +67,9 @@ def costs(students: int) -> dict[str, float]:
             spreadsheet.write_table(sheet, ["Simulated marks"], WIDTHS, table.to_numpy().tolist())
         found["merge"] = seconds(lambda: merge_sheets(workspace, [folder / "sheets"]))
         found["export"] = seconds(lambda: export(workspace, "canvas", folder / "roster.csv", folder / "upload.csv"))
-        found["grade, with no change"] = seconds(lambda: grade(LAB, folder / "in", folder / "out", simulated=True))
+        found["grade, with no change"] = seconds(
+            lambda: grade([LAB.name], folder / "in", folder / "out", simulated=True)
+        )
     return found
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import nbformat
 import openpyxl
-from biasgrade.publishing.kit_files import ROOT_FILES
 from bs4 import BeautifulSoup
 from forked import run_module
 from nbclient import NotebookClient
@@ -47,7 +46,7 @@ def small_kit(folder):
     shutil.copytree(KIT / "solutions", folder / "solutions", ignore=shutil.ignore_patterns("0[1-9]_*"))
     shutil.copytree(KIT / "tests/small_kit", folder, dirs_exist_ok=True)
     write_files(folder, {"data/README.md": "", "notebooks/.keep": "", ".gitignore": (KIT / ".gitignore").read_bytes()})
-    return _options_for(folder)
+    return _with_root_files(folder)
 
 
 @cache
@@ -167,12 +166,16 @@ def copy_of_kit(folder):
     """The options that make `command` run a copy of the whole kit, which a test may then change."""
     for name in ("helpers", "grading", "data", "notebooks", "solutions"):
         shutil.copytree(KIT / name, folder / name)
-    return _options_for(folder)
+    return _with_root_files(folder)
 
 
-def _options_for(folder):
+def _with_root_files(folder):
     for name in ("pyproject.toml", *ROOT_FILES):
         shutil.copy(KIT / name, folder)
+    return options_for(folder)
+
+
+def options_for(folder):
     path = os.pathsep.join([str(folder / "helpers"), str(folder / "grading")])
     return {"cwd": folder, "env": {**os.environ, "PYTHONPATH": path}}
 
@@ -221,7 +224,7 @@ def grades(folder):
 def command(module, *args, ok=True, **options):
     if module == "nbgrader":  # which needs its environment activated
         options["env"] = {
-            **os.environ,
+            **options.get("env", os.environ),
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
         }
     status, said = run_module(module, list(map(str, args)), **options)

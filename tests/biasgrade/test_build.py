@@ -1,4 +1,3 @@
-import copy
 import os
 import re
 import subprocess
@@ -8,20 +7,38 @@ import zipfile
 
 import nbformat
 import pytest
-from biasgrade.publishing.kit_files import ROOT_FILES
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from nbgrader.api import Gradebook
-from support import KIT, LAB1, LAB2, command, grades, write_files, zipped
+from support import (
+    KIT,
+    LAB1,
+    LAB2,
+    SMALL,
+    WRONG,
+    HandIn,
+    blank,
+    command,
+    grade,
+    grades,
+    small_release,
+    small_scheme,
+    text_of,
+    write_files,
+    zipped,
+)
 
 from biasgrade.authoring.build import build
-from biasgrade.commands.grade import grade
 from biasgrade.lab.hidden import encoded_cases
 from biasgrade.lab.master import Lab, all_labs, find_lab, marked
 from biasgrade.lab.notebooks import student_notebook
 from biasgrade.lab.placeholders import fill_in
+from biasgrade.lab.release import open_release
 from biasgrade.lab.rubric import for_the_marker
-from biasgrade.publishing.release import write_release
+from biasgrade.lab.scheme import public_scheme
+from biasgrade.lab.settings import Settings
+from biasgrade.publishing.students_half import ROOT_FILES, students_files
 from biaslab import LabError
+from biaslab.notebook.sealed import OPEN_CASES
 
 
 def test_the_built_notebooks_are_fresh():
@@ -31,7 +48,7 @@ def test_the_built_notebooks_are_fresh():
 @pytest.mark.parametrize(
     ("old", "new", "says"),
     [
-        ('"name_tag" points=', '"name_tag" points=10', "the points add up to"),
+        ('core="name_tag', 'core="gone', "refers to gone"),
         ("Exercises {numbers}", "Exercises 3 to 5", "'Exercises 3' is typed in"),
         ("{table of points}", "{number:gone}", "refers to gone"),
         ("# ## Sources", "<<<<<<< HEAD\n# a\n=======\n# b\n>>>>>>> main", r"line \d+: a merge conflict"),
@@ -84,33 +101,43 @@ def squeezed(text):
     return re.sub(r"\\n|[\s\\\",]", "", text)
 
 
-def secrets(lab):
+def secrets(lab, scheme):
     for cell in marked(lab.cells, "exercise").values():
         yield cell.source.split("# BEGIN SOLUTION")[1].split("# END SOLUTION")[0]
     for question in lab.questions.values():
         yield from (question.answer[:150], for_the_marker(question.rubric)[:150])
-    yield from (encoded_cases(lab.name)[name][:300] for name in lab.exercises)
+    yield from (scheme.cases[name][:300] for name in lab.exercises)
 
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    write_release(all_labs(), path := tmp_path_factory.mktemp("release") / "kit.zip")
-    return path
+    folder = tmp_path_factory.mktemp("release")
+    command("biasgrade.cli", "release", "--out", "kit.zip", cwd=folder)
+    return folder / "kit.zip"
 
 
-def test_no_solution_rubric_or_hidden_test_reaches_students(release, tmp_path):
+def test_no_solution_rubric_hidden_test_or_truth_reaches_students(release, tmp_path):
     with zipfile.ZipFile(release) as archive:
         assert not [name for name in archive.namelist() if re.search("solutions|grading|biasgrade|tests", name)]
-        texts = [archive.read(name).decode() for name in archive.namelist() if name.endswith((".py", ".ipynb", ".md"))]
+        names = [name for name in archive.namelist() if name.endswith((".py", ".ipynb", ".md", ".json"))]
+        texts = [archive.read(name).decode() for name in names]
     public = squeezed("".join(texts + [path.read_text(encoding="utf-8") for path in KIT.glob("notebooks/*")]))
-    command("biasgrade.cli", "course", tmp_path)
-    for lab in all_labs():
+    private_half = open_release(next(release.parent.glob("releases/*.release")))
+    assert private_half.facts["secret"] not in public
+    command("biasgrade.cli", "course", tmp_path, cwd=release.parent)
+    for lab, scheme in zip(all_labs(), private_half.schemes, strict=True):
         private = squeezed((tmp_path / "source" / lab.name / f"{lab.name}.ipynb").read_text(encoding="utf-8"))
-        for secret in map(squeezed, secrets(lab)):
+        for secret in map(squeezed, secrets(lab, scheme)):
             assert secret in private  # so the search can find it
             assert secret not in public
         # An optional exercise's cases are in no course, and must stay out of the release all the same.
         assert not [name for name, cases in encoded_cases(lab.name).items() if squeezed(cases[:300]) in public]
+        assert scheme.cases != public_scheme(lab).cases
+        if scheme.key:
+            truths = [squeezed(truth.explanation[:70]) for truth in scheme.key.truths[OPEN_CASES::50]]
+            key = squeezed((tmp_path / "keys" / f"{lab.name}.csv").read_text(encoding="utf-8"))
+            assert all(truth in key and truth not in public + private for truth in truths)
+            assert scheme.key.deal != public_scheme(lab).key.deal
 
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
@@ -125,20 +152,17 @@ def test_the_teaching_notes_reach_their_page_and_no_notebook(lab, release):
     assert not [text for text in texts if b"Wrong answers to expect" in text or b"If missed:" in text]
 
 
-@pytest.mark.parametrize("lab", [LAB1, LAB2], ids=["1", "2"])
-def test_the_handout_asks_about_the_recording_only_with_lab_2(lab, tmp_path):
-    write_release([lab], tmp_path / "kit.zip")
-    with zipfile.ZipFile(tmp_path / "kit.zip") as archive:
-        handout = archive.read("bias-lab/README.md").decode("utf-8")
-    assert lab.title in handout and ("may you use the recording" in handout) == (lab is LAB2)
-
-
-def test_a_release_holds_only_the_labs_asked_for(tmp_path):
-    write_release([LAB2], tmp_path / "kit.zip")
-    names = zipfile.ZipFile(tmp_path / "kit.zip").namelist()
-    assert {"bias-lab/LICENSE", "bias-lab/LICENSING.md", "bias-lab/data/cards/jobs.md"} <= set(names)
-    assert "bias-lab/notebooks/00_primer.ipynb" in names
-    assert f"bias-lab/notebooks/{LAB2.name}.ipynb" in names and not [name for name in names if LAB1.name in name]
+@pytest.mark.parametrize(
+    ("lab", "data", "others"), [(LAB1, "names.zip", "job_|adult"), (LAB2, "job_replies", "names|ner_")]
+)
+def test_the_students_half_holds_only_what_its_labs_need(lab, data, others):
+    files = students_files([lab], Settings())
+    names, handout = "\n".join(name for name in files if not name.startswith("helpers/")), files["README.md"].decode()
+    assert data in names and "cards/" in names and "00_primer" in names and "LICENSING.md" in names
+    assert not re.search(f"{others}|compas|credit|swap|releases/", names)
+    assert [name for name in files if re.search(r"0[1-9]_", name) and lab.name not in name] == []
+    assert lab.title in handout and "AI tool" in handout and not re.search(r"__|[{}]", handout)
+    assert ("may use the recording" in handout) == (lab is LAB2)
 
 
 def test_the_install_cell_installs_the_release_where_the_kit_is_missing(release, tmp_path):
@@ -168,47 +192,52 @@ def test_the_wheel_holds_the_whole_kit_and_works_outside_the_checkout(tmp_path):
     assert {path.name for path in site.iterdir()} == {"biaslab", "biasgrade", about.name}
     assert "License-Expression: MIT AND CC-BY-4.0" in (about / "METADATA").read_text(encoding="utf-8")
     assert (about / "licenses" / "LICENSE").is_file()
-    wanted = [
-        path for folder in ("data", "notebooks", "solutions", "grading/labs") for path in (KIT / folder).rglob("*.*")
-    ]
-    wanted = [path.relative_to(KIT) for path in wanted if not re.search("__pycache__|checkpoints", str(path))]
-    assert {"slices", "sealed", "edition1"} <= {path.parent.name for path in wanted}
+    wanted = [path for folder in ("data", "notebooks") for path in (KIT / folder).rglob("*.*")]
+    wanted = [path.relative_to(KIT) for path in wanted if "checkpoints" not in str(path)]
     assert (site / "biasgrade/publishing/land_on_match.js").is_file()
     assert [path for path in (*wanted, *ROOT_FILES) if not (site / "biaslab/_kit" / path).is_file()] == []
+    model_answer = LAB1.questions["mitigation"].answer[:40].encode()
+    assert not [path for path in site.rglob("*.*") if path.is_file() and model_answer in path.read_bytes()]
 
     installed = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
+    on_a_hub = installed | {"env": installed["env"] | {"JUPYTERHUB_USER": "ada", "HOME": str(tmp_path / "ada")}}
+    command("biaslab.cli", "start", "--no-open", **on_a_hub)
+    assert "is shared" in command("biaslab.cli", "start", "--no-open", "--solutions", ok=False, **on_a_hub)
+    assert "is shared" in command("biasgrade.cli", "solve", ok=False, **on_a_hub)
     command("biaslab.cli", "start", "--no-open", "--solutions", **installed)
-    assert (tmp_path / "my_work" / "solutions" / f"{LAB1.name}.ipynb").is_file()
+    assert model_answer in (tmp_path / "my_work" / "solutions" / f"{LAB1.name}.ipynb").read_bytes()
     assert "Change labs in a git clone" in command("biasgrade.cli", "new", "pay_gap", ok=False, **installed)
 
+    assert "Running" not in command("biasgrade.cli", "release", "4", "--out", "four.zip", **installed)
+    release = open_release(next(tmp_path.glob("releases/*.release")))
+    write_files(tmp_path, {"in/ada.ipynb": HandIn(release.facts["labs"][0], release=release)})
+    command("biasgrade.cli", "grade", "in", "--out", "graded", **installed)
+    row = grades(tmp_path / "graded")["ada"]
+    assert row["auto_score"] == row["auto_max"]
 
-def test_nbgraders_own_commands_work_on_the_course_and_give_the_same_scores(tmp_path):
-    command("biasgrade.cli", "course", tmp_path, "1")
-    lab = LAB1
-    command("nbgrader", "generate_assignment", lab.name, cwd=tmp_path)
-    file = f"{lab.name}/{lab.name}.ipynb"
-    released, ours = (
-        nbformat.read(path, 4) for path in (tmp_path / "release" / file, KIT / "notebooks" / f"{lab.name}.ipynb")
-    )
-    assert [cell.source for cell in released.cells] == [cell.source for cell in ours.cells]
 
-    # The result cells are left out, to save time: nbval runs them.
-    solved, blank = nbformat.read(lab.path.with_suffix(".ipynb"), 4), released
-    mistaken = copy.deepcopy(solved)
-    for cell in mistaken.cells:
-        if cell.id == "type1_error-code":
-            cell.source = "def type1_error(tags, counts=None):\n    return np.mean([t[2:] != 'PER' for t in tags])"
-    students = {"solved": solved, "mistaken": mistaken, "blank": blank}
-    for student, notebook in students.items():
-        notebook.cells = [cell for cell in notebook.cells if not cell.source.startswith("%%needs")]
-        write_files(tmp_path, {f"submitted/{student}/{file}": nbformat.writes(notebook)})
-    command("nbgrader", "autograde", lab.name, cwd=tmp_path)
-    grade(lab, tmp_path / "submitted", tmp_path / "graded")
+def test_nbgraders_own_commands_work_on_the_course_give_the_same_scores_and_show_no_rubric(tmp_path):
+    command("biasgrade.cli", "course", tmp_path, "1", "--release", small_release().file)
+    scheme, file = small_scheme(), f"{SMALL}/{SMALL}.ipynb"
+    command("nbgrader", "generate_assignment", SMALL, cwd=tmp_path)
+    released = nbformat.read(tmp_path / "release" / file, 4)
+    assert [cell.source for cell in released.cells] == [cell.source for cell in HandIn(text=blank()).cells]
+
+    students = {"solved": HandIn(), "mistaken": HandIn().set("type2_error-code", WRONG), "blank": blank()}
+    write_files(tmp_path, {f"submitted/{student}/{file}": hand_in for student, hand_in in students.items()})
+    # The kernels get the students' half, and no more.
+    half = {name: raw for name, raw in small_release().files.items() if name.startswith(("helpers", "data"))}
+    with_kit = os.environ | {"PYTHONPATH": str(write_files(tmp_path / "kit", half) / "helpers")}
+    command("nbgrader", "autograde", SMALL, cwd=tmp_path, env=with_kit)
+    grade(tmp_path / "submitted", tmp_path / "graded")
     with Gradebook(f"sqlite:///{tmp_path / 'gradebook.db'}", "biaslab") as book:
         theirs = {
-            student: [book.find_grade(name, lab.name, lab.name, student).score for name in lab.exercises]
-            for student in students
+            one: [book.find_grade(name, SMALL, SMALL, one).score for name in scheme.exercises] for one in students
         }
     ours = grades(tmp_path / "graded")
-    assert theirs == {student: [float(ours[student][name]) for name in lab.exercises] for student in students}
-    assert sum(theirs["solved"]) == sum(lab.exercises.values()) > sum(theirs["mistaken"]) > sum(theirs["blank"]) == 0
+    assert theirs == {student: [float(ours[student][name]) for name in scheme.exercises] for student in students}
+    assert list(map(sum, theirs.values())) == [65, 55, 0]
+
+    command("nbgrader", "generate_feedback", SMALL, "--student", "mistaken", cwd=tmp_path)
+    page = text_of(tmp_path / "feedback/mistaken" / SMALL / f"{SMALL}.html")
+    assert "Failed: the weighted share" in page and "says the first thing" not in page and "_score(" not in page

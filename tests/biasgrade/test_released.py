@@ -1,4 +1,4 @@
-"""What the first release stored still opens, and what programs imported from it is still there."""
+"""What each release stored still opens."""
 
 import json
 import re
@@ -6,24 +6,27 @@ import shutil
 
 import pytest
 from bs4 import BeautifulSoup
-from support import LAB1, LAB2, HandIn, command, copy_of_kit, edit, grades, read_csv, unpack_released, write_files
+from support import KIT, LAB1, HandIn, command, edit, grade, grades, read_csv, small_kit, unpack_released, write_files
 
 from biasgrade.commands.export import export
-from biasgrade.commands.grade import grade
+from biasgrade.commands.grade import grade as grade_command
 from biasgrade.commands.sheets import WIDTHS, merge_sheets, write_sheets
 from biasgrade.folder.workspace import Workspace
-from biasgrade.lab.master import find_lab
-from biasgrade.lab.scheme import scheme_of
+from biasgrade.lab.release import open_release
 from biasgrade.reporting.publish import publish
+from biaslab import LabError
 from biaslab.chat import LocalModel, ask, log
 from biaslab.files import spreadsheet
-
-EARNED = {"01": "65", "02": "75", "03": "60", "04": "60", "05": "60", "06": "60"}
 
 
 @pytest.fixture
 def old(tmp_path):
-    return unpack_released(tmp_path / "old")
+    return unpack_released("af1081c", tmp_path / "old")
+
+
+@pytest.fixture
+def second(tmp_path):
+    return unpack_released("c36a048", tmp_path / "second")
 
 
 def published(folder):
@@ -36,23 +39,56 @@ def published(folder):
     return told
 
 
-@pytest.mark.parametrize(("lab", "number"), [(LAB1, 1), (LAB2, 2)], ids=["1", "2"])
-def test_a_marked_folder_opens_unchanged_and_regrades_to_the_same(old, lab, number):
-    folder = old / f"graded{number}"
-    before = published(folder)
-    publish(Workspace(folder))
-    assert published(folder) == before
-    grade(lab, old / f"download{number}", folder)
-    # Regrading takes in two corrections, and nothing else: advice that fits, and a doubt about a PDF.
-    unfit_advice = "With no counts, counts is None, and every name weighs the same."
-    corrected = repr(before).replace(unfit_advice, "Work this case out by hand, then compare.")
-    doubt = "nobody has read report.pdf, which may not be the report"
-    assert repr(published(folder)).replace(doubt, "") == corrected
+@pytest.mark.parametrize(("commit", "name"), [("af1081c", "graded1"), ("af1081c", "graded2"), ("c36a048", "graded")])
+def test_a_marked_folder_opens_unchanged_and_is_left_for_its_own_commit_to_grade(tmp_path, commit, name):
+    folder = unpack_released(commit, tmp_path) / name
+    before, facts = published(folder), json.loads((folder / "records/class.json").read_bytes())
+    for _ in range(2):
+        publish(Workspace(folder))
+        assert published(folder) == before
+    assert json.loads((folder / "records/class.json").read_bytes())["format"] == facts["format"]
+    download = tmp_path / name.replace("graded", "download")
+    for out in (folder, tmp_path / "new"):
+        with pytest.raises(LabError, match="git checkout c36a048"):
+            grade_command([], download, out)
+    assert published(folder) == before and not (tmp_path / "new").exists()
 
 
-@pytest.mark.parametrize("regraded", [False, True])
-def test_its_sheets_merge_and_it_exports(old, regraded):
-    work = grade(LAB1, old / "download1", old / "graded1") if regraded else Workspace(old / "graded1")
+def test_its_notebooks_are_held_in_a_later_class(second, old):
+    files = {"a.ipynb": next(second.glob("download/*01_ner*")), "b.ipynb": next(old.glob("solved/01_*"))}
+    texts = {name: file.read_text(encoding="utf-8").replace(LAB1.name, "01_small") for name, file in files.items()}
+    grade(write_files(old / "in", texts), old / "out")
+    for row in grades(old / "out").values():
+        assert row["auto_score"] == "" and "released by an earlier Bias Lab" in row["status"]
+
+
+def test_the_second_releases_sheets_merge_and_it_exports(second):
+    """The totals are those that c36a048 exported."""
+    work = Workspace(second / "graded")
+    merge_sheets(work, [second / "half_filled"])
+    assert [row["total"] for row in grades(work.folder).values()] == ["", "180", "", "", ""]
+    merge_sheets(work, [work.folder / "sheets"])
+    assert len(write_sheets(work, second / "again")) == 10
+    command(
+        "biasgrade.cli",
+        "export",
+        work.folder,
+        "--to",
+        "canvas",
+        "--roster",
+        second / "roster.csv",
+        "--out",
+        second / "up.csv",
+        "--missing",
+        "zero",
+    )
+    assert [row[-1] for row in read_csv(second / "up.csv")[1:]] == ["180", "197.5", "154", "100", "154"]
+    assert "Nearly right." in (work.folder / "feedback/simulatedbo_2.html").read_text(encoding="utf-8")
+    assert "GenerateFeedback" in (work.course / "nbgrader_config.py").read_text(encoding="utf-8")
+
+
+def test_its_sheets_merge_and_it_exports(old):
+    work = Workspace(old / "graded1")
     merge_sheets(work, [old / "unmerged"])
     assert len(write_sheets(work, old / "again")) == 6
     write_files(old, {"roster.csv": "Student,ID,Lab 1 (1)\nA,1,\nB,2,\nC,3,\n"})
@@ -81,14 +117,6 @@ def test_a_folder_whose_source_holds_a_lab_that_was_refused(old):
     assert published(old / "graded1") == before
 
 
-@pytest.mark.parametrize("number", EARNED)
-def test_a_solved_notebook_earns_what_it_earned(old, number):
-    (notebook,) = old.glob(f"solved/{number}_*")
-    grade(find_lab(number), notebook, old / "out")
-    (row,) = grades(old / "out").values()
-    assert (row["auto_score"], row["auto_max"], row["total_max"]) == (EARNED[number], EARNED[number], "100")
-
-
 def test_a_reply_log(old):
     lines = (old / "my_replies.jsonl").read_text(encoding="utf-8").splitlines()
     assert [answer.reply for answer in log.read(old / "my_replies.jsonl")] == [json.loads(x)["reply"] for x in lines]
@@ -98,35 +126,15 @@ def test_a_reply_log(old):
     assert (old / "my_replies.jsonl").read_text(encoding="utf-8").splitlines() == lines
 
 
-def test_an_instructors_own_lab_through_two_editions_and_its_end(old, tmp_path):
-    options = copy_of_kit(kit := tmp_path / "kit")
-    shutil.copytree(old / "own_lab", kit, dirs_exist_ok=True)
-
-    def biasgrade(*args, ok=True):
-        return command("biasgrade.cli", *args, ok=ok, **options)
-
-    (master,) = kit.glob("solutions/*_pay_gap.py")
-    biasgrade("build", "pay_gap")
-    first = master.with_suffix(".ipynb").read_text(encoding="utf-8")
-    biasgrade("edition", "pay_gap")
-    for file in kit.rglob(master.name):
-        if "edition1" not in file.parts:
-            edit(file, "group_rate", "share_of_group")
-    second = first.replace("group_rate", "share_of_group").replace('_pay_gap\\")', '_pay_gap\\", edition=2)')
-    files = {"a.ipynb": first, "b.ipynb": HandIn(text=first).delete("setup"), "c.ipynb": second}
-    files["d.ipynb"] = first.replace('_pay_gap\\")', '_pay_gap\\", edition=9)')
-    write_files(kit / "in", files)
-
-    assert "graded by edition 1" in biasgrade("grade", "pay_gap", "in", "--out", "one")
-    biasgrade("grade", "pay_gap", "in", "--out", "two", "--edition", "2")
-    assert [row["auto_score"] for row in grades(kit / "one").values()] == ["60", "60", "", ""]
-    assert [row["auto_score"] for row in grades(kit / "two").values()] == ["", "", "60", ""]
-    assert "--edition 2" in grades(kit / "one")["c"]["status"]
-
-    before = published(kit / "one")
-    publish(Workspace(kit / "one"))  # by this kit, which has no such lab
-    assert published(kit / "one") == before
-
-
-def test_a_scheme_is_small():
-    assert len(scheme_of(LAB1, 1).to_json()) < 100_000
+@pytest.mark.parametrize("commit", ["af1081c", "c36a048"])
+def test_an_instructors_own_lab_is_released_and_graded_by_a_kit_that_lacks_it(tmp_path, commit):
+    options = small_kit(kit := tmp_path / "kit")
+    shutil.copytree(unpack_released(commit, tmp_path / "old") / "own_lab", kit, dirs_exist_ok=True)
+    write_files(kit, {f"data/{file.name}": file.read_bytes() for file in KIT.glob("data/adult.*")})
+    if commit == "af1081c":  # the changelog's one step
+        edit(next(kit.glob("grading/labs/*_pay_gap.py")), "biasgrade.hidden", "biasgrade.lab.hidden")
+    command("biasgrade.cli", "release", "pay_gap", "--out", "pay.zip", **options)
+    release = open_release(next(kit.glob("releases/*.release")))
+    write_files(tmp_path, {"in/ada.ipynb": HandIn(release.facts["labs"][0], release=release)})
+    grade_command(["pay_gap"], tmp_path / "in", tmp_path / "out", release=kit / "releases")
+    assert grades(tmp_path / "out")["ada"]["auto_score"] == "60"

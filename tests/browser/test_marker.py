@@ -7,14 +7,12 @@ import pytest
 from nbformat.v4 import new_output
 from PIL import Image
 from playwright.sync_api import expect
-from support import LAB1, LAB2, SCHEME1, HandIn, command, grades, read_csv, write_files
-
-from biasgrade.commands.grade import grade
+from support import SEALED, SMALL, HandIn, command, grade, grades, read_csv, small_scheme, write_files
 
 RAN = "window.ran = true"
 SCRIPTS = f"My answer. <script>{RAN}</script> <img src=x onerror='{RAN}'> <svg onload='{RAN}'></svg>"
 SCRIPTS += f"<iframe srcdoc='<script>parent.ran = true</script>'></iframe> <a href='javascript:{RAN}'>my source</a>"
-QUESTION = next(iter(SCHEME1.questions))
+QUESTION = next(iter(small_scheme().questions))
 PICTURES = [("image.png", "png", 11), ("image.png", "png", 22), ("wide.webp", "webp", 1500)]  # told apart by width
 COPIED = " ".join(f"word{number}" for number in range(60))
 
@@ -39,13 +37,13 @@ def shows_pictures_and_maths(answer):
 def graded(browser, tmp_path_factory):
     # The other answers are blank, so they get 0 by themselves and this one mark completes the total.
     hand_in = with_pictures(HandIn().set(QUESTION, SCRIPTS))
-    for name in list(SCHEME1.questions)[1:]:
+    for name in list(small_scheme().questions)[1:]:
         hand_in.set(name, "")
     hand_in.set("type2_error-code", f"def type2_error(tags, counts=None):\n    raise ValueError({SCRIPTS!r})")
     shown = {"text/html": SCRIPTS, "text/markdown": SCRIPTS, "application/javascript": RAN}
     hand_in.cell("setup").outputs = [new_output("display_data", {kind: value}) for kind, value in shown.items()]
     root = tmp_path_factory.mktemp("marker")
-    grade(LAB1, write_files(root / "in", {"ann_7_901_lab.ipynb": hand_in}), root / "graded")
+    grade(write_files(root / "in", {"ann_7_901_lab.ipynb": hand_in}), root / "graded")
     return root / "graded"
 
 
@@ -78,11 +76,11 @@ def test_the_feedback_shows_each_picture_and_typesets_maths(page, graded):
 @pytest.fixture(scope="module")
 def homework(browser, tmp_path_factory):
     wide = f"| {'a long heading | ' * 12}\n|{'---|' * 12}\n\n    {'code ' * 60}\n\nhttps://example.org/{'x' * 200}"
-    second = HandIn(LAB2).set("procedure", wide).set("make_prompt-code", "def make_prompt(*args):\n    return 0")
+    second = HandIn(SEALED).set("own_slice", wide).set("rate-code", "def rate(*args):\n    return 0")
     files = {"ann/1.ipynb": with_pictures(HandIn().set(QUESTION, f"{COPIED} {SCRIPTS}")), "ann/2.ipynb": second}
     files["bo/1.ipynb"] = HandIn().set(QUESTION, COPIED)
     root = tmp_path_factory.mktemp("homework")
-    return grade([LAB1, LAB2], write_files(root / "in", files), root / "graded").folder
+    return grade(write_files(root / "in", files), root / "graded", labs=[]).folder
 
 
 def test_the_feedback_can_be_read_on_a_phone(browser, homework):
@@ -109,11 +107,11 @@ def test_a_mark_given_in_formgrader_reaches_the_export(page, serve, graded, tmp_
     another_course = f"c.CourseDirectory.root = {str(tmp_path)!r}"
     with serve("biasgrade.cli", "mark", graded, nbgrader_config=another_course) as server:
         page.goto(server.opening_page)
-        for link in (LAB1.name, LAB1.name, "Submission #1"):
+        for link in (SMALL, SMALL, "Submission #1"):
             with page.expect_navigation():
                 page.locator("#main-table").get_by_role("link", name=link).click()
-        expect(page.get_by_text("Rubric", exact=True)).to_have_count(len(SCHEME1.questions))
-        page.get_by_role("link", name=SCHEME1.questions[QUESTION].heading, exact=True).click()
+        expect(page.get_by_text("Rubric", exact=True)).to_have_count(len(small_scheme().questions))
+        page.get_by_role("link", name=small_scheme().questions[QUESTION].heading, exact=True).click()
         expect(page.locator(f"input#{QUESTION}")).to_be_in_viewport()
         # formgrader fills in these placeholders once it is listening to the fields.
         comment = page.locator(f"#{QUESTION}-comment[placeholder]")
@@ -134,5 +132,5 @@ def test_a_mark_given_in_formgrader_reaches_the_export(page, serve, graded, tmp_
     write_files(tmp_path, {"roster.csv": "Student,ID,Section,Lab 1 (3)\nAnn,7,A,\n"})
     upload = tmp_path / "upload.csv"
     command("biasgrade.cli", "export", graded, "--to", "canvas", "--roster", tmp_path / "roster.csv", "--out", upload)
-    earned = sum(SCHEME1.exercises.values()) - SCHEME1.exercises["type2_error"] + 4.5
+    earned = sum(small_scheme().exercises.values()) - small_scheme().exercises["type2_error"] + 4.5
     assert read_csv(upload)[1] == ["Ann", "7", "A", f"{earned:g}"]

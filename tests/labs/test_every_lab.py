@@ -2,12 +2,11 @@ import re
 
 import nbformat
 import pytest
-from support import KIT, grades, printed, run_cells, write_files
+from support import KIT, grade_public, grades, printed, run_cells, write_files
 
 from biasgrade.authoring.prove import prove
 from biasgrade.authoring.prove_sealed import prove_sealed
 from biasgrade.authoring.quotes import misquotes, quotes_of
-from biasgrade.commands.grade import grade
 from biasgrade.lab.master import all_labs
 
 pytestmark = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
@@ -35,7 +34,7 @@ def test_the_solution_gets_full_marks_and_the_blank_none(lab, tmp_path):
     files = {
         f"{folder}.ipynb": (KIT / folder / f"{lab.name}.ipynb").read_bytes() for folder in ("notebooks", "solutions")
     }
-    grade(lab, write_files(tmp_path / "in", files), tmp_path / "out", jobs=1)
+    grade_public([lab], write_files(tmp_path / "in", files), tmp_path / "out", jobs=1)
     blank, solution = grades(tmp_path / "out").values()
     assert (blank["auto_score"], blank["total"]) == ("0", "0")
     assert solution["auto_score"] == solution["auto_max"] != "0"

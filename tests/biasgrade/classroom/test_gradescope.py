@@ -5,52 +5,63 @@ import sys
 import zipfile
 
 import pytest
-from support import (
-    LAB1,
-    LAB2,
-    HandIn,
-    write_files,
-)
+from support import SEALED, SMALL, HandIn, audited, blank, only_if, small_release, small_scheme, write_files
 
-from biasgrade.commands.simulated import own_work
-from biasgrade.lab.notebooks import as_text
 from biasgrade.publishing.gradescope import SETUP, write_autograder
 
 
-def result_of(tmp_path, labs, uploads, installed=True):
-    write_autograder(labs, tmp_path / "autograder.zip")
+def result_of(tmp_path, labs, uploads, installed=True, bubblewrap=True):
+    write_autograder(small_release(), small_release().schemes_of(labs), tmp_path / "autograder.zip")
     source = tmp_path / "source"
     zipfile.ZipFile(tmp_path / "autograder.zip").extractall(source)
     subprocess.run(["bash", "-n", source / "setup.sh"], check=True)
-    if installed:
-        # In place of setup.sh's install: this Python, with the zip's own code and data.
-        python = f'#!/bin/sh\nPYTHONPATH="{source}/helpers:{source}/grading" exec "{sys.executable}" "$@"\n'
-        write_files(source, {".venv/bin/python": python})
-        (source / ".venv/bin/python").chmod(0o755)
+    # In place of setup.sh's install: this Python, with the zip's own code and data.
+    python = f'#!/bin/sh\nPYTHONPATH="{source}/helpers:{source}/grading" exec "{sys.executable}" "$@"\n'
+    programs = {"source/.venv/bin/python": python} if installed else {}
+    programs |= {} if bubblewrap else {"bin/bwrap": "#!/bin/sh\nexit 1"}
+    for name in programs:
+        (write_files(tmp_path, programs) / name).chmod(0o755)
     write_files(tmp_path / "submission", uploads)
-    subprocess.run(["bash", source / "run_autograder"], env={**os.environ, "AUTOGRADER": str(tmp_path)}, check=True)
+    environment = {"AUTOGRADER": str(tmp_path), "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    subprocess.run(["bash", source / "run_autograder"], env=os.environ | environment, check=True)
     result = json.loads((tmp_path / "results/results.json").read_text(encoding="utf-8"))
     return result.get("score", sum(test["score"] for test in result.get("tests", []))), result["output"]
 
 
 @pytest.mark.parametrize(
-    ("upload", "installed", "earned", "says"),
+    ("upload", "installed", "says"),
     [
-        (HandIn().set("type3_error-code", "x = ("), True, 55, "syntax error"),
-        ("<html></html>", True, 0, "an HTML page"),
-        (HandIn(), False, 0, "autograder itself failed"),
+        ("<html></html>", True, "an HTML page"),
+        (HandIn().text.replace(small_release().id, "0badc0de"), True, "another assignment or term"),
+        (blank(), False, "autograder itself failed"),
     ],
+    ids=range(3),
 )
-def test_there_is_always_a_result(tmp_path, upload, installed, earned, says):
-    score, output = result_of(tmp_path, LAB1, {"mine.ipynb": upload}, installed)
-    assert score == earned and says in output
+def test_there_is_always_a_result(tmp_path, upload, installed, says):
+    score, output = result_of(tmp_path, [SMALL], {"mine.ipynb": upload}, installed)
+    assert score == 0 and says in output and "not your mark" in output
 
 
-@pytest.mark.parametrize(("labs", "earned", "is_missing"), [([LAB1, LAB2], 144, False), ([LAB2], 74, True)])
-def test_two_labs_are_one_upload(tmp_path, labs, earned, is_missing):
-    uploads = {f"{place}.ipynb": as_text(own_work(lab, "ada17")) for place, lab in enumerate(labs)}
-    score, output = result_of(tmp_path, [LAB1, LAB2], uploads)
-    assert (score, "not handed in" in output) == (earned, is_missing)
+def test_two_labs_are_one_upload_and_our_memory_limit_fires_first(tmp_path):
+    greedy = HandIn().set("type3_error-code", "def type3_error(*args):\n    return len(b'x' * 500 * 2**20)")
+    score, output = result_of(tmp_path, [], {"a.ipynb": greedy, "b.ipynb": audited("ada17")})
+    assert score == 55 + 70 and "memory limit of 560 MB" in output
+
+
+def test_without_bubblewrap_code_neither_reads_the_cases_nor_writes_the_results(tmp_path):
+    tries = f"open('{tmp_path}/source/schemes/{SMALL}.json')"
+    hand_in = only_if(tries).after("setup", f"open('{tmp_path}/results/forged', 'w')")
+    score, output = result_of(tmp_path, [SMALL, SEALED], {"a.ipynb": hand_in}, bubblewrap=False)
+    assert score == 55 and "not handed in" in output and not (tmp_path / "results/forged").exists()
+
+
+def test_the_zip_holds_no_solution_model_answer_or_secret(tmp_path):
+    write_autograder(small_release(), small_release().schemes, tmp_path / "autograder.zip")
+    with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
+        everything = b"".join(map(archive.read, archive.namelist()))
+    question = small_scheme().questions["mitigation"]
+    for secret in ("np.average([tag", question.answer, question.lines[0].text, small_release().facts["secret"]):
+        assert secret.encode() in b"".join(small_release().files.values()) and secret.encode() not in everything
 
 
 @pytest.mark.parametrize(("version", "chosen"), [((3, 10, 12), "python3.11"), ((3, 12, 3), "python3")])
@@ -65,6 +76,6 @@ def test_setup_installs_a_newer_python_where_the_images_own_is_too_old(tmp_path,
     write_files(tmp_path, {name: f"#!/bin/sh\n{script}\n" for name, script in stand_ins.items()})
     for name in stand_ins:
         (tmp_path / name).chmod(0o755)
-    command = ["/bin/bash", "-c", SETUP.format(lab=LAB1.name)]
+    command = ["/bin/bash", "-c", SETUP]
     said = subprocess.check_output(command, cwd=tmp_path, env={"PATH": str(tmp_path)}, text=True)
-    assert said == f"{chosen} /autograder/source/run.py prove {LAB1.name}\n"
+    assert said == f"{chosen} /autograder/source/run.py grade --help\n"

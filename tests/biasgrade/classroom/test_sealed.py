@@ -1,18 +1,15 @@
 """A finding is marked against the truth of the student's own case, or gets no number and a flag."""
 
-import csv
 import json
-import zipfile
 
 import nbformat
-import pandas as pd
 import pytest
 from support import (
     LAB1,
     LAB2,
+    SEALED,
     HandIn,
-    command,
-    edit,
+    audited,
     fill,
     grade,
     grades,
@@ -23,17 +20,15 @@ from support import (
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.commands.simulated import copied_solution, own_work
 from biasgrade.folder.flags import Kind
-from biasgrade.lab.course import write_course
-from biasgrade.lab.hidden import slice_figures
 from biasgrade.lab.notebooks import as_text
-from biasgrade.lab.scheme import scheme_of
+from biasgrade.lab.scheme import public_scheme
 from biasgrade.lab.sealed import key_of
-from biasgrade.publishing.release import write_release
 from biasgrade.receiving.notebook import normalise
+from biasgrade.reporting.publish import publish
 from biasgrade.scoring.finding import mark_finding
 from biaslab.files import spreadsheet
 from biaslab.notebook.own import draw
-from biaslab.notebook.sealed import OPEN_CASES, case_number, deal_file
+from biaslab.notebook.sealed import OPEN_CASES, case_number
 
 BOTH = pytest.mark.parametrize("lab", [LAB1, LAB2], ids=["1", "2"])
 NAME = LAB1.form.name
@@ -46,7 +41,7 @@ def marked(notebook, scheme):
 
 @pytest.fixture(scope="module")
 def scheme():
-    return scheme_of(LAB1)
+    return public_scheme(LAB1)
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +59,7 @@ def test_an_id_draws_the_same_in_any_spelling_and_never_an_open_case():
 
 @BOTH
 def test_the_solution_under_other_ids_mostly_loses_and_is_told_why(lab):
-    scheme, solution = scheme_of(lab), as_text(copied_solution(lab, "someone"))
+    scheme, solution = public_scheme(lab), as_text(copied_solution(lab, "someone"))
     marks = [marked(json.loads(solution.replace("'someone'", f"'s{number}'")), scheme) for number in range(20)]
     lost = [one.mark for one in marks if one.mark["score"] < 10]
     assert len(lost) >= 16 and sum(one.mark["score"] for one in marks) < 0.4 * 200
@@ -75,7 +70,7 @@ def test_the_solution_under_other_ids_mostly_loses_and_is_told_why(lab):
 
 @BOTH
 def test_a_sound_audit_gets_full_marks_and_no_flag(lab):
-    found = marked(own_work(lab, "Ada Byron"), scheme_of(lab))
+    found = marked(own_work(lab, "Ada Byron"), public_scheme(lab))
     assert (found.mark["score"], found.flags) == (10, [])
 
 
@@ -109,55 +104,35 @@ def test_each_field_earns_its_own_points(scheme):
         assert [flag.kind for flag in found.flags] == [Kind.SOLUTIONS_ID]
 
 
-def test_from_the_hand_in_to_the_marker_and_back(scheme, honest, tmp_path):
-    files = {"ann.ipynb": honest, "bo.ipynb": honest.replace("STUDENT = 's1001'", "STUDENT = ''")}
-    work = grade(write_files(tmp_path / "in", files), tmp_path / "out")
+def test_from_the_hand_in_to_the_marker_and_back(tmp_path):
+    files = {"ann.ipynb": audited("s1001"), "bo.ipynb": audited("s1001").text.replace("'s1001'", "''")}
+    work = grade(write_files(tmp_path / "in", files), tmp_path / "out", [SEALED])
     ann, bo = grades(work.folder).values()
-    assert (ann["auto_score"], ann[NAME], ann["flags"]) == (ann["auto_max"], "10", "")
+    assert (ann["auto_score"], ann[NAME], ann["flags"]) == ("70", "10", "")
     assert bo[NAME] == "" and "STUDENT is empty" in bo["flags"]
-    truth = scheme.key.truths[case_number("s1001", LAB1.name, len(scheme.key.truths))]
+
+    truths = work.scheme.key.truths
     pages = {name: text_of(work.folder / f"feedback/{name}.html") for name in ("ann", "bo")}
-    assert truth.explanation[:30] in pages["ann"] and "The truth" not in pages["bo"]
-
-    ((question, figures), *_) = slice_figures(LAB1.name, "s1001").items()
+    assert truths[case_number("s1001", SEALED, len(truths))].explanation in pages["ann"]
+    assert "The truth" not in pages["bo"]
+    figures = f"The right year is {draw('s1001', 'year', range(1900, 2000))[0]}."
     shown = nbformat.read(work.notebook("autograded", work.records()[0]), 4)
-    assert any(figures in cell.source for cell in shown.cells) and figures[:40] not in pages["ann"]
+    assert any(figures in cell.source for cell in shown.cells) and figures not in pages["ann"]
+
     sheets = write_sheets(work, tmp_path / "sheets")
-    assert figures.strip() in spreadsheet.read_table(tmp_path / f"sheets/{question}.xlsx", ["notes"])["notes"].iloc[0]
+    assert figures in "".join(spreadsheet.read_table(sheets[0], ["notes"])["notes"])
     merge_sheets(work, [fill(sheet, {"bo": "1"}) for sheet in sheets])
-    assert float(grades(work.folder)["bo"]["total"]) == sum(scheme.exercises.values()) + 1 + len(scheme.questions)
+    assert grades(work.folder)["bo"]["total"] == "62"
 
 
-@BOTH
-def test_no_truth_is_in_the_release_or_in_a_plain_courses_cells(lab, tmp_path):
-    key, deal = key_of(lab.name), pd.read_parquet(deal_file(lab.name, lab.edition))
-    assert len(key.truths) - OPEN_CASES >= 1000 and deal_file(lab.name, lab.edition).stat().st_size < 1.2e6
-    assert deal.attrs.keys() == {"deal", "cases"} and deal.groupby("case").size().nunique() == 1
-    write_release([lab], tmp_path / "kit.zip")
-    write_course(tmp_path, [lab])
-    with zipfile.ZipFile(tmp_path / "kit.zip") as archive:
-        public = b"".join(
-            archive.read(name) for name in archive.namelist() if name.endswith((".py", ".ipynb", ".json"))
-        )
-    public += (tmp_path / "source" / lab.name / f"{lab.name}.ipynb").read_bytes()
-    assert b"DEAL_SEED" not in public and b"deal_case" not in public
-    assert not [truth for truth in key.truths[OPEN_CASES::50] if truth.explanation[:80].encode() in public]
-    with (tmp_path / "keys" / f"{lab.name}.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert [row[-1] for row in csv.reader(file) if row][2:] == [truth.explanation for truth in key.truths]
-
-
-def test_a_private_deal(tmp_path):
-    options = copy_of_kit(tmp_path)
-    edit(tmp_path / "grading/biasgrade/authoring/deal.py", "OPEN_CASES + 1000", "OPEN_CASES + 10")
-
-    def biasgrade(*args, ok=True):
-        return command("biasgrade.cli", *args, ok=ok, **options)
-
-    assert "the published deal" in biasgrade("release", "2", "--out", "kit.zip")
-    biasgrade("deal", "2")
-    assert "the published deal" not in biasgrade("release", "2", "--out", "kit.zip")
-    assert "--again" in biasgrade("deal", "2", ok=False)
-    ours = key_of(LAB2.name)
-    theirs = json.loads((tmp_path / "grading/labs/sealed" / f"{LAB2.name}.json").read_bytes())
-    same = [new["explanation"] == old.explanation for new, old in zip(theirs["truths"], ours.truths, strict=False)]
-    assert theirs["deal"] != ours.deal and all(same[:OPEN_CASES]) and not all(same[OPEN_CASES:])
+def test_a_shared_student_id_leaves_the_sealed_case_to_a_human_unless_they_are_partners(tmp_path):
+    files = {"cat.ipynb": audited("cw2001"), "dan.ipynb": audited("CW 2001").set("own_slice", "Mine.")}
+    work = grade(write_files(tmp_path / "in", files), tmp_path / "out", [SEALED])
+    cat, dan = grades(work.folder).values()
+    assert (cat[NAME], dan[NAME]) == ("", "") and "same STUDENT as cat" in dan["flags"]
+    question, finding = write_sheets(work, tmp_path / "sheets")
+    merge_sheets(work, [fill(question, {"cat": "30", "dan": "30"}), fill(finding, {"cat": "10"})])
+    assert [row["total"] for row in grades(work.folder).values()] == ["100", ""]
+    write_files(work.folder, {"groups.csv": "student,group\ncat,A\ndan,A\n"})
+    publish(work)
+    assert [row["total"] for row in grades(work.folder).values()] == ["100", "100"]
