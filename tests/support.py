@@ -50,11 +50,17 @@ def small_kit(folder):
 
 
 @cache
-def small_release():
+def built_small_kit():
     """Made once for a run of the tests."""
     folder = Path(os.environ["BIASLAB_CACHE"], "small kit")
-    write_files(folder, {"releases/secret.txt": "0" * 64})
-    command("biasgrade.cli", "release", "--out", "bias-lab.zip", **small_kit(folder))
+    command("biasgrade.cli", "build", **small_kit(folder))
+    return folder
+
+
+@cache
+def small_release():
+    folder = write_files(Path(os.environ["BIASLAB_CACHE"], "instructor"), {"releases/secret.txt": "0" * 64})
+    command("biasgrade.cli", "release", "--out", "bias-lab.zip", **options_for(built_small_kit()) | {"cwd": folder})
     return open_release(next(folder.glob("releases/*.release")))
 
 

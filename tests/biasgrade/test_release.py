@@ -16,6 +16,7 @@ from support import (
     WRONG,
     HandIn,
     audited,
+    built_small_kit,
     command,
     edit,
     fill,
@@ -24,7 +25,6 @@ from support import (
     printed,
     read_csv,
     run_cells,
-    small_kit,
     small_release,
     text_of,
     write_files,
@@ -51,16 +51,9 @@ class Clone:
         return release
 
 
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("kit")
-    command("biasgrade.cli", "build", **small_kit(folder))
-    return folder
-
-
 @pytest.fixture
-def clone(built, tmp_path):
-    return Clone(shutil.copytree(built, tmp_path / "kit"))
+def clone(tmp_path):
+    return Clone(shutil.copytree(built_small_kit(), tmp_path / "kit"))
 
 
 def scores(folder):
@@ -114,7 +107,7 @@ def test_the_homework_from_a_fresh_clone_to_an_upload_while_the_labs_change(tmp_
     clone.run("sheets", "graded")
     for scheme in release.schemes:
         for name, question in scheme.questions.items():
-            marks = dict.fromkeys(["ada_1", "bo_2"], [line.points for line in question.lines])
+            marks = dict.fromkeys(["ada_1", "bo_2"], f"{question.points:g}")
             fill(kit / f"graded/sheets/lab{scheme.number}_{name}.xlsx", marks)
     clone.run("merge", "graded")
     write_files(kit, {"gradebook.csv": "Student,ID,SIS Login ID,Homework 1 (7)\nAda,1,ada,\nBo,2,bo,\nCy,3,cy,\n"})

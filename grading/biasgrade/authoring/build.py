@@ -18,7 +18,7 @@ from biasgrade.authoring.new import require_clone
 from biasgrade.authoring.teaching_notes import notes_page
 from biasgrade.lab import notebooks
 from biasgrade.lab.master import Lab, all_labs
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 from biaslab.notebook.saved import saved_results
 from biaslab.notebook.sealed import deal_file
 from biaslab.paths import IS_INSTALLED, KIT, kit_path
@@ -64,6 +64,8 @@ def results_and_inputs(lab: Lab) -> tuple[dict[str, bytes], list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         executed = _still_holds(solution)
         if executed is None:
+            if lab.findings and not deal_file(lab.name).exists():
+                raise LabError(f"{lab.name} has not been built. Run {typed(f'build {lab.number}')} first.")
             solution.notebook.cells = [cell for cell in solution.notebook.cells if not NEEDS_MODEL.match(cell.source)]
             solution = replace(solution, results=Path(folder))
             executed = _execute(solution)
