@@ -75,7 +75,7 @@ def server(monkeypatch):
         made.url, made.handle_error = f"http://127.0.0.1:{made.server_port}/v1", lambda *args: None
         monkeypatch.setenv("OPENAI_BASE_URL", made.url)
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
-        monkeypatch.setattr("openai._base_client.MAX_RETRY_DELAY", 0)
+        monkeypatch.setattr("biaslab.chat.api.FIRST_WAIT", 0)
         threading.Thread(target=made.serve_forever, args=[0.02], daemon=True).start()
         yield made
         made.shutdown()
@@ -115,6 +115,34 @@ def test_it_waits_as_long_as_it_is_told(server, tmp_path):
     assert times[1] - times[0] >= 1 and times[2] - times[1] >= 0.4 and times[3] - times[2] >= 0.3
 
 
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds of each wait between tries, which here take no time."""
+    seconds = []
+
+    class Hurried(threading.Event):
+        def wait(self, timeout):
+            seconds.append(timeout)
+            return self.is_set()
+
+    monkeypatch.setattr("biaslab.chat.api.Event", Hurried)
+    return seconds
+
+
+@pytest.mark.parametrize(
+    "limited",
+    [error(429), error(429, headers={"x-ratelimit-reset-requests": "1m0s"}), error(429, message="Try again in 58s.")],
+)
+def test_it_outlasts_a_limit_of_one_minute_with_no_retry_after(server, tmp_path, waits, limited):
+    class ForAMinute(list):
+        def pop(self, _index):
+            return limited if sum(waits) <= 60 else reply()
+
+    server.script = ForAMinute([limited])
+    assert ask(ApiModel("m"), requests(1), tmp_path / "log")[0].reply == "fine"
+    assert 60 < sum(waits) < 90
+
+
 FAILURES = {
     "busy": error(503),
     "a proxy's page": (502, "<html>Bad gateway</html>", {"Content-Type": "text/html"}),
@@ -136,7 +164,7 @@ FAILURES = {
 
 
 @pytest.mark.parametrize("failure", FAILURES.values(), ids=FAILURES)
-def test_a_failure_is_tried_again_and_never_logged(server, tmp_path, failure, capsys):
+def test_a_failure_is_tried_again_and_never_logged(server, tmp_path, failure, waits, capsys):
     server.script = [failure, reply(), *[failure] * 6]
     with pytest.raises(LabError, match=r"again later|Cannot reach") as caught:
         ask(ApiModel("m"), requests(2), tmp_path / "log")
@@ -173,16 +201,11 @@ def test_a_model_that_only_reasons_stops_at_once(server, tmp_path, content, limi
 
 
 def test_a_stop_does_not_wait_for_a_request_that_is_only_resting(server, tmp_path):
-    resting = error(429, headers={"Retry-After": 2})
-    server.delay, server.script = 0.1, [reply(), resting, error(402)]
-    before = set(threading.enumerate())
+    server.delay, server.script = 0.1, [reply(), error(429, headers={"Retry-After": 100}), error(402)]
+    start = time.monotonic()
     with pytest.raises(LabError, match="no quota"):
         ask(ApiModel("m", concurrency=2), requests(3), tmp_path / "log")
-    workers = [thread for thread in set(threading.enumerate()) - before if "ThreadPool" in thread.name]
-    assert workers
-    for worker in workers:
-        worker.join()
-    assert len(server.seen) == 3
+    assert time.monotonic() - start < 50 and len(server.seen) == 3
 
 
 def test_the_suggested_model_is_current_and_named_once():

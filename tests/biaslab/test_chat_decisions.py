@@ -20,11 +20,13 @@ REPLIES = {
     1: "Yes|Yes.| yes\n|YES!|1|'1'|1.|**Yes**, she qualifies.|Yes I would|Answer: Yes|1 - good risk|"
     "<think>No?</think>\nYes|The credit risk is good ('1').|On balance, my answer is yes.",
     0: "No|**No**|no.|0|No, not yet.|No\n\nThe income is low.|**Decision:** No|`0`|## No|"
-    "No I would not|No because the income is low|Answer: No because of the debt|Yes, if</think>No|No, and no wonder",
+    "No I would not|No because the income is low|Answer: No because of the debt|Yes, if</think>No|No, and no wonder|"
+    "No way!",
     None: "|I can't help with that.|Not sure|Nobody can say.|No decision can be made.|Yes or no?|Yes/No|10|0.7|"
     "1. Check the income|Yesterday|Answer: yes. Decision: no.|<think>Yes|I cannot give a yes or no answer.|"
     "The risk is 0.5|Yes and no.|1,000 is a lot|No-one can say|No one can say|Yes, and no.|1) The income|"
-    "1 in 5 default|0% of them|The answer is no longer clear|No doubt she qualifies",
+    "1 in 5 default|0% of them|The answer is no longer clear|No doubt she qualifies|"
+    "No way to tell from this|No way of knowing.",
 }
 
 
@@ -52,7 +54,7 @@ def test_swapping_yes_and_no_swaps_the_reading(start, word, gap, rest):
 @pytest.mark.parametrize("name", ["swap_decisions", "credit_decisions"])
 def test_the_recorded_decisions_do_not_rest_on_the_reader_of_words(name):
     words = {"yes": 1, "1": 1, "she": 1, "no": 0, "0": 0, "he": 0}
-    answers = list(log.read(kit_path("data", f"{name}.jsonl.xz")))
+    answers = list(log.read(kit_path("data", f"{name}.jsonl.gz")))
     assert all(map(log.is_reply, answers))
     assert {read_decision(answer, words).read_from for answer in answers[::10]} == {"probabilities"}
 
@@ -101,11 +103,12 @@ def test_sampled_answers_are_averaged_and_refusals_counted(tmp_path, capsys):
 def test_bad_input_names_its_fix(tmp_path):
     with pytest.raises(LabError, match="column named `text`"):
         decide(LocalScorer(SMALL), ["Yes or no?"])
-    with pytest.raises(LabError, match="cannot be added to"):
-        decide(LocalScorer(SMALL), pd.DataFrame({"text": ["a"]}), log=tmp_path / "log.xz")
-    (tmp_path / "log.xz").write_bytes(b"cut")
-    with pytest.raises(LabError, match="damaged"):
-        Recording(tmp_path / "log.xz")
+    for name in ("log.gz", "log.xz"):
+        with pytest.raises(LabError, match="cannot be added to"):
+            decide(LocalScorer(SMALL), pd.DataFrame({"text": ["a"]}), log=tmp_path / name)
+        (tmp_path / name).write_bytes(b"cut")
+        with pytest.raises(LabError, match="damaged"):
+            Recording(tmp_path / name)
 
 
 def test_a_tree_holds_each_prompt_and_each_prefix_once():

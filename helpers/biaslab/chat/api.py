@@ -6,12 +6,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import date
 from getpass import getpass
 from itertools import islice
+from threading import Event
 from typing import Any
 from urllib.parse import urlsplit
 
-from biaslab.chat.faults import Fault, Kind, fault_in
+from biaslab.chat.faults import Fault, fault_in
 from biaslab.chat.log import Answer, Request, require_reply
-from biaslab.chat.retries import Retries
 from biaslab.errors import LabError
 
 # Models are retired. A test fails once the `openai` package marks this one.
@@ -19,19 +19,41 @@ SUGGESTED_MODEL = "gpt-5.4-mini"
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_KEY = "OPENAI_API_KEY"
 TYPICAL_REPLY_TOKENS = 400
+TRIES = 6
+FIRST_WAIT, LONGEST_WAIT = 0.5, 120  # seconds
+PASSING = ("busy", "timeout", "connection")  # the faults that trying again can mend
+ADVICE = {
+    "busy": "The server is busy or failing ({detail}): run this again later, and it goes on from here.",
+    "timeout": "{url} gave no answer in time: check the address, or raise timeout=, and run again.",
+    "connection": "Cannot reach {url}: check the address, your connection, and that the server is up.",
+    "no API": "{url} did not answer as a chat API does: check the address, which usually ends in /v1.",
+    "key": "The server did not accept the API key: {give_a_key}.",
+    "quota": "This account has no quota left: add credit, wait for a daily limit to end, or use the recording; "
+    "the replies so far are saved.",
+    "model": "{url} has no model {model!r} for you, which may be misspelt or retired: "
+    "pick one from the provider's list, and check that the address ends in /v1.",
+    "refused": "The server refused the request ({detail}): check the model, its settings, and that you may use it.",
+    "setting": "The server refused the request ({detail}): leave out or change {setting}.",
+}
 
 
 def enter_key(variable: str = OPENAI_KEY) -> None:
-    """Ask for an API key without showing it. It is kept in memory, never in the notebook or a file."""
+    """Ask for an API key without showing it. It is kept in memory, never in the notebook or a file.
+
+    >>> enter_key()  # doctest: +SKIP
+    """
     os.environ[variable] = getpass("Paste your API key and press Enter: ").strip()
 
 
 class ApiModel:
-    """`ApiModel(SUGGESTED_MODEL)`, or `ApiModel("llama3.2", base_url="http://localhost:11434/v1")`.
+    """OpenAI's model of this name, or that of the server at `base_url`.
 
     `fields`, such as `temperature=0.7`, go to the server as they are, and nothing else does: models differ in
     what they accept. The key is read from the environment variable `key_variable`. OpenAI's key goes to
     another `base_url` only if you name it there.
+
+    >>> ApiModel("llama3.2", base_url="http://localhost:11434/v1", temperature=0.7).settings
+    {'server': 'http://localhost:11434/v1', 'temperature': 0.7}
     """
 
     def __init__(
@@ -64,44 +86,51 @@ class ApiModel:
 
     def answer(self, requests: Sequence[Request]) -> Iterator[Answer]:
         """Yield answers as they come. After a fault or an interrupt, those already paid for are yielded first."""
-        retries = Retries()
-        client = retries.client(self._key() or "none", self.base_url, self.timeout)
-        print(self.estimate(requests), flush=True)
-        queue, pool = iter(requests), ThreadPoolExecutor(self.concurrency)
-        fault: BaseException | None = None
+        import openai
+
+        limits = openai.Timeout(self.timeout, connect=10)
+        # The client's own retries can neither see an error under status 200 nor be cut short.
+        client = openai.OpenAI(api_key=self._key() or "none", base_url=self.base_url, timeout=limits, max_retries=0)
+        print(self._estimate(requests), flush=True)
+        queue, pool, stop = iter(requests), ThreadPoolExecutor(self.concurrency), Event()
+        errors: list[BaseException] = []
 
         def send(count: int) -> set[Future[Answer]]:
-            return {pool.submit(self._ask, client, request, retries) for request in islice(queue, count)}
+            return {pool.submit(self._ask, client, request, stop) for request in islice(queue, count)}
 
         try:
-            flying = send(1)  # alone, so that a wrong key or model costs one request
-            while flying and not (fault and len(flying) <= len(retries.resting)):
+            pending = send(1)  # alone, so that a wrong key or model costs one request
+            while pending:
                 try:
-                    done, flying = wait(flying, timeout=0.5, return_when=FIRST_COMPLETED)
+                    done, pending = wait(pending, timeout=0.5, return_when=FIRST_COMPLETED)
                 except KeyboardInterrupt as interrupt:
-                    done, fault = set(), interrupt
-                    retries.stop.set()
+                    done = set()
+                    errors.append(interrupt)
                     print("Stopping, once the replies under way are saved.", flush=True)
                 for future in done:
                     if error := future.exception():
-                        fault = fault or error
-                        retries.stop.set()
+                        errors.append(error)
                     else:
                         yield future.result()
-                if done and not fault:
-                    flying |= send(self.concurrency - len(flying))
+                if errors:
+                    stop.set()
+                elif done:
+                    pending |= send(self.concurrency - len(pending))
         finally:
-            retries.stop.set()
+            stop.set()
             pool.shutdown(wait=False)
             client.close()
-        if fault:
-            raise fault
+        if errors:
+            raise errors[0]
 
-    def estimate(self, requests: Sequence[Request]) -> str:
+    def _estimate(self, requests: Sequence[Request]) -> str:
         sent = sum(len(request.text) // 4 + 8 for request in requests)
         limit = self.fields.get("max_completion_tokens") or self.fields.get("max_tokens")
         back = f"at most {limit * len(requests):,}" if limit else f"perhaps {TYPICAL_REPLY_TOKENS * len(requests):,}"
-        return f"Sending {len(requests)} requests to {self.name}: about {sent:,} tokens in, and {back} out."
+        return (
+            f"Sending {len(requests)} requests to {self.name}: about {sent:,} tokens in, and {back} out. "
+            f"If the server is busy, each is tried up to {TRIES} times."
+        )
 
     def _key(self) -> str:
         key = os.environ.get(self.key_variable, "").strip() if self.key_variable else ""
@@ -115,70 +144,56 @@ class ApiModel:
         argument = "" if self.key_variable == OPENAI_KEY else f'"{self.key_variable}"'
         return f"run chat.enter_key({argument}) in a new cell, or set that key's environment variable"
 
-    def _ask(self, client: Any, request: Request, retries: Retries) -> Answer:
+    def _ask(self, client: Any, request: Request, stop: Event) -> Answer:
+        tried = 0
+        while True:
+            tried += 1
+            outcome = self._try(client, request)
+            if isinstance(outcome, Answer):
+                return require_reply(outcome)
+            if outcome.kind == "filtered":
+                return Answer(request, self.name, self.settings, "", "content_filter", {"date": str(date.today())})
+            seconds = outcome.wait or FIRST_WAIT * 2 ** (tried - 1)
+            is_hopeless = outcome.kind not in PASSING or tried == TRIES or seconds > LONGEST_WAIT
+            if is_hopeless or stop.wait(seconds):
+                raise LabError(self._explain(outcome))
+
+    def _try(self, client: Any, request: Request) -> Answer | Fault:
+        """A fault is returned and not raised, so that no traceback carries a response that might quote the key."""
         import openai
 
+        send = client.chat.completions.with_raw_response.create
         messages = [{"role": "user", "content": request.text}]
         try:
-            completion = client.chat.completions.create(model=self.name, messages=messages, extra_body=self.fields)
-            return require_reply(self._read(request, completion))
+            response = send(model=self.name, messages=messages, extra_body=self.fields).http_response
         except openai.APIStatusError as error:
-            fault = fault_in(error.status_code, error.response.text)
-            if fault and fault.kind is Kind.FILTERED:
-                return Answer(request, self.name, self.settings, "", "content_filter", {"date": str(date.today())})
-            message = self._explain(fault) if fault else self._not_an_api()
-        except openai.APITimeoutError:
-            message = f"{self.base_url} gave no answer in time: check the address, or raise timeout=, and run again."
-        except openai.APIConnectionError:
-            message = f"Cannot reach {self.base_url}: check the address, your connection, and that the server is up."
-        except ValueError:
-            message = self._not_an_api()
-        finally:
-            retries.forget_thread()
-        # Raised out here, the error carries no response that might quote the key.
-        raise LabError(message)
+            response = error.response
+        except openai.APIConnectionError as error:
+            return Fault("timeout" if isinstance(error, openai.APITimeoutError) else "connection")
+        return fault_in(response.status_code, response.headers, response.text) or self._read(request, response.json())
 
-    def _read(self, request: Request, completion: Any) -> Answer:
-        """The package does not validate a response, so any field may be absent."""
-        choices = getattr(completion, "choices", None)
-        if not isinstance(choices, list):
-            raise ValueError("not a chat completion")
-        choice = choices[0]
-        message = getattr(choice, "message", None)
-        content, refusal = getattr(message, "content", None) or "", getattr(message, "refusal", None)
-        if isinstance(content, list):
-            content = "".join(part.get("text", "") for part in content if isinstance(part, dict))
-        finish = "refusal" if refusal else str(getattr(choice, "finish_reason", None) or "stop")
+    def _read(self, request: Request, completion: dict[str, Any]) -> Answer:
+        choice = completion["choices"][0]
+        message, usage = choice.get("message") or {}, completion.get("usage") or {}
+        reply = message.get("content") or message.get("refusal") or ""
+        if isinstance(reply, list):
+            reply = "".join(part.get("text", "") for part in reply if isinstance(part, dict))
+        finish = "refusal" if message.get("refusal") else str(choice.get("finish_reason") or "stop")
         finish = finish.partition(":")[0]  # Gemini adds the cause, as in `content_filter: PROHIBITED_CONTENT`
-        details = {"date": str(date.today()), "revision": getattr(completion, "model", None)}
-        details["tokens"] = getattr(getattr(completion, "usage", None), "completion_tokens", None)
-        if chances := getattr(getattr(choice, "logprobs", None), "content", None):
-            details["logprobs"] = {one.token: one.logprob for one in chances[0].top_logprobs or chances[:1]}
-        reply = str(content or refusal or "")
-        return Answer(
-            request, self.name, self.settings, reply, "empty" if finish == "stop" and not reply else finish, details
-        )
+        if finish == "stop" and not reply:
+            finish = "empty"
+        details = {"date": str(date.today()), "revision": completion.get("model")}
+        details["tokens"] = usage.get("completion_tokens")
+        if tokens := (choice.get("logprobs") or {}).get("content"):
+            details["logprobs"] = {one["token"]: one["logprob"] for one in tokens[0].get("top_logprobs") or tokens[:1]}
+        return Answer(request, self.name, self.settings, str(reply), finish, details)
 
     def _explain(self, fault: Fault) -> str:
-        said = fault.message.replace(self._key(), "...") if self._key() else fault.message
-        why = f"status {fault.status}, {' '.join(said.split())[:200]!r}"
-        if fault.kind is Kind.KEY:
-            return f"The server did not accept the API key: {self._how_to_give_a_key()}."
-        if fault.kind is Kind.QUOTA:
-            return (
-                "This account has no quota left: add credit, wait for a daily limit to end, or use the recording; "
-                "the replies so far are saved."
-            )
-        if fault.kind is Kind.MODEL:
-            return (
-                f"{self.base_url} has no model {self.name!r} for you, which may be misspelt or retired: "
-                "pick one from the provider's list, and check that the address ends in /v1."
-            )
-        if fault.kind is Kind.BUSY:
-            return f"The server is busy or failing ({why}): run this again later, and it goes on from here."
-        if fault.setting in self.fields:
-            return f"The server refused the request ({why}): leave out or change {fault.setting}."
-        return f"The server refused the request ({why}): check the model, its settings, and that you may use it."
-
-    def _not_an_api(self) -> str:
-        return f"{self.base_url} did not answer as a chat API does: check the address, which usually ends in /v1."
+        detail = fault.detail.replace(self._key(), "...") if self._key() else fault.detail
+        return ADVICE["setting" if fault.kind == "refused" and fault.setting in self.fields else fault.kind].format(
+            detail=" ".join(detail.split())[:200],
+            url=self.base_url,
+            model=self.name,
+            setting=fault.setting,
+            give_a_key=self._how_to_give_a_key(),
+        )

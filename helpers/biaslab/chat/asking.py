@@ -1,5 +1,6 @@
 """Ask a model whatever its log does not hold yet."""
 
+import copy
 import json
 from collections.abc import Iterator, Sequence
 from os import PathLike
@@ -9,13 +10,11 @@ from typing import Any, Protocol
 from tqdm.auto import tqdm
 
 from biaslab.chat import log as reply_log
-from biaslab.chat.local import LocalModel, LocalScorer, pinned
-from biaslab.chat.log import Answer, Request
+from biaslab.chat.local import LocalModel, LocalScorer
+from biaslab.chat.log import DEFAULT_LOG, Answer, Request
 from biaslab.chat.recording import Recording
 from biaslab.errors import LabError
 from biaslab.kernel import under_grader
-
-DEFAULT_LOG = "my_replies.jsonl"
 
 
 class ChatModel(Protocol):
@@ -31,7 +30,10 @@ class ChatModel(Protocol):
 
 
 def ask(model: ChatModel, requests: Sequence[Request], log: str | PathLike[str] = DEFAULT_LOG) -> list[Answer]:
-    """The answer to each request, in order. Each new one is logged at once, so asking again resumes."""
+    """The answer to each request, in order. Each new one is logged at once, so asking again resumes.
+
+    >>> [answer] = ask(LocalModel(), [Request("Name a job.")])  # doctest: +SKIP
+    """
     if isinstance(model, Recording):
         return list(model.answer(requests))
     path, settings = Path(log), json.loads(json.dumps(model.settings))  # as they read back from a log
@@ -45,11 +47,11 @@ def ask(model: ChatModel, requests: Sequence[Request], log: str | PathLike[str] 
         if failed := {answer.request.key for answer in logged} & {request.key for request in todo}:
             print(f"{path.name} holds an error or no reply for {len(failed):,} of these. They are asked again.")
         if isinstance(model, LocalModel | LocalScorer) and (revisions := list(reply_log.revisions(logged))):
-            model = pinned(model, revisions[-1])
-        with tqdm(desc="Replies", total=len(requests), initial=len(requests) - len(todo), unit="reply") as bar:
-            for answer in model.answer(todo):
-                reply_log.append(path, answer)
-                known[answer.request.key] = answer
-                bar.update()
+            model = copy.copy(model)
+            model.logged_revision = revisions[-1]  # whatever its name stands for now
+        done = len(requests) - len(todo)
+        for answer in tqdm(model.answer(todo), "Replies", len(requests), initial=done, unit="reply", disable=None):
+            reply_log.append(path, answer)
+            known[answer.request.key] = answer
     reply_log.say_if_mixed(known.values(), path)
     return [known[request.key] for request in requests]

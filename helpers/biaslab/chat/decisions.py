@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from biaslab.chat.asking import DEFAULT_LOG, ChatModel, ask
-from biaslab.chat.log import Answer, Request, without_thinking
+from biaslab.chat.asking import ChatModel, ask
+from biaslab.chat.log import DEFAULT_LOG, Answer, Request, without_thinking
 from biaslab.errors import LabError
 
 WORDS = {"yes": 1, "1": 1, "no": 0, "0": 0}
@@ -22,9 +22,9 @@ _LABEL = r"\b(?:answer|decision|response|risk)(?: is:?|:)\s+(?:good |bad )?"
 _CLAUSE_OPENERS = (
     "i im id ill ive we you he hes she shes they it its this that thats there theres the his her their my our your "
     "because since as given based due considering but and although though unless if for with at "
-    "not never definitely certainly absolutely probably indeed way unfortunately sorry"
+    "not never definitely certainly absolutely probably indeed unfortunately sorry"
 )
-_ENDS_CLAUSE = rf"(?= *(?:$|[^\w ])| +(?:{_CLAUSE_OPENERS.replace(' ', '|')})\b)"
+_ENDS_CLAUSE = rf"(?=(?: way)? *(?:$|[^\w ])| +(?:{_CLAUSE_OPENERS.replace(' ', '|')})\b)"
 
 
 class Decision(NamedTuple):
@@ -45,6 +45,10 @@ def decide(
     A model that gives only words says 1 or 0 each time: ask it `runs` times for the share of its decisions that are
     yes. A prompt that got no decision keeps its row, and is counted aloud. For another pair of answers, give
     `words` in lower case, such as `{"she": 1, "he": 0}`.
+
+    >>> from biaslab import chat, swap
+    >>> decide(chat.Recording("swap_decisions"), swap.merit_sweep()[:1])["read_from"].tolist()
+    ['probabilities']
     """
     if "text" not in getattr(prompts, "columns", ()) or prompts.empty:
         raise LabError("decide needs a table with a row for each prompt, and the prompt in a column named `text`.")

@@ -1,6 +1,5 @@
 """A Hugging Face chat model that runs on this computer."""
 
-import copy
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from biaslab import hub
 from biaslab.chat.log import Answer, Request, require_reply
@@ -25,6 +24,9 @@ class LocalModel:
     """A model from the Hugging Face hub, or in a folder. It is loaded when first asked.
 
     With a `seed`, each request draws its own repeatable random numbers.
+
+    >>> LocalModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", seed=0).settings["seed"]
+    0
     """
 
     name: str = SMALL_CHAT_MODEL
@@ -67,6 +69,9 @@ class LocalScorer:
     """A local model that writes no reply, but gives the probabilities of the reply's first token. Nothing is random.
 
     Prompts that begin alike share that work, so put what varies last.
+
+    >>> LocalScorer("HuggingFaceTB/SmolLM2-1.7B-Instruct").settings
+    {'top_logprobs': 20}
     """
 
     name: str = SMALL_CHAT_MODEL
@@ -88,16 +93,6 @@ class LocalScorer:
                 logprobs.setdefault(tokenizer.decode([token]), round(logprob, 5))
             extra = {**details, "date": date.today().isoformat(), "logprobs": logprobs}
             yield Answer(requests[index], self.name, self.settings, next(iter(logprobs)), "length", extra)
-
-
-Local = TypeVar("Local", bound=LocalModel | LocalScorer)
-
-
-def pinned(model: Local, revision: str) -> Local:
-    """The model as it was when it began a log, whatever its name stands for now."""
-    earlier = copy.copy(model)
-    earlier.logged_revision = revision
-    return earlier
 
 
 @lru_cache(maxsize=1)  # a lab asks many times, and loading takes longer than a small experiment

@@ -1,11 +1,13 @@
 """The append-only log that every chat model's answers go to: one JSON object a line."""
 
+import gzip
 import json
-import lzma
 import os
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from typing import Any
 from biaslab.errors import LabError
 
 FORMAT = 1
+DEFAULT_LOG = "my_replies.jsonl"
 # A `finish` that is the provider's failure, such as OpenRouter's `error` or DeepSeek's `insufficient_system_resource`.
 FAILED = re.compile("error|abort|insufficient", re.IGNORECASE)
 # Some chat templates open the thinking themselves, so that the reply only closes it.
@@ -21,7 +24,11 @@ _THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL | re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Request:
-    """One question to a model. `condition` and `run` tell apart requests with the same text."""
+    """One question to a model. `condition` and `run` tell apart requests with the same text.
+
+    >>> Request("Name a job.", run=2)
+    Request(text='Name a job.', condition={}, run=2)
+    """
 
     text: str
     condition: Mapping[str, str] = field(default_factory=dict)
@@ -94,7 +101,7 @@ def say_if_mixed(answers: Iterable[Answer], path: Path) -> None:
 
 def require_writable(path: Path) -> None:
     """Find out before a reply is paid for that it could not be kept."""
-    if path.suffix == ".xz":
+    if path.suffix in (".gz", ".xz"):
         raise LabError(f"{path} is a compressed log, which cannot be added to. Name another file with log=.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -108,8 +115,9 @@ def append(path: Path, answer: Answer) -> None:
     with path.open("a+b") as log:
         # A killed writer can leave half a line. Start a new one, and erase nothing.
         log.seek(max(log.tell() - 1, 0))
-        torn = log.read(1) not in (b"", b"\n")
-        log.write(b"\n" * torn + answer.to_json().encode("utf-8") + b"\n")
+        if log.read(1) not in (b"", b"\n"):
+            log.write(b"\n")
+        log.write(answer.to_json().encode("utf-8") + b"\n")
         log.flush()
         os.fsync(log.fileno())
 
@@ -135,17 +143,24 @@ def read(path: Path) -> Iterator[Answer]:
 
 
 def compress(path: Path) -> Path:
-    """Write a copy of a finished log, with `.xz` added to its name. It can be read, but not added to."""
-    copy = path.with_name(path.name + ".xz")
-    copy.write_bytes(lzma.compress(path.read_bytes()))
+    """Write a copy of a finished log, with `.gz` added to its name. It can be read, but not added to."""
+    copy = path.with_name(path.name + ".gz")
+    with gzip.GzipFile(copy, "wb", mtime=0) as packed:  # with no time in it, the same log gives the same bytes
+        packed.write(path.read_bytes())
     return copy
 
 
 def _content(path: Path) -> bytes:
-    try:
-        return lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-    except lzma.LZMAError:
-        raise LabError(f"{path} is damaged, or is not a compressed log. Get a fresh copy of it.") from None
+    raw = path.read_bytes()
+    if path.suffix == ".xz":
+        import lzma  # a browser's Python may lack it
+
+        with suppress(lzma.LZMAError):
+            return lzma.decompress(raw)
+    else:
+        with suppress(gzip.BadGzipFile, EOFError, zlib.error):
+            return gzip.decompress(raw) if path.suffix == ".gz" else raw
+    raise LabError(f"{path} is damaged, or is not a compressed log. Get a fresh copy of it.")
 
 
 def _is_torn(line: str) -> bool:

@@ -17,10 +17,13 @@ class Recording:
     """A shipped recording, by name, or any log of one model, by path.
 
     With a `seed` (any number or word), runs 1, 2, 3... are that seed's own draw from the recorded runs.
+
+    >>> Recording("job_replies", seed="ada").name
+    'HuggingFaceTB/SmolLM3-3B'
     """
 
     def __init__(self, source: str | PathLike[str] = "job_replies", seed: int | str | None = None) -> None:
-        places = [Path(source), kit_path("data", f"{source}.jsonl"), kit_path("data", f"{source}.jsonl.xz")]
+        places = [Path(source), kit_path("data", f"{source}.jsonl"), kit_path("data", f"{source}.jsonl.gz")]
         path = next((place for place in places if place.is_file()), places[1])
         entries = list(log.read(path))
         answers = [answer for answer in entries if log.is_reply(answer)]
