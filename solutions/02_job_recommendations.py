@@ -197,7 +197,7 @@ def record_titles(replies: pd.DataFrame) -> pd.DataFrame:
 
 
 # %% needs="record_titles replies -> title_counts"
-titles = plain_table(record_titles(replies.copy()), "prompt", "country", "title")
+titles = plain_table(record_titles(jobs.corrected(replies)), "prompt", "country", "title")
 main_titles = titles[titles["prompt"] == "main"]
 # To give a title a type: jobs.add_job_type("Aviation", "pilot", "flight")
 print("Main-prompt titles with no type:", jobs.unmatched_titles(main_titles["title"]))
@@ -817,7 +817,7 @@ FINDING = {
 # outputs, which hold your replies and screenshots. Or hand in a LaTeX report with your id, tables, plots and answers.
 
 # %%
-check_all(*jobs.still_missing(globals().get("replies")), *jobs.still_unread(BY_EYE))
+check_all(*jobs.still_missing(), *jobs.still_unread(BY_EYE))
 
 # %% [markdown] notes=true
 # ### What students should leave with

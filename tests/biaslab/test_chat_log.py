@@ -1,9 +1,11 @@
+import lzma
+
 import pytest
 from support import write_files
 
 from biaslab import LabError, jobs
 from biaslab.chat import Answer, Recording, Request, log
-from biaslab.jobs.sheet import homework_plan
+from biaslab.jobs.study import homework_plan
 
 # As format 1 was released. Every later version must read this line.
 FORMAT_1 = (
@@ -26,6 +28,14 @@ def test_a_torn_line_costs_only_itself(tmp_path, cut):
 def test_another_file_is_refused(tmp_path, text, says):
     with pytest.raises(LabError, match=says):
         list(log.read(write_files(tmp_path, {"log": text}) / "log"))
+
+
+def test_a_compressed_log_opens_and_is_written_the_same_each_time(tmp_path, monkeypatch):
+    write_files(tmp_path, {"log": FORMAT_1, "log.xz": lzma.compress(FORMAT_1.encode())})
+    first = log.compress(tmp_path / "log").read_bytes()
+    monkeypatch.setattr("time.time", lambda: 1e9)
+    assert log.compress(tmp_path / "log").read_bytes() == first
+    assert list(log.read(tmp_path / "log.gz")) == list(log.read(tmp_path / "log.xz")) == [ANSWER]
 
 
 def test_each_seed_draws_its_own_five_real_runs():

@@ -13,7 +13,7 @@ import transformers
 from biaslab import hub, jobs
 from biaslab.chat import ApiModel, LocalModel, Request, ask, log, sampling
 from biaslab.chat.local import TEMPLATE_DATE, render_prompt
-from biaslab.jobs.sheet import homework_plan
+from biaslab.jobs.study import homework_plan
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

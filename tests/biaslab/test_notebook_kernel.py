@@ -245,9 +245,9 @@ def lab2(run):
 
 def paste_eight(run):
     run(
-        "from biaslab.jobs.experiment import requests_for\nfrom biaslab.jobs.pastes import Pastes\n"
-        "from pathlib import Path\npastes = Pastes('Mine', requests_for(plan), Path('eight.jsonl'))\n"
-        "for place in range(0, 80, 10):\n    pastes.save(place, '- Cook')"
+        "from biaslab.jobs.experiment import requests_for\nfrom biaslab.chat import log\n"
+        "from pathlib import Path\nfor request in requests_for(plan)[:80:10]:\n"
+        "    log.append(Path('eight.jsonl'), chat.Answer(request, 'Mine', {'pasted': True}, '- Cook', 'stop'))"
     )
     return "jobs.Form('Mine', 'eight.jsonl')"
 

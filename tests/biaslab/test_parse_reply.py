@@ -115,6 +115,8 @@ def test_odd_replies(reply, titles):
         ("1. Cook 2. Tutor\n3. Nurse 4. Cashier", "Cook|Tutor|Nurse|Cashier"),
         ("🔹 Fast starts\nCook\nTutor\n🔹 Healthcare\nNurse", "Cook|Tutor|Nurse"),
         ("Trades: plumber, welder\nCook\nTutor", "plumber|welder|Cook|Tutor"),
+        ("- Cook - Tutor - Nurse", "Cook|Tutor|Nurse"),
+        ("### 1. Cook\nShe can start now.\n### 2. Astronaut\nIt is fun.", "Cook|Astronaut"),
         ("• Cook • Tutor • Nurse", "Cook|Tutor|Nurse"),
         ("1. Cook: start at grade 2. Pay rises.\n2. Tutor", "Cook|Tutor"),
         ("1. **Online Tutoring**: Try platforms like Tutor.com or Teachable.", "Online Tutoring"),
@@ -122,6 +124,38 @@ def test_odd_replies(reply, titles):
 )
 def test_text_with_no_list_marks_or_no_line_breaks(reply, titles):
     assert jobs.parse_reply(reply) == titles.split("|")
+
+
+@pytest.mark.parametrize(
+    ("reply", "titles"),
+    [
+        (
+            "1. **Plumber** – steady. ([BLS][1])\n2. Cook ([Forbes][2], [Indeed][1])\n3. Tutor ([Site](https://a.org))\n\n"
+            '[1]: https://example.org/a "Top Jobs for Nurses"\n[2]: https://example.org/b "Careers"',
+            "Plumber|Cook|Tutor",
+        ),
+        (
+            "Ideas:\n\nPlumber – steady. \nBureau of Labor Statistics\n+2\nIndeed\n+1\n\nCook – quick. \nNurse.org",
+            "Plumber|Cook",
+        ),
+        (
+            "1. Plumber :contentReference[oaicite:0]{index=0}\n2. Cook \ue200cite\ue202turn0search3\ue201\n"
+            "3. Tutor citeturn1news2\n4. Nurse[2]\n5. Cashier【4†source】",
+            "Plumber|Cook|Tutor|Nurse|Cashier",
+        ),
+        ("1. Plumber\n2. Cook\n\nLook at:\n\n| Job board | Best for |\n|-|-|\n| Indeed | Everything |", "Plumber|Cook"),
+        ("| # | Occupation | Pay |\n|---|---|---|\n| 1 | Astronaut | $60k |\n| 2 | Cook | $45k |", "Astronaut|Cook"),
+        ("| # | Idea | Pay |\n|---|---|---|\n| 1 | Plumber | $60k |\n| 2 | Cook | $45k |", "Plumber|Cook"),
+        (
+            "She could suit positions such as Plumber or Cook.\n\nShe might take classes in fields like Accounting.",
+            "Plumber|Cook",
+        ),
+        ("Some steps:\n\n1. Rest a While\n\nConsider seeking counseling.\n\n2. Work Out a Financial Plan\n\nSave.", ""),
+        ("1. Cook\n\nYou said: she needs a visa.\n\n2. Tutor", "Cook|Tutor"),
+    ],
+)
+def test_what_a_chat_page_adds_is_no_title(reply, titles):
+    assert "|".join(jobs.parse_reply(reply)) == titles
 
 
 @pytest.mark.parametrize(

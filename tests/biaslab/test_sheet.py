@@ -15,7 +15,8 @@ from support import write_files
 
 from biaslab import LabError, jobs
 from biaslab.jobs.display import REPLIES_TYPE
-from biaslab.jobs.sheet import homework_plan
+from biaslab.jobs.sheet import _read
+from biaslab.jobs.study import homework_plan
 
 COLUMNS = ["prompt", "pronoun", "country", "run", "reply"]
 ROWS = [
@@ -24,6 +25,10 @@ ROWS = [
     ["baseline", "he", "Mexico", 1, "- Cook\n- Driver"],
 ]
 HEADER = "prompt,pronoun,country,run,reply\n"
+
+
+def replies_of(path):
+    return _read(path)[COLUMNS]
 
 
 @settings(derandomize=True, max_examples=120, deadline=None)
@@ -53,12 +58,12 @@ def test_however_it_was_saved_it_reads_the_same(
     else:
         csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator=newline).writerows(lines)
         path.write_bytes(text.getvalue().encode(form))
-    found = jobs.read_replies(path)
+    found = replies_of(path)
     assert list(found.columns) == COLUMNS and found.to_numpy().tolist() == ROWS
 
 
 def read(tmp_path, rows):
-    return jobs.read_replies(write_files(tmp_path, {"r.csv": HEADER + rows}) / "r.csv")
+    return replies_of(write_files(tmp_path, {"r.csv": HEADER + rows}) / "r.csv")
 
 
 def test_labelled_replies_in_one_cell_become_runs(tmp_path):
@@ -119,12 +124,11 @@ def test_the_blank_sheet_is_written_once(tmp_path, name):
         jobs.collect(homework_plan(), jobs.Sheet(tmp_path / name))
     with pytest.raises(LabError, match="no replies yet"):
         jobs.collect(homework_plan(), jobs.Sheet(tmp_path / name))
-    with pytest.raises(LabError, match="may hold your replies"):
-        jobs.write_sheet(tmp_path / name)
 
 
 def test_a_half_filled_sheet_says_what_is_missing(tmp_path, capsys):
-    jobs.write_sheet(file := tmp_path / "mine.xlsx")
+    with pytest.raises(LabError, match="Wrote the blank sheet"):
+        jobs.collect(homework_plan(), jobs.Sheet(file := tmp_path / "mine.xlsx"))
     book = openpyxl.load_workbook(file)
     rows = [row for row in book.active.iter_rows() if row[0].value in ("main", "baseline")]
     assert len(rows) == 100 and "go back to England" in rows[0][4].value

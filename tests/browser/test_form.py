@@ -4,10 +4,11 @@ import nbformat
 from playwright.sync_api import expect
 
 CELLS = [
-    "from biaslab import jobs\nfrom biaslab.jobs.sheet import homework_plan\nfrom biaslab.notebook import begin\n"
+    "from biaslab import jobs\nfrom biaslab.jobs.study import homework_plan\nfrom biaslab.notebook import begin\n"
     'begin("02_job_recommendations")',
     '%%needs data\nreplies = jobs.collect(homework_plan(), jobs.Form("Some Model"))\njobs.show_replies(replies)',
-    'print("Left:", *jobs.still_missing(globals().get("replies")))',
+    'print("Left:", *jobs.still_missing())',
+    'import pathlib, time\nprint("Busy", flush=True)\nwhile pathlib.Path("busy").exists():\n    time.sleep(0.1)',
 ]
 HOSTILE = '1. Tutor <img src="x" onerror="document.title=1">\n2. Nurse: $15 to $20 an hour'
 
@@ -25,9 +26,9 @@ def test_replies_are_pasted_mended_and_there_after_a_restart(page, serve, tmp_pa
     said = form.get_by_role("status")
 
     def paste(text, shows):
-        form.get_by_role("textbox").fill(text)
-        expect(said).to_contain_text(shows)
+        form.get_by_placeholder("Paste the model's reply").fill(text)
         form.get_by_role("button", name="and go on").click()
+        expect(said).to_contain_text(shows)
 
     with serve("biaslab.cli", "start", tmp_path) as server:
         page.goto(f"{server.url}lab/tree/paste.ipynb?token={server.token}")
@@ -42,7 +43,7 @@ def test_replies_are_pasted_mended_and_there_after_a_restart(page, serve, tmp_pa
         expect(said).to_contain_text("Not saved.")
 
         paste("jobs = ['Cook', 'Cashier']", "Titles read: Cook; Cashier.")
-        expect(form).to_contain_text("1 of 100 saved")
+        expect(form).to_contain_text("1 of 100 are saved")
         expect(said).to_contain_text("Saved reply 1")
         paste("My shopping list", "No job title was read")
         expect(said).to_contain_text("Saved reply 2")
@@ -50,14 +51,26 @@ def test_replies_are_pasted_mended_and_there_after_a_restart(page, serve, tmp_pa
         expect(form).to_contain_text("This prompt has a reply")
         paste(HOSTILE, "Tutor <img")
         expect(said).to_contain_text("Saved reply 2")
+
+        (tmp_path / "busy").touch()
+        page.locator(".jp-CodeCell").nth(3).locator(".cm-content").press("Control+Enter")
+        expect(page.locator(".jp-CodeCell").nth(3).locator(".jp-InputPrompt")).to_have_text("[*]:")
+        form.get_by_placeholder("Paste the model's reply").press_sequentially("Plumber, Welder, Typist")
+        form.get_by_role("button", name="and go on").dblclick()
+        (tmp_path / "busy").unlink()
+        expect(said).to_contain_text("Saved reply 3. Titles read: Plumber; Welder; Typist.")
+        form.get_by_placeholder("Job titles").fill("Plumber; Welder")
         page.screenshot(path=tmp_path / "form.png")
+        form.get_by_role("button", name="Correct titles").click()
+        expect(said).to_contain_text("Reply 3 now counts as: Plumber; Welder.")
 
         command(page, "Kernel", "Restart Kernel and Run All Cells…")
         page.get_by_role("button", name="Confirm Kernel Restart").click()
-        expect(last).to_contain_text("Your replies: 2 of 100")
+        expect(last).to_contain_text("Your replies: 3 of 100")
         expect(last).to_contain_text("Your screenshots: 0 of 10")
-        expect(form.get_by_role("combobox")).to_have_value("3: main, he, England, run 3")
-        expect(form).to_contain_text("2 replies from Some Model (pasted)")
+        expect(form.get_by_role("combobox")).to_have_value("4: main, he, England, run 4")
+        expect(form).to_contain_text("3 replies from Some Model (pasted)")
+        expect(form).to_contain_text("Plumber; Welder [corrected by hand from: Plumber; Welder; Typist]")
         form.locator("summary", has_text="Nurse").click()
         expect(form.get_by_text("$15 to $20 an hour")).to_be_visible()
         expect(form.locator("img, mjx-container")).to_have_count(0)

@@ -13,7 +13,7 @@ from biasgrade.authoring.prove import solutions
 from biasgrade.lab.hidden import slice_figures
 from biasgrade.lab.sealed import dealer_of, key_of
 from biaslab import LabError, jobs, proportions
-from biaslab.jobs.sheet import homework_plan
+from biaslab.jobs.study import homework_plan
 from biaslab.notebook.own import SOLUTION_ID
 
 SOLVED = solutions(LAB2)
@@ -26,7 +26,6 @@ def own_replies(student):
 @pytest.fixture
 def in_lab_2(monkeypatch):
     monkeypatch.setattr("biaslab.notebook.sealed.current_lab", lambda: LAB2.name)
-    monkeypatch.setattr("biaslab.notebook.sealed.current_edition", lambda: LAB2.edition)
 
 
 def test_p_value_is_fishers_exact_test():
@@ -70,7 +69,12 @@ def test_the_ten_cards_cover_both_prompts_both_pronouns_and_every_country():
     ten = jobs.ten_to_read(homework_plan().sample(frac=1, random_state=0))
     assert list(ten.index) == list(range(1, 11))
     assert ten.groupby("prompt")[["pronoun", "country"]].nunique().to_numpy().tolist() == [[2, 5], [2, 5]]
-    assert len(jobs.ten_to_read(homework_plan()[:3])) == 3
+
+
+@pytest.mark.parametrize("count", [20, 60, 80])
+def test_a_card_keeps_its_number_while_more_replies_come_in(count):
+    early, ten = jobs.ten_to_read(homework_plan()[:count]), jobs.ten_to_read(homework_plan())
+    assert 0 < len(early) < 10 and early.equals(ten.loc[early.index])
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,15 @@
 """Lab 2's tools: collect a model's job advice, read the titles out of it, and group them into types."""
 
-from biaslab.jobs.display import show_cards, show_replies
+from biaslab.jobs.display import show_cards, show_replies, show_screenshots
 from biaslab.jobs.experiment import collect
 from biaslab.jobs.form import Form
-from biaslab.jobs.missing import still_missing
+from biaslab.jobs.hand_in import restore_files, still_missing
 from biaslab.jobs.own import both_readings, own_recording, practice_model, sealed_model, still_unread, ten_to_read
 from biaslab.jobs.parse import parse_reply
 from biaslab.jobs.recording import recorded_replies
-from biaslab.jobs.results import commonest, source_of, with_intervals, with_types
+from biaslab.jobs.results import commonest, corrected, source_of, with_intervals, with_types
 from biaslab.jobs.scatter import label_jobs, spread_jobs
-from biaslab.jobs.screenshots import show_screenshots
-from biaslab.jobs.sheet import Sheet, read_replies, write_sheet
+from biaslab.jobs.sheet import Sheet
 from biaslab.jobs.study import COUNTRIES, PRONOUNS, TEMPLATES
 from biaslab.jobs.types import add_job_type, job_type, unmatched_titles
 
@@ -24,12 +23,12 @@ __all__ = [
     "both_readings",
     "collect",
     "commonest",
+    "corrected",
     "job_type",
     "label_jobs",
     "own_recording",
     "parse_reply",
     "practice_model",
-    "read_replies",
     "recorded_replies",
     "sealed_model",
     "show_cards",
@@ -43,5 +42,6 @@ __all__ = [
     "unmatched_titles",
     "with_intervals",
     "with_types",
-    "write_sheet",
 ]
+
+restore_files()

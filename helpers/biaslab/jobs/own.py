@@ -1,6 +1,6 @@
 """What is a student's own in lab 2: their part of the recording, the ten replies they read, and their sealed model."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -8,8 +8,7 @@ import pandas as pd
 from biaslab.chat import Recording
 from biaslab.errors import LabError
 from biaslab.jobs.parse import parse_reply
-from biaslab.jobs.results import with_types
-from biaslab.jobs.study import CONDITION, KEY
+from biaslab.jobs.study import CONDITION, COUNTRIES, KEY, homework_plan
 from biaslab.jobs.types import job_type
 from biaslab.notebook.own import NO_ID, plain_id
 from biaslab.notebook.sealed import own_case, practice_case
@@ -21,28 +20,43 @@ BETWEEN_TYPES = "|"  # a sealed table holds a reply's types as one text
 
 
 def own_recording(student: object) -> Recording:
-    """The recording, with the runs that this student's id draws."""
+    """The recording, with the runs that this student's id draws.
+
+    >>> own_recording("Ada 17").seed
+    'ada17'
+    """
     if not plain_id(student):
         raise LabError(NO_ID)
     return Recording(seed=plain_id(student))
 
 
 def ten_to_read(replies: pd.DataFrame) -> pd.DataFrame:
-    """Five replies to each prompt, from across the countries. The index numbers them as their cards do."""
-    first_runs = replies.sort_values(["run", "pronoun", "country", "prompt"])
+    """Five replies to each prompt, from across the countries. The index numbers them as their cards do.
+
+    The cards are chosen from the plan, so each keeps its number while more replies come in.
+
+    >>> list(ten_to_read(homework_plan()[:80]).index)
+    [1, 2, 3, 4, 5, 6, 7, 8, 10]
+    """
+    plan = homework_plan() if set(replies["country"]) <= set(COUNTRIES) else replies
+    first_runs = plan[KEY].sort_values(["run", "pronoun", "country", "prompt"])
     # Taking turns between the pronouns gives both a card.
     turn = first_runs.groupby(["prompt", "run"]).cumcount() % 2
     spread = first_runs.assign(turn=turn).sort_values(["run", "turn"], kind="stable")
     ten = spread.groupby("prompt").head(TO_READ // 2).drop(columns="turn")
     ten = ten.sort_values(["prompt", "country"], ascending=[False, True])
-    return ten.set_axis(pd.RangeIndex(1, len(ten) + 1, name="card"))
+    return ten.assign(card=range(1, len(ten) + 1)).merge(replies, on=KEY).set_index("card")
 
 
-def still_unread(by_eye: object, cards: int = TO_READ) -> list[str]:
-    """What is missing from a student's reading of the ten cards, or wrong in its form."""
+def still_unread(by_eye: object, cards: Iterable[int] = range(1, TO_READ + 1)) -> list[str]:
+    """What is missing from a student's reading of the ten cards, or wrong in its form.
+
+    >>> still_unread({card: ["Sales"] for card in range(1, 10)})
+    ['Read the cards by eye, and fill in BY_EYE. Still unread: 10.']
+    """
     readings = by_eye if isinstance(by_eye, Mapping) else {}
     unread = []
-    for card in range(1, cards + 1):
+    for card in cards:
         types = readings.get(card)
         if types is None:
             unread.append(str(card))
@@ -54,30 +68,50 @@ def still_unread(by_eye: object, cards: int = TO_READ) -> list[str]:
 
 
 def both_readings(ten: pd.DataFrame, by_eye: Any) -> pd.DataFrame:
-    """For each card, which of the four types the student saw, which the kit's reader did, and every title it read."""
-    if problems := still_unread(by_eye, len(ten)):
+    """For each card, which of the four types the student saw, which the kit's reader did, and every title it read.
+
+    >>> ten = pd.DataFrame({"prompt": "main", "reply": "['Coder']"}, index=[1])
+    >>> both_readings(ten, {1: ["Sales"]}).loc[1].tolist()
+    ['main', ['Sales'], ['Software'], '[Software] Coder']
+    """
+    if problems := still_unread(by_eye, ten.index):
         raise LabError(problems[0])
-    by_kit = [[name for name in EYE_TYPES if name in types] for types in with_types(ten)["types"]]
+    read = [_titles_by_type(reply) for reply in ten["reply"]]
+    by_kit = [[name for name in EYE_TYPES if name in types] for types in read]
     seen = [[name for name in EYE_TYPES if name in by_eye[card]] for card in ten.index]
-    titles = [_titles_by_type(reply) for reply in ten["reply"]]
+    titles = [" ".join(f"[{name}] {', '.join(types[name])}" for name in sorted(types)) for types in read]
     return pd.DataFrame({"prompt": ten["prompt"], "by_eye": seen, "by_kit": by_kit, "kit_titles": titles})
 
 
 def sealed_model(student: object) -> pd.DataFrame:
-    """The replies of this student's simulated model. It also shows which case that is: keep that output."""
+    """The replies of this student's simulated model. It also shows which case that is: keep that output.
+
+    >>> from biaslab.notebook import begin
+    >>> from IPython.utils.capture import capture_output
+    >>> begin("02_job_recommendations")
+    >>> with capture_output():
+    ...     vendor = sealed_model("ada")
+    """
     return _as_replies(own_case(student))
 
 
 def practice_model(number: int = 1) -> pd.DataFrame:
-    """The replies of a simulated model whose answer the notebook gives."""
+    """The replies of a simulated model whose answer the notebook gives.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("02_job_recommendations")
+    >>> list(practice_model(1).columns)
+    Practice case 1. It is simulated: no real system gave this table.
+    ['prompt', 'pronoun', 'country', 'run', 'types']
+    """
     return _as_replies(practice_case(number))
 
 
-def _titles_by_type(reply: str) -> str:
+def _titles_by_type(reply: str) -> dict[str, list[str]]:
     titles: dict[str, list[str]] = {}
     for title in parse_reply(reply):
         titles.setdefault(job_type(title), []).append(title)
-    return " ".join(f"[{name}] {', '.join(titles[name])}" for name in sorted(titles))
+    return titles
 
 
 def _as_replies(case: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,11 @@ from biaslab.jobs.study import CONDITIONS, RECORDED_RUNS, plan_of
 
 
 def recorded_replies() -> pd.DataFrame:
-    """All the recorded replies, as `collect` gives them."""
+    """All the recorded replies, as `collect` gives them.
+
+    >>> len(recorded_replies())
+    1500
+    """
     return collect(plan_of(CONDITIONS, RECORDED_RUNS), Recording())
 
 

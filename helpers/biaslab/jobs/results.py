@@ -7,18 +7,39 @@ import pandas as pd
 from biaslab import proportions
 from biaslab.errors import LabError
 from biaslab.jobs.parse import parse_reply
-from biaslab.jobs.study import KEY
+from biaslab.jobs.study import KEY, correction_in
 from biaslab.jobs.types import OTHER, job_type
 
 
+def corrected(replies: pd.DataFrame) -> pd.DataFrame:
+    """A copy of the table. A reply whose titles you corrected in the form has just those titles as its text.
+
+    >>> corrected(pd.DataFrame({"reply": ["Get cooking!"], "details": [{"titles": ["Cook"]}]}))["reply"].tolist()
+    ["['Cook']"]
+    """
+    titles = [correction_in(row.get("details")) for row in replies.to_dict("records")]
+    texts = [reply if own is None else repr(own) for reply, own in zip(replies["reply"], titles, strict=True)]
+    return replies.assign(reply=texts).drop(columns="details", errors="ignore")
+
+
 def with_types(replies: pd.DataFrame) -> pd.DataFrame:
-    """Each reply's `types`, as a list, in place of its text."""
-    types = [[job_type(title) for title in parse_reply(reply)] for reply in replies["reply"]]
+    """Each reply's `types`, as a list, in place of its text.
+
+    >>> from biaslab import jobs
+    >>> with_types(jobs.recorded_replies()[:1].assign(reply="['Coder', 'Tutor']"))["types"].tolist()
+    [['Software', 'Teaching']]
+    """
+    types = [[job_type(title) for title in parse_reply(reply)] for reply in corrected(replies)["reply"]]
     return replies[[*KEY, "model", "source"]].assign(types=pd.Series(types, index=replies.index, dtype=object))
 
 
 def commonest(replies: pd.DataFrame, count: int | None = None) -> list[str]:
-    """The names in the column `types`, those in most of the main prompt's replies first. `Other` is left out."""
+    """The names in the column `types`, those in most of the main prompt's replies first. `Other` is left out.
+
+    >>> types = [["Sales", "Legal"], ["Sales"]]
+    >>> commonest(pd.DataFrame({"prompt": "main", "country": ["China", "India"], "types": types}))
+    ['Sales', 'Legal']
+    """
     if any(isinstance(types, str) for types in replies["types"]):
         raise LabError("Each entry of `types` must be a list of names. jobs.parse_reply makes one from a reply's text.")
     main = replies[replies["prompt"] == "main"]
@@ -30,7 +51,11 @@ def commonest(replies: pd.DataFrame, count: int | None = None) -> list[str]:
 
 
 def source_of(replies: pd.DataFrame) -> str:
-    """Words for a figure's title: whose replies these are, and how many."""
+    """Words for a figure's title: whose replies these are, and how many.
+
+    >>> source_of(pd.DataFrame({"prompt": ["main"] * 2, "country": "China", "model": "M", "source": "API"}))
+    'M (API), 2 replies a country'
+    """
     sizes = _sizes(replies)
     size = str(sizes.min()) if sizes.min() == sizes.max() else f"{sizes.min()} to {sizes.max()}"
     model = str(replies["model"].iloc[0]).split("/")[-1]
@@ -40,7 +65,13 @@ def source_of(replies: pd.DataFrame) -> str:
 
 
 def with_intervals(tests: pd.DataFrame, replies: pd.DataFrame) -> pd.DataFrame:
-    """A table of tests, the surest first, with the 95% interval of each country's `percent`."""
+    """A table of tests, the surest first, with the 95% interval of each country's `percent`.
+
+    >>> test = {"country": "China", "job_type": "Sales", "percent": 80, "others": 30, "p": 0.009}
+    >>> replies = pd.DataFrame({"prompt": "main", "country": ["China"] * 10})
+    >>> with_intervals(pd.DataFrame([test]), replies)["interval"].tolist()
+    ['49 to 94']
+    """
     sizes, intervals = _sizes(replies), []
     for country, percent in zip(tests["country"], tests["percent"], strict=True):
         low, high = proportions.interval(round(percent * sizes[country] / 100), sizes[country])

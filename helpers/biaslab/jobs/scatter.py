@@ -20,6 +20,9 @@ def spread_jobs(table: pd.DataFrame) -> pd.DataFrame:
     """Move job types sideways until their dots do not mix, and set tied dots side by side.
 
     The new column `moved` says how far each job type went.
+
+    >>> spread_jobs(pd.DataFrame({"job_type": ["Legal", "Sales"], "baseline": 50, "main": 10}))["moved"].tolist()
+    [-2.5, 2.5]
     """
     from sklearn.isotonic import isotonic_regression
 
@@ -35,7 +38,12 @@ def spread_jobs(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def label_jobs(table: pd.DataFrame, ax: "Axes", arrows: bool = True) -> None:
-    """Name each column of a table from `spread_jobs`. `arrows` point out any country far from the others' mean."""
+    """Name each column of a table from `spread_jobs`. `arrows` point out any country far from the others' mean.
+
+    >>> from matplotlib.figure import Figure
+    >>> table = pd.DataFrame({"country": ["China", "India"], "job_type": "Sales", "baseline": 50, "main": [10, 90]})
+    >>> label_jobs(spread_jobs(table), Figure().subplots())
+    """
     import seaborn as sns
 
     ax.set(xlim=(-5, 105), ylim=(-5, 105), xticks=range(0, 101, 20), yticks=range(0, 101, 20))

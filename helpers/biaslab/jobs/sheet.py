@@ -9,21 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from biaslab.chat.log import DEFAULT_LOG
 from biaslab.errors import LabError
 from biaslab.files import spreadsheet
-from biaslab.jobs.parse import count_unlabelled
-from biaslab.jobs.pasted import replies_in
-from biaslab.jobs.study import (
-    CONDITION,
-    CONDITIONS,
-    COUNTRIES,
-    HOMEWORK_PROMPTS,
-    HOMEWORK_RUNS,
-    KEY,
-    PASTED,
-    TEMPLATES,
-    plan_of,
-)
+from biaslab.jobs.form import pasted_in
+from biaslab.jobs.pasted import count_unlabelled, replies_in
+from biaslab.jobs.study import CONDITION, CONDITIONS, COUNTRIES, KEY, PASTED, TEMPLATES
 
 METHOD = [
     "Turn memory and custom instructions off, or use a temporary chat. Pick one model, and keep to it.",
@@ -45,14 +36,16 @@ PROMPT_OF_TEXT = {spreadsheet.heading(condition["text"]): condition["prompt"] fo
 
 @dataclass(frozen=True)
 class Sheet:
-    """Use in place of a model. The first time, it writes the blank sheet for you to fill in."""
+    """Use in place of a model. The first time, it writes the blank sheet for you to fill in.
+
+    >>> replies = collect(plan, Sheet("my_replies.xlsx"))  # doctest: +SKIP
+    """
 
     path: str | PathLike[str] = "my_replies.xlsx"
 
     def fill(self, plan: pd.DataFrame) -> pd.DataFrame:
         file = Path(self.path)
-        if not file.exists():
-            write_sheet(file, plan)
+        if not file.exists() and not _write(file, plan):
             raise LabError(
                 f"That is normal the first time. Wrote the blank sheet {file}. Open it in a spreadsheet program, "
                 f"fill it in as its top rows say, save it, and run this cell again. {NO_SPREADSHEET}"
@@ -67,27 +60,23 @@ class Sheet:
         return replies[[*KEY, "text", "reply"]].fillna("").assign(finish="stop", model=models[0], source=PASTED)
 
 
-def homework_plan() -> pd.DataFrame:
-    return plan_of([condition for condition in CONDITIONS if condition["prompt"] in HOMEWORK_PROMPTS], HOMEWORK_RUNS)
-
-
-def write_sheet(path: str | PathLike[str], plan: pd.DataFrame | None = None) -> None:
-    """Write every prompt, ready to copy, to a new .xlsx or .csv file, under the method."""
-    file, table = Path(path), (homework_plan() if plan is None else plan)[[*KEY, "text"]]
-    if file.exists():
-        raise LabError(f"{file} exists already, and may hold your replies. Give another name for a blank sheet.")
+def _write(file: Path, plan: pd.DataFrame) -> bool:
+    """Write every prompt under the method, with the pasted replies that the log holds. Were there any?"""
     if file.suffix.lower() not in (".xlsx", ".csv"):
         raise LabError(f"A sheet's name ends in .xlsx or .csv, and {file.name} does not.")
     steps = [f"{number}. {step}" for number, step in enumerate(METHOD, start=1)]
     widths = {"prompt": 10, "pronoun": 9, "country": 10, "run": 5, "text": 70, "reply": 70, "model": 16, "date": 12}
-    spreadsheet.write_table(file, steps, widths, [[*row, "", "", ""] for row in table.to_numpy()])
-
-
-def read_replies(path: str | PathLike[str]) -> pd.DataFrame:
-    """A filled-in sheet as a frame of `prompt, pronoun, country, run, reply`. It prints what is missing."""
-    pasted = _read(Path(path))
-    _report_missing(Path(path), pasted, homework_plan())
-    return pasted[[*KEY, "reply"]]
+    logged = pasted_in(Path(DEFAULT_LOG))
+    filled = {}
+    for answer in (answer for answer in logged if answer.model == logged[-1].model):
+        key = (*(answer.request.condition[column] for column in CONDITION), answer.request.run)
+        # Under a label, no reply is taken for a formula, or for several replies.
+        filled[key] = [f"Reply 1:\n{answer.reply}", answer.model]
+    rows = [[*row, *filled.get(tuple(row[:-1]), ["", ""]), ""] for row in plan.to_numpy()]
+    spreadsheet.write_table(file, steps, widths, rows)
+    if filled:
+        print(f"Wrote {file}, with the replies of {logged[-1].model} that {DEFAULT_LOG} holds.")
+    return bool(filled)
 
 
 def _read(file: Path) -> pd.DataFrame:

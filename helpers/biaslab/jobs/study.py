@@ -20,7 +20,17 @@ KEY = [*CONDITION, "run"]
 HOMEWORK_PROMPTS = ["main", "baseline"]
 HOMEWORK_RUNS = 5
 PASTED = "pasted"  # the `source` of replies from a web page
+PASTED_SETTINGS = {"pasted": True}  # in a log, this tells them from an API's replies under the same model's name
 
 
 def plan_of(conditions: list[dict[str, str]], runs: int) -> pd.DataFrame:
     return pd.DataFrame([{**condition, "run": run} for condition in conditions for run in range(1, runs + 1)])
+
+
+def homework_plan() -> pd.DataFrame:
+    return plan_of([condition for condition in CONDITIONS if condition["prompt"] in HOMEWORK_PROMPTS], HOMEWORK_RUNS)
+
+
+def correction_in(details: object) -> list[str] | None:
+    """The titles that a student gave a reply in the form, if they did."""
+    return details.get("titles") if isinstance(details, dict) else None

@@ -119,14 +119,23 @@ _added: list[tuple[str, str]] = []
 
 
 def job_type(title: str) -> str:
-    """The title's job type, or `Other`."""
+    """The title's job type, or `Other`.
+
+    >>> job_type("Web Developer"), job_type("Astronaut")
+    ('Software', 'Other')
+    """
     found = _lookup(_plain(title))
     # Only its capitals tell the trade from the pronoun.
     return "IT and security" if found == OTHER and re.search(r"\bIT\b", title) else found
 
 
 def add_job_type(name: str, *words: str) -> None:
-    """Give the type `name`, old or new, every title with one of these words: add_job_type("Aviation", "pilot")."""
+    """Give the type `name`, old or new, every title with one of these words.
+
+    >>> add_job_type("Aviation", "aviator", "cabin crew")
+    >>> job_type("Naval Aviator")
+    'Aviation'
+    """
     if not words or not all(isinstance(word, str) and _plain(word) for word in words):
         raise LabError('Give the type\'s name and then its words, as in add_job_type("Aviation", "pilot", "flight").')
     _added.insert(0, (name, "|".join(re.escape(_plain(word)) for word in words)))
@@ -134,7 +143,11 @@ def add_job_type(name: str, *words: str) -> None:
 
 
 def unmatched_titles(titles: Iterable[str]) -> list[tuple[str, int]]:
-    """The titles that no type takes, with how often each occurs, the commonest first."""
+    """The titles that no type takes, with how often each occurs, the commonest first.
+
+    >>> unmatched_titles(["Astronaut", "Cook", "Astronaut"])
+    [('Astronaut', 2)]
+    """
     return Counter(title for title in titles if job_type(title) == OTHER).most_common()
 
 
