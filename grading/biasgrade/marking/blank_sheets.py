@@ -60,7 +60,7 @@ def blank_sheets(hand_ins: list[LabStanding], everyone: dict[str, list[Record]],
             title = ["Findings that the grader could not mark. The notes say why.", HOW_TO.format(most=number(points))]
             sheets[name] = Sheet(title, rows(unscored, name))
     if by_hand := [one for one in hand_ins if one.record.status.marked_whole]:
-        title = ["Hand-ins that were not autograded. Mark each as a whole.", HOW_TO.format(most=scheme.points)]
+        title = ["Hand-ins that were not autograded. Mark each as a whole.", HOW_TO.format(most=number(scheme.points))]
         sheets[WHOLE_LAB] = Sheet(title, rows(by_hand, WHOLE_LAB))
     return {prefix + name: sheet for name, sheet in sheets.items()}
 

@@ -21,7 +21,7 @@ def render(template: str, workspace: Workspace, **values: Any) -> str:
         title = f"Labs {', '.join(others)} and {last}"
     common = {
         "title": workspace.facts.get("title") or title,
-        "points": number(workspace.points),
+        "points": workspace.points,
         "simulated": workspace.facts["simulated"],
     }
     return _PAGES.get_template(template).render(common | values)

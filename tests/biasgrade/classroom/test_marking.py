@@ -35,7 +35,7 @@ from biasgrade.lab.notebooks import as_text
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
 from biaslab.jobs.display import REPLIES_TYPE
-from biaslab.jobs.sheet import homework_plan
+from biaslab.jobs.study import homework_plan
 
 SCRIPT = "=1+1 <script>boom()</script> <img src=x onerror=boom()>\n\n"
 SCRIPT += '[a](javascript:boom()) <a href="javascript:boom()">b</a>'
