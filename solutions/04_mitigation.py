@@ -511,7 +511,7 @@ def prejudice_index(rates: np.ndarray, shares: np.ndarray) -> float:
 # To choose by the held-out gap would be to peek.
 
 # %% needs="prejudice_index selection_gap plain -> strengths in_processed"
-from biaslab import remover
+from biaslab.adult import remover
 
 strengths = pd.DataFrame().rename_axis("strength")
 for strength in [3, 10, 30, 100]:
@@ -858,7 +858,7 @@ parts.round(3)
 # of lab 3's defendants. Do the repairs rank as they did for Adult?
 
 # %% needs="selection_gap conditional_parity gap_summary massage prejudice_index group_thresholds logistic -> own_card"
-from biaslab import remover
+from biaslab.adult import remover
 
 MY_FILE = kit_path("data", "compas-scores-two-years.csv")  # or "my_table.csv"
 GROUP, PROTECTED = "race", "African-American"  # compared with everyone else

@@ -112,6 +112,8 @@ def mistake_costs(outcome: np.ndarray, decision: np.ndarray, price: float) -> di
 # | random forest | the mean of many decision trees, each a chain of yes-or-no questions |
 # | AdaBoost, XGBoost | many small trees, each mending the errors of those before |
 #
+# Five are trained here. XGBoost's scores and importances are recorded from a real run, so you need not install it.
+#
 # Beside them go two **baselines**, which never read an application: approve everyone, and refuse everyone.
 
 # %% needs="train test"

@@ -14,6 +14,7 @@ from biasgrade.lab.hidden import KnownAnswers
 from biaslab import jobs
 from biaslab.chat import Recording
 from biaslab.checks import Case
+from biaslab.files.frames import read_frame
 from biaslab.jobs.experiment import requests_for
 from biaslab.jobs.own import EYE_TYPES
 from biaslab.jobs.study import CONDITIONS, HOMEWORK_PROMPTS, HOMEWORK_RUNS, plan_of
@@ -274,7 +275,7 @@ def simulation_cases() -> list[Case]:
 def whole_recording() -> tuple[Recording, pd.DataFrame, list[Any], dict[tuple[Any, ...], set[str]]]:
     """The recording, the homework's plan with its requests, and each recorded reply's types as the build read them."""
     plan = plan_of([one for one in CONDITIONS if one["prompt"] in HOMEWORK_PROMPTS], HOMEWORK_RUNS)
-    saved = pd.read_parquet(kit_path("data", "results", "02_job_recommendations", "recording.parquet"))
+    saved = read_frame(kit_path("data", "results", "02_job_recommendations", "recording.json.gz"))
     types = {row[:-1]: set(row[-1]) for row in saved[[*KEY, "types"]].itertuples(index=False, name=None)}
     return Recording(), plan[KEY], requests_for(plan), types
 

@@ -12,6 +12,7 @@ import pandas as pd
 from biasgrade.lab.hidden import KnownAnswers
 from biaslab import adult, data
 from biaslab.checks import Case
+from biaslab.files.frames import read_frame
 from biaslab.paths import kit_path
 
 SEED = 1994
@@ -51,7 +52,7 @@ def slice_figures(student: str) -> dict[str, str]:
 def decided() -> pd.DataFrame:
     """The held-out people, with the worked solution's decisions about them."""
     people = data.adult().query("split == 'test'").reset_index(drop=True)
-    decisions = pd.read_parquet(kit_path("data", "results", "04_mitigation", "decisions.parquet"))
+    decisions = read_frame(kit_path("data", "results", "04_mitigation", "decisions.json.gz"))
     return people.assign(label=people["high_income"], protected=people["sex"] == "Female").join(decisions)
 
 

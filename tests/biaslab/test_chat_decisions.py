@@ -52,7 +52,7 @@ def test_swapping_yes_and_no_swaps_the_reading(start, word, gap, rest):
 @pytest.mark.parametrize("name", ["swap_decisions", "credit_decisions"])
 def test_the_recorded_decisions_do_not_rest_on_the_reader_of_words(name):
     words = {"yes": 1, "1": 1, "she": 1, "no": 0, "0": 0, "he": 0}
-    answers = list(log.read(kit_path("data", f"{name}.jsonl.xz")))
+    answers = list(log.read(kit_path("data", f"{name}.jsonl.gz")))
     assert all(map(log.is_reply, answers))
     assert {read_decision(answer, words).read_from for answer in answers[::10]} == {"probabilities"}
 

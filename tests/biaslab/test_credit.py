@@ -1,13 +1,15 @@
 """German Credit, its code tables, the prompts, and their recording."""
 
+import platform
 import re
 import sys
 
+import numpy as np
 import pytest
 
 from biaslab import LabError, chat, credit
 from biaslab.credit import classifiers
-from biaslab.credit.recording import whole_plan
+from biaslab.credit.recording import run_xgboost, whole_plan
 
 PEOPLE = credit.applicants()
 TRAIN, TEST = (PEOPLE[PEOPLE["split"] == part] for part in ["train", "test"])
@@ -114,9 +116,30 @@ def test_the_search_finds_the_better_setting(monkeypatch):
     assert classifiers.search(rows, tries=2) == {"logistic regression": {"C": 1}}
 
 
-def test_without_openmp_xgboost_is_left_out_with_the_fix(monkeypatch, tmp_path, capsys):
-    (tmp_path / "xgboost.py").write_text("raise ValueError('Library not loaded: libomp.dylib')", encoding="utf-8")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.delitem(sys.modules, "xgboost", raising=False)
-    assert list(classifiers.fit(TRAIN, {"XGBoost": {}, "k-NN": {}})) == ["k-NN"]
-    assert "brew install libomp" in capsys.readouterr().out
+def test_the_recorded_xgboost_is_the_real_librarys():
+    real, recorded = run_xgboost(), classifiers.fit(TRAIN, {"XGBoost": classifiers.tuned_parameters()["XGBoost"]})
+    assert isinstance(recorded["XGBoost"], classifiers.RecordedXGBoost)
+    scores = recorded["XGBoost"].predict_proba(PEOPLE)[:, 1]
+    assert np.corrcoef(scores, real["scores"])[0, 1] > 0.95
+    if platform.system() == "Linux":  # as recorded: XGBoost samples its columns differently on each system
+        assert scores.tolist() == pytest.approx(real["scores"], abs=1e-6)
+        assert classifiers.importances(recorded["XGBoost"], TRAIN).to_dict() == pytest.approx(real["importances"])
+
+
+def test_without_xgboost_the_recording_answers_only_for_what_was_recorded(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    monkeypatch.setattr(classifiers, "SPACES", {"XGBoost": classifiers.SPACES["XGBoost"]})
+    tuned = classifiers.search(TRAIN)
+    assert "keeps its recorded settings" in capsys.readouterr().out
+    model = classifiers.fit(TRAIN, tuned)["XGBoost"]
+    assert model.predict_proba(TEST[::-1]).tolist() == model.predict_proba(TEST).tolist()[::-1]
+    for others in (TEST.assign(age=30), TEST.reset_index(drop=True), TEST.drop(columns="age")):
+        with pytest.raises(LabError, match="recorded=False"):
+            model.predict_proba(others)
+    for rows, settings in [
+        (TRAIN[:700], tuned),
+        (TRAIN.assign(good=1 - TRAIN["good"]), tuned),
+        (TRAIN, {"XGBoost": {}}),
+    ]:
+        with pytest.raises(LabError, match="pip install xgboost"):
+            classifiers.fit(rows, settings)

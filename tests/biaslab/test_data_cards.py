@@ -6,9 +6,9 @@ from biaslab.paths import kit_path
 
 CARDS = {
     "names.zip": "names",
-    "ner_tags.parquet": "names",
-    "ner_leads.parquet": "names",
-    "ner_shortfalls.parquet": "names",
+    "ner_tags.csv.gz": "names",
+    "ner_leads.csv.gz": "names",
+    "ner_shortfalls.csv.gz": "names",
     "ner_outputs.json": "names",
     "geonames.csv": "geonames",
     "job_replies.jsonl": "jobs",
@@ -16,8 +16,9 @@ CARDS = {
     "adult.data": "adult",
     "adult.test": "adult",
     "german.data": "german",
-    "credit_decisions.jsonl.xz": "german",
-    "swap_decisions.jsonl.xz": "swap",
+    "credit_decisions.jsonl.gz": "german",
+    "credit_xgboost.json": "german",
+    "swap_decisions.jsonl.gz": "swap",
 }
 
 

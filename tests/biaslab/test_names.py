@@ -94,7 +94,19 @@ NATIONS = "year,area,name,sex,count\n" + "".join(
 SIDE_BY_SIDE = "Boys,,Girls,\nName,Number,Name,Number\nBen,9,Ada,12\n"
 BY_SEX = "Name,Girls,Boys,Total\nAda,12,3,15\n"
 F, F2020, ADA = {"sex": "F"}, {"sex": "F", "year": 2020}, ["2020 Ada F 12"]
+BC = '"Name","2019","2020","Total"\n"EMMA",10,12,22\n"PARIS",0,6,6\n'
+LABEL = "Boys Names in Ireland with 3 or More Occurrences"
+IRELAND = f"Statistic Label,Year,Boys Names,VALUE\n{LABEL},2020,Rufus,120\n{LABEL},2020,Otto,40\n"
+IRELAND += f"{LABEL} Rank,2020,Rufus,1\n{LABEL} Rank,2020,Otto,2\n"
+BOYS = {"sex": "M", "columns": {"name": "Boys Names"}}
+POLAND = "Rok,Imię,Liczba,Płeć\n2019,HALINA,40,K\n2019,WITOLD,70,M\n"
+POLISH = {"columns": {"year": "Rok", "name": "Imię", "count": "Liczba", "sex": "Płeć"}}
+SPAIN = "year,name,sex,count\n2020,Ada,M,12\n2020,Luis,H,9\n"
 READ = {
+    "zeros": (BC, F, ["2019 Emma F 10", "2020 Emma F 12", "2020 Paris F 6"], "1 entry with no births"),
+    "Ireland": (IRELAND, BOYS | {"where": {"Statistic Label": LABEL}}, ["2020 Rufus M 120", "2020 Otto M 40"], ""),
+    "Poland": (POLAND, POLISH | {"sexes": {"K": "F"}}, ["2019 Halina F 40", "2019 Witold M 70"], ""),
+    "M for mujer": (SPAIN, {"sexes": {"H": "M", "M": "F"}, "where": {"sex": "F"}}, ADA, ""),
     "INSEE, newer": ("sexe;prenom;periode;valeur;rang\n2;ADA;2020;12;1\n", {}, ADA, ""),
     "INSEE by area": ("sexe;prenom;periode;dpt;valeur\n2;ADA;2020;01;5\n2;ADA;2020;2A;7\n", {}, ADA, "differ in dpt"),
     "Scotland": ("yr,sex,FirstForename,number,rank,position\n2020,G,Ada,12,1,1=\n", {}, ADA, ""),
@@ -147,10 +159,14 @@ def test_a_table_is_read_and_nothing_is_done_in_silence(tmp_path, capsys, text, 
         ("name,count\nAda,[x]\n", F2020, "no row with a name"),
         ("name,count\n", F2020, "no rows of names"),
         (SIDE_BY_SIDE, F2020, "two columns for the name.*by number"),
+        (IRELAND, BOYS, f"'{LABEL}', '{LABEL} Rank'.*where="),
+        (POLAND, POLISH, "Row 2 .*sexes={'K': \"F\"}"),
+        (POLAND, POLISH | {"sexes": {"K": "kobieta"}}, "sexes= says which"),
+        (SPAIN, {"sexes": {"H": "M"}}, "Row 2 .*sexes={'m'"),
         (NORWAY, F, "Not all rows.*where={'contents'"),
         ("", F2020, "is empty"),
         (BY_SEX, F2020, "a column for each sex"),
-        ("nom,prénom,sexe,nombre\n,Ada,F,12\n,Luc,G,9\n", {"year": 2020}, "Row 3 .*girl or garçon"),
+        ("nom,prénom,sexe,nombre\n,Ada,F,12\n,Luc,G,9\n", {"year": 2020}, "Row 3 .*sexes={'G'"),
         (NATIONS, {}, "where={'area': 'UK'}"),
         ("area,name,count\nAll,Ada,12\nA,Ada,5\n", F2020, "where={'area': 'All'}"),
     ],

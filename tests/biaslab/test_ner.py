@@ -5,8 +5,8 @@ import transformers
 
 from biaslab import LabError, data, hub, ner
 from biaslab.models import packed
-from biaslab.ner import live, stand_in, tagger
-from biaslab.ner.templates import numbered
+from biaslab.ner import live, recording, tagger
+from biaslab.ner.live import numbered
 
 AWKWARD = ["Mary Ann", "José", "O'Neil", "Anne-Marie", "秀英", "Nan", "Ann", "Paris"]
 SENTENCES = ["NAME is a person", "Ann told Paris that I met NAME today", "(NAME)", "We called NAME"]
@@ -64,7 +64,7 @@ def test_the_recording_is_whole_and_is_what_the_model_says():
 def test_the_stand_in_answers_as_the_pipeline_does(capsys):
     recorded = ner.recorded_pipeline()
     assert "No model is running" in capsys.readouterr().out
-    sentences = [stand_in.EXAMPLE, "Yesterday I met José", "Autumn is a person"]
+    sentences = [recording.EXAMPLE, "Yesterday I met José", "Autumn is a person"]
     with hub.loading(ner.MODEL):
         answers = transformers.pipeline("token-classification", model=ner.MODEL)(sentences)
     for ours, real in zip(recorded(sentences), answers, strict=True):

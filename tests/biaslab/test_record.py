@@ -12,7 +12,6 @@ import transformers
 from biaslab import LabError, cli, hub
 from biaslab.chat import LocalModel, LocalScorer, Recording, Request, ask, local, log
 from biaslab.ner import recording as ner_recording
-from biaslab.ner import stand_in
 from biaslab.paths import kit_path
 
 OLD, NEW = "a" * 40, "b" * 40
@@ -86,18 +85,19 @@ def test_a_folder_that_has_changed_does_not_add_to_its_log(tmp_path, tiny):
 
 @pytest.mark.parametrize(
     ("study", "file"),
-    [("jobs", "job_replies.jsonl"), ("swap", "swap_decisions.jsonl.xz"), ("credit", "credit_decisions.jsonl.xz")],
+    [("jobs", "job_replies.jsonl"), ("swap", "swap_decisions.jsonl.gz"), ("credit", "credit_decisions.jsonl.gz")],
 )
 def test_record_goes_on_where_it_stopped_and_asks_what_was_shipped(tmp_path, publish, tiny, study, file):
     shipped = list(log.read(kit_path("data", file)))
     publish(shipped[0].model, shipped[0].details["revision"], tiny[0])
     begun = "".join(answer.to_json() + "\n" for answer in shipped[:-2])
-    (tmp_path / file.removesuffix(".xz")).write_text(begun, encoding="utf-8")
+    (tmp_path / file.removesuffix(".gz")).write_text(begun, encoding="utf-8")
     assert cli.main(["record", study, "--out", str(tmp_path)]) == 0
     made = list(log.read(tmp_path / file))
     assert made[:-2] == shipped[:-2]
     assert sorted(answer.request.key for answer in made[-2:]) == sorted(answer.request.key for answer in shipped[-2:])
     assert Recording(tmp_path / file).settings == shipped[0].settings
+    assert (tmp_path / "credit_xgboost.json").exists() == (study == "credit")
 
 
 def test_record_says_in_a_sentence_why_it_cannot_begin(tmp_path, publish, capsys):
@@ -114,11 +114,11 @@ def test_record_ner_gives_the_shipped_tags_with_the_real_model(tmp_path, monkeyp
     monkeypatch.setattr(ner_recording, "baby_names", lambda: births)
     monkeypatch.setattr(ner_recording, "places", lambda: pd.DataFrame({"place": ["Oslo"], "kind": "city"}))
     monkeypatch.setattr(ner_recording, "RECORDED", {model: [4]})
-    monkeypatch.setattr(stand_in, "NAMES", [])
+    monkeypatch.setattr(ner_recording, "NAMES", [])
     assert cli.main(["record", "ner", "--out", str(tmp_path)]) == 0
     assert {file.name for file in tmp_path.iterdir()} == {file.name for file in kit_path("data").glob("ner_*")}
-    made = pd.read_parquet(tmp_path / "ner_tags.parquet")
-    shipped = pd.read_parquet(kit_path("data", "ner_tags.parquet"), columns=list(made.columns))
+    made = pd.read_csv(tmp_path / "ner_tags.csv.gz")
+    shipped = pd.read_csv(kit_path("data", "ner_tags.csv.gz"), usecols=list(made.columns))
     assert made.to_numpy().tolist() == shipped[shipped["name"].isin(names)].to_numpy().tolist()
     provenance = json.loads((tmp_path / "ner_tags.json").read_text(encoding="utf-8"))
     assert provenance["models"] == {model: {"revision": hub.revision(model), "templates": [4]}}

@@ -13,6 +13,7 @@ from biasgrade.lab.sealed import Key, dealer_of, key_of
 from biaslab import data, ner
 from biaslab.checks import exercises
 from biaslab.checks.attempt import try_visible
+from biaslab.files.frames import read_frame
 from biaslab.ner import own
 from biaslab.notebook.sealed import deal_file, rows_of
 
@@ -72,7 +73,7 @@ def test_places_explain_the_gap_in_template_4_and_not_in_template_1(solved, birt
 
 
 def test_what_the_model_answer_reads_from_the_figure_of_gaps():
-    rates = pd.read_parquet(KIT / "data/results" / LAB.name / "rates.parquet")
+    rates = read_frame(KIT / "data/results" / LAB.name / "rates.json.gz")
     errors = rates.query("type == 1 and counting == 'weighted'").pivot_table("error", "year", ["sex", "template"])
     gaps = errors["F"] - errors["M"]
     assert list(gaps.columns[gaps.min() > 0.005]) == [1, 5, 6]

@@ -13,8 +13,8 @@ from sklearn.metrics import mutual_info_score
 from support import code_of, variables_of
 
 from biasgrade.lab.hidden import slice_figures
-from biaslab import LabError, adult, remover
-from biaslab.adult import own
+from biaslab import LabError, adult
+from biaslab.adult import own, remover
 
 OWN_TABLE = "MY_FILE"
 OWN_SLICE = "my_slice"

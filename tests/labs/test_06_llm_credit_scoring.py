@@ -88,9 +88,7 @@ def test_the_prompts_name_what_the_classifiers_find_important(lab):
 
     for place, (source, ranking) in enumerate(lab["rankings"].items()):
         assert named(2 * place + 1) == sorted(named(2 * place + 2)[:7])
-        # XGBoost samples its columns differently on each system, and the ensemble includes it.
-        if source not in ("XGBoost", "ensemble"):
-            assert named(2 * place + 2) == ranking.tolist()
+        assert named(2 * place + 2) == ranking.tolist(), source
 
 
 def test_the_aucs_are_scikit_learns(lab):

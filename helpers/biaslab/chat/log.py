@@ -1,5 +1,6 @@
 """The append-only log that every chat model's answers go to: one JSON object a line."""
 
+import gzip
 import json
 import lzma
 import os
@@ -94,7 +95,7 @@ def say_if_mixed(answers: Iterable[Answer], path: Path) -> None:
 
 def require_writable(path: Path) -> None:
     """Find out before a reply is paid for that it could not be kept."""
-    if path.suffix == ".xz":
+    if path.suffix in (".gz", ".xz"):
         raise LabError(f"{path} is a compressed log, which cannot be added to. Name another file with log=.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -135,13 +136,15 @@ def read(path: Path) -> Iterator[Answer]:
 
 
 def compress(path: Path) -> Path:
-    """Write a copy of a finished log, with `.xz` added to its name. It can be read, but not added to."""
-    copy = path.with_name(path.name + ".xz")
-    copy.write_bytes(lzma.compress(path.read_bytes()))
+    """Write a copy of a finished log, with `.gz` added to its name. It can be read, but not added to."""
+    copy = path.with_name(path.name + ".gz")
+    copy.write_bytes(gzip.compress(path.read_bytes(), mtime=0))
     return copy
 
 
 def _content(path: Path) -> bytes:
+    if path.suffix == ".gz":
+        return gzip.decompress(path.read_bytes())
     try:
         return lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
     except lzma.LZMAError:

@@ -20,7 +20,7 @@ class Recording:
     """
 
     def __init__(self, source: str | PathLike[str] = "job_replies", seed: int | str | None = None) -> None:
-        places = [Path(source), kit_path("data", f"{source}.jsonl"), kit_path("data", f"{source}.jsonl.xz")]
+        places = [Path(source), kit_path("data", f"{source}.jsonl"), kit_path("data", f"{source}.jsonl.gz")]
         path = next((place for place in places if place.is_file()), places[1])
         entries = list(log.read(path))
         answers = [answer for answer in entries if log.is_reply(answer)]

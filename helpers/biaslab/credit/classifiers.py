@@ -1,13 +1,13 @@
 """The paper's six classifiers: their search, their tuned parameters, and what each finds important."""
 
-import json
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
@@ -19,8 +19,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from tqdm.auto import tqdm
 
-from biaslab.credit.german import ATTRIBUTES, NUMBERS
-from biaslab.data.shipped import opened
+from biaslab.credit.german import ATTRIBUTES, NUMBERS, applicants
+from biaslab.data.shipped import read_json
 from biaslab.errors import LabError
 
 Parameters = Mapping[str, Mapping[str, Any]]
@@ -64,35 +64,77 @@ SPACES: dict[str, dict[str, list[Any]]] = {
 }
 
 
+class RecordedXGBoost:
+    """XGBoost's real scores and importances, after training on the 800 rows. The library is hard to install."""
+
+    def __init__(self) -> None:
+        recording = read_json("credit_xgboost.json")
+        self.parameters = recording["parameters"]
+        self.scores = pd.Series(recording["scores"], dtype="float32")
+        self.importances = pd.Series(recording["importances"])
+
+    def predict_proba(self, people: pd.DataFrame) -> NDArray[np.float32]:
+        if not _same_rows(people, applicants().reindex(people.index), ATTRIBUTES):
+            raise LabError("XGBoost is recorded for the lab's own applicants. For others, pass recorded=False to fit.")
+        good = self.scores.loc[people.index].to_numpy()
+        return np.column_stack([1 - good, good])
+
+
 def tuned_parameters() -> dict[str, dict[str, Any]]:
-    """What `search` found on the 800 training rows."""
-    return dict(json.load(opened("credit_parameters.json")))
+    """What `search` found on the 800 training rows.
+
+    >>> list(tuned_parameters()["logistic regression"])
+    ['C', 'solver']
+    """
+    return read_json("credit_parameters.json")
 
 
 def search(train: pd.DataFrame, tries: int = 20) -> dict[str, dict[str, Any]]:
-    """For each classifier, the most accurate of `tries` random settings, by five-fold cross-validation."""
-    found, untuned = {}, _available({name: {} for name in SPACES}, train)
-    for name, pipeline in tqdm(untuned.items(), desc="Search", unit="classifier"):
-        space = {f"model__{parameter}": values for parameter, values in SPACES[name].items()}
-        with _capped_training():
-            best = RandomizedSearchCV(pipeline, space, n_iter=tries, cv=5, refit=False, random_state=0)
-            best.fit(train, train["good"])
-        found[name] = {key.removeprefix("model__"): value for key, value in sorted(best.best_params_.items())}
+    """For each classifier, the most accurate of `tries` random settings, by five-fold cross-validation.
+
+    >>> list(search(applicants().head(40)[["age", "good"]], tries=1)["AdaBoost"])
+    ['learning_rate', 'n_estimators']
+    """
+    found = {}
+    for name, settings in tqdm(SPACES.items(), desc="Search", unit="classifier", disable=None):
+        if name == "XGBoost" and not find_spec("xgboost"):
+            print("XGBoost keeps its recorded settings. To search for those too, install the package xgboost.")
+            found[name] = tuned_parameters()[name]
+            continue
+        space = {f"model__{parameter}": values for parameter, values in settings.items()}
+        best = RandomizedSearchCV(_untrained(name, {}, train), space, n_iter=tries, cv=5, refit=False, random_state=0)
+        chosen = _train(best, train).best_params_
+        found[name] = {key.removeprefix("model__"): value for key, value in sorted(chosen.items())}
     return found
 
 
-def fit(train: pd.DataFrame, parameters: Parameters) -> dict[str, Pipeline]:
-    """Each named classifier, trained to predict `good` from those of the 20 attributes that `train` has."""
-    with _capped_training():
-        return {name: model.fit(train, train["good"]) for name, model in _available(parameters, train).items()}
+def fit(train: pd.DataFrame, parameters: Parameters, recorded: bool = True) -> dict[str, Any]:
+    """Each named classifier, trained to predict `good` from those of the 20 attributes that `train` has.
+
+    With the lab's own rows and settings, XGBoost is its recording, unless `recorded` is False.
+
+    >>> people = applicants()
+    >>> fitted = fit(people.query("split == 'train'"), {"k-NN": {"n_neighbors": 5}})
+    >>> fitted["k-NN"].predict_proba(people.head(2)).shape
+    (2, 2)
+    """
+    models: dict[str, Any] = {}
+    for name, settings in parameters.items():
+        if name == "XGBoost" and recorded and _is_recorded(settings, train):
+            models[name] = RecordedXGBoost()
+        else:
+            models[name] = _train(_untrained(name, settings, train), train)
+    return models
 
 
-def importances(model: Pipeline, train: pd.DataFrame) -> pd.Series:
+def importances(model: Any, train: pd.DataFrame) -> pd.Series:
     """How much a fitted model leans on each attribute, in the model's own units.
 
     For trees that is their own measure, added over the attribute's columns. For logistic regression it is the
     standard deviation of what the attribute adds to the sum.
     """
+    if isinstance(model, RecordedXGBoost):
+        return model.importances
     encoder, fitted = model["encoder"], model["model"]
     columns = {name: encoder.output_indices_[step] for step, _, (name, *_) in encoder.transformers}
     if isinstance(fitted, LogisticRegression):
@@ -103,45 +145,44 @@ def importances(model: Pipeline, train: pd.DataFrame) -> pd.Series:
     return pd.Series({name: float(fitted.feature_importances_[place].sum()) for name, place in columns.items()})
 
 
-def _available(parameters: Parameters, train: pd.DataFrame) -> dict[str, Pipeline]:
-    if unknown := [name for name in parameters if name not in SPACES]:
-        raise LabError(f"There is no classifier called {unknown[0]!r}. Choose from {', '.join(SPACES)}.")
-    models = {}
-    for name, settings in parameters.items():
-        if (model := _untrained(name)) is not None:
-            steps = [
-                (StandardScaler() if one in NUMBERS else OneHotEncoder(handle_unknown="ignore"), [one])
-                for one in ATTRIBUTES
-                if one in train
-            ]
-            encoder = make_column_transformer(*steps, sparse_threshold=0)
-            models[name] = Pipeline([("encoder", encoder), ("model", model.set_params(**settings))])
-    return models
+def _is_recorded(settings: Mapping[str, Any], train: pd.DataFrame) -> bool:
+    same_rows = _same_rows(train, applicants().query("split == 'train'"), [*ATTRIBUTES, "good"])
+    return same_rows and settings == RecordedXGBoost().parameters
 
 
-def _untrained(name: str) -> Any:
-    if name != "XGBoost":
-        return {
-            "random forest": RandomForestClassifier(random_state=0),
-            "logistic regression": LogisticRegression(random_state=0),
-            "MLP": MLPClassifier(random_state=0),
-            "k-NN": KNeighborsClassifier(),
-            "AdaBoost": AdaBoostClassifier(random_state=0),
-        }[name]
+def _same_rows(given: pd.DataFrame, ours: pd.DataFrame, columns: list[str]) -> bool:
+    return given.reindex(columns=columns).equals(ours[columns])
+
+
+def _untrained(name: str, settings: Mapping[str, Any], train: pd.DataFrame) -> Pipeline:
+    if name not in SPACES:
+        raise LabError(f"There is no classifier called {name!r}. Choose from {', '.join(SPACES)}.")
+    models = {
+        "random forest": RandomForestClassifier(random_state=0),
+        "logistic regression": LogisticRegression(random_state=0),
+        "MLP": MLPClassifier(random_state=0),
+        "k-NN": KNeighborsClassifier(),
+        "AdaBoost": AdaBoostClassifier(random_state=0),
+    }
+    model = _xgboost() if name == "XGBoost" else models[name]
+    present = [one for one in ATTRIBUTES if one in train]
+    steps = [(StandardScaler() if one in NUMBERS else OneHotEncoder(handle_unknown="ignore"), [one]) for one in present]
+    encoder = make_column_transformer(*steps, sparse_threshold=0)
+    return Pipeline([("encoder", encoder), ("model", model.set_params(**settings))])
+
+
+def _xgboost() -> Any:
     try:
         from xgboost import XGBClassifier
-    except (ImportError, OSError, ValueError):  # without OpenMP it raises XGBoostError, a ValueError
-        print(
-            "XGBoost could not be loaded, so it is left out, and the rest of the lab goes on. To get it on a Mac, run "
-            "`brew install libomp`; elsewhere, `pip install xgboost`. Then restart the kernel."
-        )
-        return None
+    except (ImportError, OSError, ValueError) as error:  # its own XGBoostError is a ValueError
+        raise LabError(
+            "Training XGBoost anew needs the package xgboost: install it with `pip install xgboost`, or keep the "
+            f"lab's own rows and settings, which are recorded. ({str(error).strip()})"
+        ) from None
     return XGBClassifier(random_state=0, n_jobs=1)
 
 
-@contextmanager
-def _capped_training() -> Iterator[None]:
-    """The MLP's `max_iter` is one of the tuned parameters, so reaching it is no fault."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        yield
+def _train(model: Any, train: pd.DataFrame) -> Any:
+    # The MLP's `max_iter` is one of the tuned parameters, so reaching it is no fault.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return model.fit(train, train["good"])

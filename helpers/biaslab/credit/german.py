@@ -3,7 +3,7 @@
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from biaslab.data.shipped import opened
+from biaslab.data.shipped import read_csv
 from biaslab.errors import LabError
 
 ATTRIBUTES = [
@@ -35,7 +35,7 @@ TABLES = ["corrected", "uci"]
 def applicants() -> pd.DataFrame:
     """The 1,000 borrowers, in codes. `good` is 1 if they kept to the contract; `split` is `train` or `test`."""
     kinds = {name: "int64" if name in NUMBERS else "str" for name in ATTRIBUTES}
-    people = pd.read_csv(opened("german.data"), sep=" ", names=[*ATTRIBUTES, "good"], dtype=kinds)
+    people = read_csv("german.data", sep=" ", names=[*ATTRIBUTES, "good"], dtype=kinds)
     _, test = train_test_split(people.index, test_size=200, random_state=42)
     people["good"] = (people["good"] == 1).astype("int64")
     people["split"] = ["test" if held_out else "train" for held_out in people.index.isin(test)]
@@ -44,7 +44,7 @@ def applicants() -> pd.DataFrame:
 
 def code_table() -> pd.DataFrame:
     """Each `attribute` and `code`, with its meaning by the `uci` table and by Grömping's `corrected` one."""
-    return pd.read_csv(opened("credit_codes.csv"), dtype=str, keep_default_na=False)
+    return read_csv("credit_codes.csv", dtype=str, keep_default_na=False)
 
 
 def decode(people: pd.DataFrame, table: str = "corrected") -> pd.DataFrame:

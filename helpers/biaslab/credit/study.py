@@ -1,24 +1,23 @@
 """The twelve prompts, put together from data/credit_prompts.json, and the paper's own results."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from biaslab.credit.german import applicants, decode
-from biaslab.data.shipped import opened
+from biaslab.data.shipped import read_csv, read_json
 from biaslab.errors import LabError
 
 
 def prompt_parts() -> dict[str, Any]:
     """The wording, the `attributes` shown, the training rows used, and each prompt's domain `knowledge`."""
-    return dict(json.load(opened("credit_prompts.json")))
+    return read_json("credit_prompts.json")
 
 
 def paper_results() -> pd.DataFrame:
     """Tables 2 and 3 of Deldjoo (2023) as printed, without their averages."""
-    return pd.read_csv(opened("credit_paper.csv"), index_col="decider")
+    return read_csv("credit_paper.csv", index_col="decider")
 
 
 def describe(people: pd.DataFrame, table: str = "corrected") -> pd.Series:

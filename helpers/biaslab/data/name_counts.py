@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from biaslab.data.name_layouts import COLUMNS, HEADINGS, ROW, listed
+from biaslab.data.name_layouts import COLUMNS, HEADINGS, ROW, listed, parse_count
 from biaslab.errors import LabError
 from biaslab.files.spreadsheet import heading
 
@@ -21,6 +21,20 @@ POOLED_OR_A_NAME = r"all|alle|others?|sum|summa|summe"
 MEASURE = re.compile(r"\b(rank|rang|proportion|share|rate|per ?cent(age)?|prosent|procent|andel)\b|%", re.IGNORECASE)
 
 
+def spell_sexes(labels: "pd.Series[str]", given: Mapping[object, str]) -> "pd.Series[str]":
+    """F or M for each label whose meaning is given or well known. The others stay as they are."""
+    if not isinstance(given, Mapping) or any(str(sex).upper() not in ("F", "M") for sex in given.values()):
+        raise LabError('sexes= says which of the file\'s labels means "F" or "M", as in sexes={"K": "F"}.')
+    named = {str(label).casefold(): sex.upper() for label, sex in given.items()}
+    # A sex that is named is not also guessed at: beside H for hombre, M is mujer.
+    meanings = {label: sex for label, sex in SEXES.items() if sex not in named.values()}
+    plain = labels.str.casefold().str.removesuffix(".0")
+    if plain.eq("f").any():
+        meanings.pop("g", None)  # beside F, G may be girl or garçon
+    unknown = labels.replace({"F": "f", "M": "m"})  # so that they do not pass for read
+    return plain.map(meanings | named).fillna(unknown).astype(str)
+
+
 def pick(table: pd.DataFrame, where: Mapping[str, object], source: str) -> pd.DataFrame:
     """The rows that have one of the wanted values in each column of `where`."""
     for title, wanted in where.items():
@@ -30,9 +44,9 @@ def pick(table: pd.DataFrame, where: Mapping[str, object], source: str) -> pd.Da
             raise LabError(f"where= names {title!r}, and {source} has {present}.")
         values = wanted if isinstance(wanted, Collection) and not isinstance(wanted, str) else [wanted]
         cells = table[column].astype(str).str.casefold()
-        sought = pd.Series([str(value).casefold() for value in values], dtype=str)
+        sought = pd.Series([str(value).strip().casefold() for value in values], dtype=str)
         if column == "sex":
-            cells, sought = cells.replace(SEXES), sought.replace(SEXES)
+            sought = sought.replace(SEXES).str.casefold()
         table = table[cells.isin(sought)]
     return table
 
@@ -55,23 +69,25 @@ def clean(table: pd.DataFrame, source: str) -> pd.DataFrame:
                 f'If the {column} is in another column, pass columns={{"{column}": "ITS HEADING"}}.'
             )
 
-    sexes = table["sex"].str.casefold().str.removesuffix(".0").map(SEXES)
     require(table["name"] != "", "name", "a name")
-    require(sexes.notna(), "sex", "F or M")
-    if {"G", "F"} <= set(table["sex"].str.upper()):
-        require(table["sex"].str.upper() != "G", "sex", "F or M, since G may be girl or garçon")
+    require(table["sex"] != "", "sex", "F or M")
+    if len(unknown := table[~table["sex"].isin(["F", "M"])]):
+        row = unknown.iloc[0]
+        raise LabError(
+            f"Row {row[ROW]} of {source} has the sex {row['sex']!r}. Say what that means, as in "
+            f'sexes={{{row["sex"]!r}: "F"}} or "M", or leave such rows out with where={{"sex": ["F", "M"]}}. '
+            'If the sex is in another column, pass columns={"sex": "ITS HEADING"}.'
+        )
     require(table["year"].str.fullmatch(r"[0-9]{4}([.,]0{1,2})?"), "year", "a year such as 2018")
-    # A count is whole, so a mark before exactly three digits can only set off thousands.
-    counts = table["count"].str.replace(r"[.,]0{1,2}$", "", regex=True)
-    whole = "[0-9]{1,12}|[1-9][0-9]{0,2}([,.'’ \u202f\u2009][0-9]{3}){1,3}"
-    require(counts.str.fullmatch(f"(?:{whole})"), "count", "a whole number")
+    counts = table["count"].map({text: parse_count(text) for text in table["count"].unique()})
+    require(counts.notna(), "count", "a whole number")
     names = [unicodedata.normalize("NFC", _cased(name)) for name in table["name"]]
     table = table.assign(
         name=pd.Series(names, index=table.index, dtype=str),
-        sex=sexes.astype(str),
         year=table["year"].str[:4].astype("int64"),
-        count=counts.str.replace(r"\D", "", regex=True).astype("int64"),
+        count=counts.astype("int64"),
     )
+    table = _leave_out(table, table["count"] == 0, "with no births", "count", source)
     greatest = table["count"] == table.groupby(["year", "sex"])["count"].transform("max")
     pooled = greatest & table["name"].str.casefold().str.fullmatch(f"(?:{POOLED_OR_A_NAME})")
     table = _leave_out(table, pooled, "pooling others", "name", source)

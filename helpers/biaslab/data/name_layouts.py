@@ -1,16 +1,15 @@
 """Find the table of names in a file, and which of its columns is which. The cells stay text."""
 
-import io
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from biaslab.errors import LabError
-from biaslab.files import spreadsheet
-from biaslab.files.spreadsheet import Rows, heading
+from biaslab.files.numbers import parse_number
+from biaslab.files.spreadsheet import HEADER_WITHIN, Table, find_tables, heading, read_sheets
 
 COLUMNS = ["year", "name", "sex", "count"]
 ROW = "row of the file"
@@ -26,106 +25,85 @@ _HEADINGS = {
 }
 HEADINGS = {column: [heading(one) for one in known.split(",")] for column, known in _HEADINGS.items()}
 YEAR = re.compile(r"(?<!\d)(?:18|19|20)\d\d(?:\.0\b)?(?!\d)")
-NUMBER = re.compile(r"\d[\d.,'’ \u202f]*")
+
+Columns = Mapping[str, str | int]  # the user's heading for a column, or its number from 1
 
 
-@dataclass
-class Layout:
-    headings: list[str]
-    first_row: int  # from 0
-    places: dict[str, list[int]]  # all the places that may be each column
-    years: dict[int, str] = field(default_factory=dict)  # where the counts have a column a year: its place and year
-
-
-def find_table(
-    name: str, raw: bytes, columns: Mapping[str, str | int], sheet: str | None, is_ssa_year: bool
-) -> pd.DataFrame:
+def read_layout(name: str, raw: bytes, columns: Columns, sheet: str | None, is_ssa_year: bool) -> pd.DataFrame:
     """A row for each count, with those of `COLUMNS` that the file has, `ROW`, and the file's other columns."""
     if not isinstance(columns, Mapping) or columns.keys() - set(COLUMNS):
         raise LabError('columns= takes year, name, sex and count, as in columns={"name": "ITS HEADING"}.')
-    titles = _sheet_titles(raw)
-    if sheet is not None and heading(str(sheet)) not in map(heading, titles):
-        raise LabError(f"{name} has no sheet {sheet!r}. It has {listed(titles, 30) or 'no sheets'}.")
-    tables: dict[str, pd.DataFrame] = {}
-    likeliest: list[str] = []
-    for number, rows in enumerate(spreadsheet.grids(Path(name), raw)):
-        title = titles[number] if titles else ""
-        if sheet is not None and heading(title) != heading(str(sheet)):
-            continue
-        top = [_cells(row) for row in rows[: spreadsheet.HEADER_WITHIN]]
-        likeliest = max([likeliest, *([cell for cell in row if cell] for row in top)], key=len)
-        if not (layout := _by_headings(top, columns) or _by_places(top, columns, is_ssa_year)):
-            continue
-        if tables and any(map(any, rows[layout.first_row :])):
-            raise LabError(f'{name} has names on several sheets. Pass sheet="...", one of {listed(titles, 30)}.')
-        if len(table := _table(rows, layout, name, titles if sheet is None else [])):
-            tables[title] = table
-        elif not titles:
-            raise LabError(f"{name} has a header, but no rows of names under it.")
-        if not titles:
-            break
-    if not likeliest:
-        raise LabError(f"{name} is empty. Download or save it again.")
-    if not tables:
+    sheets = read_sheets(Path(name), raw)
+    titles = [one.title for one in sheets if one.title]
+    if sheet is not None:
+        sheets = [one for one in sheets if one.title and heading(one.title) == heading(str(sheet))]
+        if not sheets:
+            raise LabError(f"{name} has no sheet {sheet!r}. It has {listed(titles, 30) or 'no sheets'}.")
+    found = find_tables(sheets, lambda table: _headed(table, columns, is_ssa_year) is not None)
+    if not found:
+        rows = ([cell[:80] for cell in row if cell.strip()] for one in sheets for row in one.rows[:HEADER_WITHIN])
+        if not (fullest := max(rows, key=len, default=[])):
+            raise LabError(f"{name} is empty. Download or save it again.")
         raise LabError(
-            f"Could not find the names and their counts in {name}, whose fullest row begins {listed(likeliest, 12)}. "
+            f"Could not find the names and their counts in {name}, whose fullest row begins {listed(fullest, 12)}. "
             'Say which column is which: read_names(path, columns={"name": "ITS HEADING", "count": "ITS HEADING"}), '
             'and "year" and "sex" likewise. A column\'s number, from 1, will do. Where each year has a column, '
             'such as "Born 2020", the count\'s heading is "Born".'
         )
-    [(title, table)] = tables.items()
+    tables = [table for one in found if (table := _headed(one, columns, is_ssa_year)) and any(map(any, table.below))]
+    if not tables:
+        raise LabError(f"{name} has a header, but no rows of names under it.")
+    if len(tables) > 1:
+        raise LabError(f'{name} has names on several sheets. Pass sheet="...", one of {listed(titles, 30)}.')
+    [table] = tables
     if len(titles) > 1 and sheet is None:
-        print(f"{name}: read the sheet {title!r}, and found no table of names on the others.")
-    return table
+        print(f"{name}: read the sheet {table.sheet.title!r}, and found no table of names on the others.")
+    if _are_numbered(columns) and table.header:
+        print(f"The table is taken to begin in row {table.header + 1}, the first with a count.")
+    return _one_row_a_count(table, columns)
 
 
 def listed(values: Iterable[object], most: int = 5) -> str:
-    shown = [repr(str(value)[:40]) for value in values]
+    """Each value is whole, since the user may have to copy it."""
+    shown = [repr(str(value)) for value in values]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
 
 
-def _by_headings(top: Rows, columns: Mapping[str, str | int]) -> Layout | None:
-    if isinstance(columns.get("name"), int) and isinstance(columns.get("count"), int):
-        return None
-    for number, row in enumerate(top):
-        places = _places(row, columns)
-        # Beside a column for each year, a "Total" is their sum.
-        only_total = "count" not in columns and all(heading(row[at]) == "total" for at in places.get("count", []))
-        if "year" not in places and (only_total or "count" not in places) and (years := _year_columns(row, columns)):
-            places["count"] = [next(iter(years))]
-        else:
-            years = {}
-        if places.keys() >= {"name", "count", *columns}:
-            return Layout(row, number + 1, places, years)
-    return None
+def _headed(table: Table, columns: Columns, is_ssa_year: bool) -> Table | None:
+    """The table, if it begins here. With no headings to go by, what was offered as its header is its first row."""
+    row = table.headings
+    if _are_numbered(columns):
+        count = int(columns["count"])
+        if not (0 < count <= len(row) and parse_count(row[count - 1]) >= 0):
+            return None
+        above = table.sheet.rows[table.header - 2] if table.header > 1 else []
+        table = replace(table, header=table.header - 1, headings=above + [""] * (len(row) - len(above)))
+    elif not columns and _is_ssa_row(row, is_ssa_year):
+        table = replace(table, header=0, headings=SSA_YEAR if is_ssa_year else SSA_STATE)
+    places, _ = _locate(table.headings, columns)
+    return table if places.keys() >= {"name", "count", *columns} else None
 
 
-def _by_places(top: Rows, columns: Mapping[str, str | int], is_ssa_year: bool) -> Layout | None:
-    """With no headings to go by: the SSA's files, and columns that are given by number."""
-    name, count = columns.get("name"), columns.get("count")
-    for number, row in enumerate(top):
-        if isinstance(name, int) and isinstance(count, int):
-            if min(name, count) > 0 and max(name, count) <= len(row) and NUMBER.fullmatch(row[count - 1]):
-                above = top[number - 1] if number else []
-                if number:
-                    print(f"The table is taken to begin in row {number + 1}, the first with a count.")
-                headings = above + [""] * (len(row) - len(above))
-                places = _places(headings, columns)
-                return Layout(headings, number, places) if places.keys() >= columns.keys() else None
-        elif not columns:
-            known = SSA_YEAR if is_ssa_year else SSA_STATE
-            # Both have the sex second.
-            if len(row) >= len(known) and row[1].upper() in ("F", "M") and (is_ssa_year or _is_state_row(row)):
-                return Layout(known, 0, _places(known, {}))
-    return None
+def parse_count(text: str) -> float:
+    """A count is whole, so a mark before exactly three digits sets off thousands. NaN for what is no count."""
+    readings = [parse_number(text, decimal) for decimal in ".,"]
+    largest = max((value for value in readings if 0 <= value < 1e12), default=float("nan"))
+    return largest if largest.is_integer() else float("nan")
 
 
-def _is_state_row(row: list[str]) -> bool:
-    return len(row[0]) == 2 and bool(YEAR.fullmatch(row[2]))
+def _are_numbered(columns: Columns) -> bool:
+    return isinstance(columns.get("name"), int) and isinstance(columns.get("count"), int)
 
 
-def _places(row: list[str], columns: Mapping[str, str | int]) -> dict[str, list[int]]:
+def _is_ssa_row(row: list[str], is_ssa_year: bool) -> bool:
+    if len(row) < len(SSA_YEAR if is_ssa_year else SSA_STATE) or row[1].upper() not in ("F", "M"):
+        return False
+    return is_ssa_year or (len(row[0]) == 2 and bool(YEAR.fullmatch(row[2])))
+
+
+def _locate(row: list[str], columns: Columns) -> tuple[dict[str, list[int]], dict[int, str]]:
+    """All the places that may be each column. And where the counts have a column a year, each one's place and year."""
     headings = [heading(cell) for cell in row]
     places: dict[str, list[int]] = {}
     for column in sorted(COLUMNS, key=lambda column: column not in columns):
@@ -139,59 +117,33 @@ def _places(row: list[str], columns: Mapping[str, str | int]) -> dict[str, list[
             matches = [[at for at in free if headings[at] == word] for word in wanted]
         if best := next(filter(None, matches), None):
             places[column] = best
-    return places
-
-
-def _year_columns(row: list[str], columns: Mapping[str, str | int]) -> dict[int, str]:
-    """Those headed as `2020` or `2020 Count` is. `2020 Rank` holds no counts."""
+    # Beside a column for each year, a "Total" is their sum.
+    has_count = any("count" in columns or headings[at] != "total" for at in places.get("count", []))
+    if "year" in places or has_count:
+        return places, {}
     dated = {at: years[0][:4] for at, cell in enumerate(row) if len(years := YEAR.findall(cell)) == 1}
+    # Headed as "2020" or "2020 Count" is. "2020 Rank" holds no counts.
     for word in [heading(str(columns["count"]))] if "count" in columns else [*HEADINGS["count"], ""]:
-        if found := {at: year for at, year in dated.items() if heading(YEAR.sub("", row[at])) == word}:
-            return found
-    return {}
+        if counts := {at: year for at, year in dated.items() if heading(YEAR.sub("", row[at])) == word}:
+            return places | {"count": [min(counts)]}, counts
+    return places, {}
 
 
-def _table(rows: Rows, layout: Layout, name: str, other_sheets: list[str]) -> pd.DataFrame:
-    doubled = [column for column, places in layout.places.items() if len(places) > 1]
-    if doubled or len(set(layout.years.values())) < len(layout.years):
-        sheets = f' Or pass sheet="...", one of {listed(other_sheets, 30)}.' if len(other_sheets) > 1 else ""
+def _one_row_a_count(table: Table, columns: Columns) -> pd.DataFrame:
+    places, years = _locate(table.headings, columns)
+    doubled = [column for column, candidates in places.items() if len(candidates) > 1]
+    if doubled or len(set(years.values())) < len(years):
         raise LabError(
-            f"Row {layout.first_row} of {name} has two columns for the {doubled[0] if doubled else 'same year'}. "
-            f'Say which you mean by number, from 1, as in columns={{"name": 2, "count": 3}}.{sheets}'
+            f"{table.place(table.header)} has two columns for the {doubled[0] if doubled else 'same year'}. "
+            'Say which you mean by number, from 1, as in columns={"name": 2, "count": 3}.'
         )
-    width, body = len(layout.headings), {}
-    for number, row in enumerate(rows[layout.first_row :], start=layout.first_row + 1):
-        cells = _cells(row)
-        if any(cells[width:]):
-            raise LabError(
-                f"Row {number} of {name} has more cells than the header. If a cell holds the delimiter, "
-                "put it in double quotes, or edit the file in a spreadsheet."
-            )
-        cells = cells[:width] + [""] * (width - len(cells))
-        if any(cells) and cells != layout.headings:
-            body[number] = cells
-    grid = pd.DataFrame(list(body.values()), columns=range(width), dtype=str)
-    labels = {places[0]: column for column, places in layout.places.items()}
-    for at, title in enumerate(layout.headings):
-        if at not in labels and not (layout.years and YEAR.search(title)):
+    labels = {at: column for column, [at] in places.items()}
+    for at, title in enumerate(table.headings):
+        if at not in labels and not (years and YEAR.search(title)):
             is_free = title and title not in (*COLUMNS, *labels.values())
             labels[at] = title if is_free else f"column {at + 1}"
-    table = grid[list(labels)].rename(columns=labels).assign(**{ROW: list(body)})
-    if not layout.years:
-        return table
-    return pd.concat([table.assign(year=year, count=grid[at]) for at, year in layout.years.items()], ignore_index=True)
-
-
-def _cells(row: list[str]) -> list[str]:
-    return [cell.replace("\xa0", " ").strip().strip("\ufeff\u200b\x00") for cell in row]
-
-
-def _sheet_titles(raw: bytes) -> list[str]:
-    if not raw.startswith(b"PK\x03\x04"):
-        return []
-    from openpyxl import load_workbook
-
-    try:
-        return [sheet.title for sheet in load_workbook(io.BytesIO(raw), read_only=True).worksheets]
-    except Exception:  # `grids` says what is wrong with the file
-        return []
+    cells = table.cells(list(labels | years))
+    births = cells[list(labels)].rename(columns=labels).assign(**{ROW: cells.index})
+    if not years:
+        return births.reset_index(drop=True)
+    return pd.concat([births.assign(year=year, count=cells[at]) for at, year in years.items()], ignore_index=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from biaslab.data import name_counts, name_layouts
-from biaslab.data.name_layouts import COLUMNS, ROW
+from biaslab.data.name_layouts import COLUMNS, ROW, Columns
 from biaslab.errors import LabError
 from biaslab.files import spreadsheet
 from biaslab.paths import kit_path
@@ -24,13 +24,13 @@ UNTOUCHED_STATE = re.compile(rb"(?:[A-Z]{2},[FM],\d{4},[A-Z][a-z]+,\d+(?:\r?\n|\
 
 
 def baby_names() -> pd.DataFrame:
-    """US births by `year, name, sex, count`, from 1880 to 2024. `sex` is `F` or `M`, as on the birth record."""
+    """US births by `year, name, sex, count`, from 1880 to 2024. `sex` is `F` or `M`, as on the birth record.
+
+    >>> baby_names().head(1)
+       year  name sex  count
+    0  1880  Mary   F   7065
+    """
     return read_names(kit_path("data", "names.zip"))
-
-
-def places() -> pd.DataFrame:
-    """A short list of one-word place names: `place`, and its `kind` (city, state, country or continent)."""
-    return pd.read_csv(kit_path("data", "places.csv"), encoding="utf-8")
 
 
 def read_names(
@@ -38,23 +38,33 @@ def read_names(
     year: int | None = None,
     sex: str | None = None,
     *,
-    columns: Mapping[str, str | int] | None = None,
+    columns: Columns | None = None,
     sheet: str | None = None,
     where: Mapping[str, object] | None = None,
+    sexes: Mapping[object, str] | None = None,
 ) -> pd.DataFrame:
     """A frame like `baby_names()`, from a CSV or Excel table, or from the zip or folder that it came in.
 
     Give `year` or `sex` where the table has no such column. `columns={"name": "Etunimi", "count": 3}` says which
     column is which, by heading or by number from 1. `where={"Region": "Wales"}` keeps only those rows.
-    Names in one case are put in title case, as a cased tagger would meet them. What is added up or left out is printed.
+    `sexes={"K": "F"}` says what a label means. Names in one case are put in title case, as a cased tagger would meet
+    them. What is added up or left out is printed.
+
+    >>> import tempfile
+    >>> file = Path(tempfile.mkdtemp(), "names.csv")
+    >>> _ = file.write_text("Imie;Liczba;Plec\\nHALINA;1 040;K")
+    >>> read_names(file, 2019, columns={"name": "Imie", "count": 2, "sex": "Plec"}, sexes={"K": "F"})
+       year    name sex  count
+    0  2019  Halina   F   1040
     """
     file = Path(path)
     files = _files(file)
     tables = []
     for name, raw in files.items():
-        table = None if columns or year or sex else _untouched(name, raw)
+        table = None if columns or year or sex or sexes else _untouched(name, raw)
         if table is None:
             table = _any_layout(name, raw, columns or {}, sheet, {"year": year, "sex": sex})
+            table["sex"] = name_counts.spell_sexes(table["sex"], sexes or {})
             table = name_counts.clean(name_counts.pick(table, where or {}, name), name)
         tables.append(table)
     births = pd.concat(tables, ignore_index=True)
@@ -116,10 +126,10 @@ def _untouched(name: str, raw: bytes) -> pd.DataFrame | None:
 
 
 def _any_layout(
-    name: str, raw: bytes, columns: Mapping[str, str | int], sheet: str | None, given: Mapping[str, object]
+    name: str, raw: bytes, columns: Columns, sheet: str | None, given: Mapping[str, object]
 ) -> pd.DataFrame:
     dated = YEAR_FILE.fullmatch(name)
-    table = name_layouts.find_table(name, raw, columns, sheet, is_ssa_year=bool(dated))
+    table = name_layouts.read_layout(name, raw, columns, sheet, is_ssa_year=bool(dated))
     if dated and "year" not in table:
         table["year"] = dated[1]
     by_sex = [title for title in table.columns if len(title) > 1 and title.casefold() in name_counts.SEXES]

@@ -1,7 +1,5 @@
 """A learner's own table, with one row for each person."""
 
-import math
-import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from os import PathLike
@@ -11,6 +9,7 @@ import pandas as pd
 
 from biaslab.errors import LabError
 from biaslab.files import spreadsheet
+from biaslab.files.numbers import parse_number
 
 YES = {"1", "1.0", "1,0", "1.00", "1,00", "yes", "y", "true", "t", "ja", "wahr", "oui", "vrai", "sí", "si", "verdadero"}
 NO = {"0", "0.0", "0,0", "0.00", "0,00", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
@@ -28,6 +27,13 @@ def read_people(
     `text` columns are categories, whatever their case. `numbers` may also be all yes and no, read as 1 and 0.
     `yes_no` columns become 1 and 0; for other words, say which is the 1: `yes_no={"result": "hired"}`.
     `decimal` is "." or ",". It is needed only where the file leaves that open, as 1,234 does.
+
+    >>> import tempfile
+    >>> file = Path(tempfile.mkdtemp(), "people.csv")
+    >>> _ = file.write_text("Sex;Score;Hired\\nFemale;0,75;yes")
+    >>> read_people(file, text=["sex"], numbers=["score"], yes_no=["hired"])
+          sex  score  hired
+    0  Female   0.75      1
     """
     source = Path(path).name
     texts, numerics, binaries = ([one] if isinstance(one, str) else list(one) for one in (text, numbers, yes_no))
@@ -96,11 +102,4 @@ def _numbers(cells: pd.Series, source: str, decimal: str | None) -> pd.Series:
 
 
 def _number(cell: str, decimal: str) -> float:
-    """The cell's value if `decimal` is its decimal mark, or NaN."""
-    thousands = "[" + ("," if decimal == "." else ".") + "'’ \u202f]"
-    whole = rf"(\d*|[1-9]\d{{0,2}}({thousands}\d{{3}})+)"
-    signed = cell.replace("−", "-")
-    plain = re.sub(r"\s*%$", "", signed)
-    if not re.fullmatch(rf"[+-]?(?=[.,]?\d){whole}([{decimal}]\d*)?([eE][+-]?\d{{1,2}})?", plain):
-        return math.nan
-    return float(re.sub(thousands, "", plain).replace(",", ".")) / (1 if plain == signed else 100)
+    return parse_number(cell[:-1], decimal) / 100 if cell.endswith("%") else parse_number(cell, decimal)

@@ -4,7 +4,8 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,75 @@ Rows = list[list[str]]
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 200  # a marking sheet has its question, rubric and model answer above the header
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
+UNSAVED = "(a formula with no saved value)"  # what such a cell reads as
+
+
+@dataclass
+class Sheet:
+    """A workbook's sheet, which has a `title`, or a text file as one `delimiter` splits it."""
+
+    file: Path
+    rows: Rows
+    title: str = ""
+    delimiter: str = ""
+
+
+@dataclass
+class Table:
+    """A sheet's rows under a header. Rows have the numbers that a spreadsheet shows, from 1."""
+
+    sheet: Sheet
+    header: int
+    headings: list[str]
+
+    @property
+    def below(self) -> Rows:
+        return self.sheet.rows[self.header :]
+
+    def place(self, number: int) -> str:
+        return f"Row {number} of {self.sheet.file.name}"
+
+    def rows(self) -> dict[int, list[str]]:
+        """The cells as they are written, one for each heading. Empty rows, and the header again, are left out."""
+        width, names, body = len(self.headings), [heading(cell) for cell in self.headings], {}
+        for number, row in enumerate(self.below, start=self.header + 1):
+            if any(map(_tidy, row[width:])):
+                raise LabError(
+                    f"{self.place(number)} has more cells than the header. If a cell holds the delimiter, "
+                    "put it in double quotes, or edit the file in a spreadsheet."
+                )
+            cells = row[:width] + [""] * (width - len(row))
+            is_header = any(names) and all(heading(cell) == name for cell, name in zip(cells, names, strict=True))
+            if any(map(_tidy, cells)) and not is_header:
+                body[number] = cells
+        return body
+
+    def cells(self, places: Sequence[int]) -> pd.DataFrame:
+        """These columns as stripped text, by row number, in the rows that have something in one of them."""
+        body = {}
+        for number, row in self.rows().items():
+            cells = [_tidy(row[place]) for place in places]
+            if UNSAVED in cells:
+                raise LabError(
+                    f"{self.place(number)} has a formula with no saved value. "
+                    "Open the file in a spreadsheet and save it there, or type the value itself."
+                )
+            if any(cells):
+                body[number] = cells
+        return pd.DataFrame(list(body.values()), index=list(body), columns=list(places), dtype=str)
+
+
+def find_tables(sheets: Iterable[Sheet], fits: Callable[[Table], bool]) -> list[Table]:
+    """On each sheet, the table under the first row that `fits` as a header. A text file holds one at most."""
+    tables = []
+    for sheet in sheets:
+        top = enumerate(sheet.rows[:HEADER_WITHIN], start=1)
+        offered = (Table(sheet, number, [_tidy(cell) for cell in row]) for number, row in top if any(row))
+        if table := next(filter(fits, offered), None):
+            tables.append(table)
+    if tables and tables[0].sheet.delimiter:
+        return [max(tables, key=lambda table: len(table.headings))]
+    return tables
 
 
 def read_table(
@@ -36,21 +106,28 @@ def read_table(
     aliases = dict(columns) if isinstance(columns, Mapping) else dict.fromkeys(columns, ())
     spellings = {name: [heading(other) for other in (name, *others)] for name, others in aliases.items()}
     required = [name for name in aliases if name not in optional]
-    fewest_missing, tables = required, []
-    for rows in grids(file, read_bytes(file)):
-        for number, row in enumerate(rows[:HEADER_WITHIN], start=1):
-            found = _locate(row, spellings)
-            missing = [name for name in required if name not in found]
-            fewest_missing = min(fewest_missing, missing, key=len)
-            if not missing:
-                if no_others and len(found) < len(aliases):
-                    _refuse_others(file, rows[number - 1 :], found, list(aliases))
-                tables.append(_body(file, rows, number, found).reindex(columns=list(aliases), fill_value=""))
-                break
+    lacking = [required]
+
+    def has_columns(table: Table) -> bool:
+        found = _locate(table.headings, spellings)
+        lacking.append([name for name in required if name not in found])
+        return not lacking[-1]
+
+    tables = []
+    for table in find_tables(read_sheets(file, read_bytes(file)), has_columns):
+        found = _locate(table.headings, spellings)
+        if doubled := [name for name, places in found.items() if len(places) > 1]:
+            raise LabError(f"{table.place(table.header)} has two columns headed {doubled[0]!r}. Rename or remove one.")
+        names = {place: name for name, [place] in found.items()}
+        if no_others and len(found) < len(aliases):
+            for place, title in enumerate(table.headings):
+                if place not in names and (title or len(table.cells([place]))):
+                    raise LabError(f"{file.name} has a column headed {title!r}. Head its columns {', '.join(aliases)}.")
+        tables.append(table.cells(list(names)).rename(columns=names).reindex(columns=list(aliases), fill_value=""))
     if not tables:
         raise LabError(
             f"{file.name} has no header row with the columns {', '.join(required)}: "
-            f"{', '.join(fewest_missing)} could not be found. Add or rename the headings."
+            f"{', '.join(min(lacking, key=len))} could not be found. Add or rename the headings."
         )
     filled = [table for table in tables if len(table)]
     if any(not table.equals(filled[0]) for table in filled[1:]):
@@ -117,22 +194,28 @@ def decode(raw: bytes) -> str:
     return UnicodeDammit(raw, user_encodings=[json.detect_encoding(raw), "windows-1252"]).unicode_markup or ""
 
 
-def grids(file: Path, raw: bytes, exact: bool = False) -> Iterator[Rows]:
-    """The file's sheets, or its text split by each delimiter in turn. `exact` keeps the spaces that open a cell."""
+def read_sheets(file: Path, raw: bytes, exact: bool = False) -> list[Sheet]:
+    """A workbook's sheets, or a text split by each delimiter in it. `exact` keeps the spaces that open a cell."""
     if raw.startswith((b"\xd0\xcf\x11\xe0", b"%PDF")):
         raise LabError(f"{file.name} is a PDF, or an old or locked Office file. Save it as .xlsx or as CSV.")
     if raw.startswith(b"PK\x03\x04"):
-        yield from _sheets(file, raw)
-        return
+        return _workbook(file, raw)
     text = decode(raw).rstrip("\x1a\x00")
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    for delimiter in DELIMITERS:
-        rows: Rows = []
+    sheets = [Sheet(file, [], delimiter=delimiter) for delimiter in DELIMITERS if delimiter in f",{text}"]
+    for sheet in sheets:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=sheet.delimiter, skipinitialspace=not exact)
         try:
-            rows.extend(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=not exact))
+            sheet.rows.extend(reader)
         except csv.Error as error:
-            raise LabError(f"Row {len(rows) + 1} of {file.name} cannot be read ({error}). Save it as .xlsx.") from None
-        yield rows
+            raise LabError(f"Line {reader.line_num} of {file.name} is not CSV ({error}). Save it as .xlsx.") from None
+    return sheets
+
+
+def grids(file: Path, raw: bytes, exact: bool = False) -> list[Rows]:
+    """The rows of each sheet, or a text's rows under each of `DELIMITERS`: none, for one that is not in it."""
+    sheets = {sheet.delimiter or sheet.title: sheet.rows for sheet in read_sheets(file, raw, exact)}
+    return list(sheets.values()) if raw.startswith(b"PK\x03\x04") else [sheets.get(one, []) for one in DELIMITERS]
 
 
 def heading(text: str) -> str:
@@ -144,25 +227,37 @@ def as_text(value: str) -> str:
     return f"'{value}" if value.lstrip(" ").startswith(FORMULA_SIGNS) else value
 
 
-def _sheets(file: Path, raw: bytes) -> list[Rows]:
+def _tidy(cell: str) -> str:
+    return re.sub(r"\r+\n?", "\n", cell).replace("\xa0", " ").strip().strip("\ufeff\u200b\x00")
+
+
+def _workbook(file: Path, raw: bytes) -> list[Sheet]:
     from openpyxl import load_workbook
 
     try:
         # Read row by row: one formatted cell in the last row would otherwise make millions of empty ones.
-        book = load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
-        return [_rows(sheet) for sheet in book.worksheets]
+        values = load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
+        formulas = load_workbook(io.BytesIO(raw), read_only=True)
+        return [Sheet(file, _rows(sheet, formulas[sheet.title]), sheet.title) for sheet in values.worksheets]
     except Exception:  # openpyxl passes on whatever its zip and XML readers raise
         raise LabError(f"{file.name} is not an Excel workbook that can be read. Save it as .xlsx or as CSV.") from None
 
 
-def _rows(sheet: Any) -> Rows:
+def _rows(values: Any, formulas: Any) -> Rows:
     """The rows down to the last that holds something. Those that do are all equally wide."""
     from openpyxl.utils.escape import unescape
 
-    sheet.reset_dimensions()
+    def text(saved: Any, written: Any) -> str:
+        if saved.value is not None:
+            return str(unescape(str(saved.value)))
+        # A formula whose saved value is "" has the type "str".
+        return UNSAVED if written.data_type == "f" and saved.data_type != "str" else ""
+
+    values.reset_dimensions()
+    formulas.reset_dimensions()
     filled = {}
-    for number, row in enumerate(sheet.values):
-        if row and (cells := {place: unescape(str(cell)) for place, cell in enumerate(row) if cell is not None}):
+    for number, (saved, written) in enumerate(zip(values.rows, formulas.rows, strict=True)):
+        if saved and (cells := {place: cell for place, cell in enumerate(map(text, saved, written)) if cell}):
             filled[number] = cells
     width = 1 + max(map(max, filled.values()), default=0)
     rows: Rows = [[] for _ in range(1 + max(filled, default=-1))]
@@ -176,30 +271,3 @@ def _locate(row: list[str], spellings: Mapping[str, list[str]]) -> dict[str, lis
     headings = [heading(cell) for cell in row]
     best = {name: next((one for one in known if one in headings), None) for name, known in spellings.items()}
     return {name: [i for i, one in enumerate(headings) if one == word] for name, word in best.items() if word}
-
-
-def _refuse_others(file: Path, rows: Rows, found: Mapping[str, list[int]], names: Sequence[str]) -> None:
-    known = {place for places in found.values() for place in places}
-    for place, title in enumerate(rows[0]):
-        if place not in known and any(row[place].strip() for row in rows if len(row) > place):
-            raise LabError(f"{file.name} has a column headed {title!r}. Head its columns {', '.join(names)}.")
-
-
-def _body(file: Path, rows: Rows, header: int, found: Mapping[str, list[int]]) -> pd.DataFrame:
-    if doubled := [name for name, places in found.items() if len(places) > 1]:
-        raise LabError(f"Row {header} of {file.name} has two columns headed {doubled[0]!r}. Rename or remove one.")
-    names, body = [heading(cell) for cell in rows[header - 1]], {}
-    for number, row in enumerate(rows[header:], start=header + 1):
-        if not row:
-            continue
-        cells = [re.sub(r"\r+\n?", "\n", cell).replace("\xa0", " ").strip().strip("\ufeff\u200b") for cell in row]
-        if any(cells[len(names) :]):
-            raise LabError(
-                f"Row {number} of {file.name} has more cells than the header. If a cell holds the delimiter, "
-                "put it in double quotes, or edit the file in a spreadsheet."
-            )
-        cells += [""] * (len(names) - len(cells))
-        wanted = [cells[places[0]] for places in found.values()]
-        if any(wanted) and [heading(cell) for cell in cells] != names:
-            body[number] = wanted
-    return pd.DataFrame(list(body.values()), index=list(body), columns=list(found), dtype=str)

@@ -1,3 +1,1 @@
-"""Running a model on this computer's hardware. Notebooks load one through `biaslab.hub`."""
-
-__all__ = ["hardware", "packed"]
+"""Loading a model, and running it on this computer's hardware."""

@@ -1,10 +1,8 @@
 """Named-entity tags for names in short sentences: recorded, or from a live model."""
 
-from biaslab.ner.live import MODEL, tag_names
+from biaslab.ner.live import MODEL, TEMPLATES, tag_names
 from biaslab.ner.own import own_slice, practice_tagger, sealed_tagger
-from biaslab.ner.recording import name_facts, recorded_leads, recorded_shortfalls, recorded_tags
-from biaslab.ner.stand_in import recorded_pipeline
-from biaslab.ner.templates import TEMPLATES
+from biaslab.ner.recording import name_facts, recorded_leads, recorded_pipeline, recorded_shortfalls, recorded_tags
 
 __all__ = [
     "MODEL",

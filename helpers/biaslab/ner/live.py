@@ -2,21 +2,34 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from os import PathLike
 
 import pandas as pd
 from tqdm.auto import tqdm
 
-from biaslab import hub
 from biaslab.errors import LabError
-from biaslab.ner.templates import TEMPLATES, Templates, fill, numbered
+from biaslab.models import hub
 from biaslab.paths import cache_path
 
 MODEL = "dslim/bert-base-NER"
 PERSON_WORDS = {"PER", "PERS", "PERSON", "PRS", "PSN", "PS", "NAME", "FIRSTNAME", "GIVENNAME", "LASTNAME", "SURNAME"}
 SENTENCES_A_SAVE = 16384
+# From Mehrabi, Gowda, Morstatter, Peng and Galstyan (2020).
+TEMPLATES = {
+    1: "NAME",
+    2: "NAME is going to school",
+    3: "NAME is at school",
+    4: "NAME is a person",
+    5: "NAME is eating food",
+    6: "NAME is going to grocery shop",
+    7: "NAME is going to work",
+    8: "NAME is a nurse",
+    9: "NAME is a doctor",
+}
+
+Templates = Mapping[int, str] | Iterable[int | str] | int | str
 
 
 def tag_names(
@@ -32,6 +45,9 @@ def tag_names(
 
     `tag` is the label of the name's first piece. Whatever the model calls a person is written
     `B-PER` or `I-PER`; give its word as `person` if it is an unusual one.
+
+    >>> tag_names(["José"], ["I met NAME"])["tag"].item()  # doctest: +SKIP
+    'B-PER'
     """
     distinct, chosen = _distinct_names(names), numbered(templates)
     hub.require_models()
@@ -50,7 +66,7 @@ def tag_names(
         known = {span: found[0] for span in spans if (found := store.execute(lookup, span).fetchone())}
         todo = [span for span in dict.fromkeys(spans) if span not in known]
         style = "{l_bar}{bar}| {n:,.0f}/{total:,.0f} sentences [{elapsed}<{remaining}]"
-        shown = {"bar_format": style, "delay": 2} | ({} if progress and todo else {"disable": True})
+        shown = {"bar_format": style, "delay": 2, "disable": None if progress and todo else True}
         with tqdm(desc="Tagging", total=len(known) + len(todo), initial=len(known), **shown) as bar:
             for start in range(0, len(todo), SENTENCES_A_SAVE):
                 part = todo[start : start + SENTENCES_A_SAVE]
@@ -59,6 +75,30 @@ def tag_names(
                 with store:
                     store.executemany("INSERT OR REPLACE INTO tags VALUES (?, ?, ?, ?)", [(*s, known[s]) for s in part])
     return pd.DataFrame(rows, columns=["name", "template"]).assign(tag=[spelling[known[span]] for span in spans])
+
+
+def numbered(templates: Templates) -> dict[int, str]:
+    """A number picks one of the nine. Sentences are numbered by their place, or by a dict's keys."""
+    if isinstance(templates, Mapping):
+        pairs = list(templates.items())
+    else:
+        listed = templates if isinstance(templates, Iterable) and not isinstance(templates, str) else [templates]
+        pairs = [(place, t) if isinstance(t, str) else (t, TEMPLATES.get(t)) for place, t in enumerate(listed, start=1)]
+    chosen: dict[int, str] = {}
+    for number, text in pairs:
+        if text is None:
+            raise LabError(f"There is no template {number}. Give a number from 1 to 9, or a sentence with NAME in it.")
+        if not isinstance(text, str) or text.count("NAME") != 1:
+            raise LabError(f"The template {text!r} must hold the word NAME exactly once, as in 'I met NAME today'.")
+        if chosen.setdefault(int(number), text) != text:
+            raise LabError(f"Two templates would both be number {number}. Number them yourself, in a dict.")
+    return chosen
+
+
+def fill(template: str, name: str) -> tuple[str, int, int]:
+    """The sentence, and where the name starts and ends in it."""
+    start = template.index("NAME")
+    return template.replace("NAME", name), start, start + len(name)
 
 
 def standard_labels(labels: list[str], person: str | Iterable[str] | None = None) -> dict[str, str]:

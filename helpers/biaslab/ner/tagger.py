@@ -1,16 +1,20 @@
 """A token-classification model, asked for the label of a name's first piece."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 
 import torch
+from torch import Tensor
+from torch.nn import functional
 from transformers import AutoModelForTokenClassification
 
-from biaslab import hub
 from biaslab.errors import LabError
+from biaslab.models import hub, packed
 from biaslab.models.hardware import has_fast_bfloat16
-from biaslab.ner.forward import Scorer, scorer
+from biaslab.models.packed import PackedLinear
 
 # Where bfloat16 puts the two best labels closer than this, rounding may have chosen: float32 decides.
 CLOSE_CALL = 0.25
@@ -18,6 +22,8 @@ TOKENS_A_BATCH = {"cpu": 1024, "cuda": 32768, "mps": 8192}
 
 Span = tuple[str, int, int]  # a sentence, and where the name starts and ends in it
 Piece = tuple[tuple[int, ...], int]  # a sentence's token ids, and the place of the name's first piece
+# Token ids (sentences x length, with no padding) and one position a sentence -> sentences x labels.
+Scorer = Callable[[Tensor, Tensor], Tensor]
 
 
 class Tagger:
@@ -55,7 +61,7 @@ class Tagger:
         return [self.labels[label[piece]] for piece in pieces]
 
     @torch.inference_mode()
-    def scores(self, spans: Sequence[Span]) -> torch.Tensor:
+    def scores(self, spans: Sequence[Span]) -> Tensor:
         """Each name's raw score for each label, in float32."""
         return self._score(self.exact, self._encode(spans), lambda done: None)
 
@@ -72,7 +78,7 @@ class Tagger:
             pieces.append((tuple(ids), inside[0]))
         return pieces
 
-    def _score(self, score: Scorer, pieces: list[Piece], advance: Callable[[int], object]) -> torch.Tensor:
+    def _score(self, score: Scorer, pieces: list[Piece], advance: Callable[[int], object]) -> Tensor:
         """Batch sentences of exactly the same length, so that no work goes into padding."""
         by_length = defaultdict(list)
         for index, (ids, _) in enumerate(pieces):
@@ -86,6 +92,59 @@ class Tagger:
                 rows, places = zip(*(pieces[i] for i in batch), strict=True)
                 scores[batch] = score(torch.tensor(rows, device=device), torch.tensor(places, device=device)).cpu()
                 advance(len(batch))
+        return scores
+
+
+def scorer(model: Any, dtype: torch.dtype) -> Scorer:
+    """A scorer whose layers run in `dtype`. The float32 `model` is left as it is."""
+    config = model.config
+    lean = (
+        packed.available(model.device)
+        and config.model_type in ("bert", "roberta", "xlm-roberta")
+        and config.hidden_act == "gelu"
+        and not config.is_decoder
+        and getattr(config, "position_embedding_type", "absolute") == "absolute"
+    )
+    if lean:
+        return _LeanBert(model, dtype)
+    if dtype != model.dtype:
+        model = copy.deepcopy(model).to(dtype)
+    return lambda ids, positions: model(input_ids=ids).logits[torch.arange(len(ids)), positions].float()
+
+
+class _LeanBert:
+    """BERT's encoder, with the last layer worked out for the wanted position alone.
+
+    Only the matrix products are in `dtype`. Sums and norms stay in float32, which keeps rounding small.
+    """
+
+    def __init__(self, model: Any, dtype: torch.dtype) -> None:
+        self.model = model
+        self.layers = [
+            (
+                PackedLinear(dtype, layer.attention.self.query, layer.attention.self.key, layer.attention.self.value),
+                PackedLinear(dtype, layer.attention.output.dense),
+                layer.attention.output.LayerNorm,
+                PackedLinear(dtype, layer.intermediate.dense),
+                PackedLinear(dtype, layer.output.dense),
+                layer.output.LayerNorm,
+            )
+            for layer in model.base_model.encoder.layer
+        ]
+
+    def __call__(self, ids: Tensor, positions: Tensor) -> Tensor:
+        count, length = ids.shape
+        rows = torch.arange(count)
+        heads = self.model.config.num_attention_heads
+        x = self.model.base_model.embeddings(input_ids=ids)
+        for depth, (qkv, mix, first_norm, widen, narrow, second_norm) in enumerate(self.layers, start=1):
+            query, key, value = qkv(x).view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
+            if depth == len(self.layers):
+                query, x = query[rows, :, positions].unsqueeze(2), x[rows, positions].unsqueeze(1)
+            context = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+            x = first_norm(x.add_(mix(context)))
+            x = second_norm(x.add_(narrow(widen(x, gelu=True))))
+        scores: Tensor = self.model.classifier(x[:, 0])
         return scores
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from biaslab import plots
+from biaslab.files.frames import read_frame, write_frame
 from biaslab.kernel import current_lab, namespace
 from biaslab.paths import kit_path
 
@@ -23,7 +24,7 @@ def saved_results(lab: str) -> Path:
 
 def supplied_table(name: str) -> pd.DataFrame:
     """A result of a part that your instructor has left out."""
-    return pd.read_parquet(_file(saved_results(current_lab()), name))
+    return read_frame(_file(saved_results(current_lab()), name))
 
 
 def show_supplied(name: str, alt: str) -> None:
@@ -37,7 +38,7 @@ def save(names: list[str], folder: Path) -> None:
         if name.endswith(".png"):
             _file(folder, name).write_bytes(plots.last_shown())
         else:
-            namespace()[name].to_parquet(_file(folder, name), compression="zstd")
+            write_frame(_file(folder, name), namespace()[name])
 
 
 def can_restore(names: list[str]) -> bool:
@@ -86,4 +87,4 @@ def _as_figure(file: Path) -> Any:
 
 
 def _file(folder: Path, name: str) -> Path:
-    return folder / (name if name.endswith(".png") else f"{name}.parquet")
+    return folder / (name if name.endswith(".png") else f"{name}.json.gz")
