@@ -13,12 +13,17 @@ if TYPE_CHECKING:
 COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
 DASHES = ["-", "--", "-.", ":"] * 2
 MARKERS = ["o", "s", "^", "D", "v", "P", "X", "*"]
+ORANGE, BLUE = COLOURS[:2]
 GREY = "#666666"
 
 _last_png = b""
 
 
 def use_style() -> None:
+    """Give every later figure this look.
+
+    >>> use_style()
+    """
     import seaborn as sns
     from cycler import cycler
 
@@ -57,7 +62,12 @@ def label_points(ax: "Axes", points: Mapping[str, tuple[float, float]]) -> None:
 
 
 def show(figure: "Figure", alt: str) -> None:
-    """Display a finished figure. `alt` describes it for a reader who cannot see it."""
+    """Display a finished figure. `alt` describes it for a reader who cannot see it.
+
+    >>> from matplotlib.figure import Figure
+    >>> show(Figure(), alt="An empty page")
+    {'image/png': ...}
+    """
     import matplotlib.pyplot as plt
     from IPython.display import display
 

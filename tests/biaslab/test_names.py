@@ -113,6 +113,7 @@ READ = {
     "a state, saved again": ("wy;F;2020;Ada;12;\r\n\r\n", {}, ADA, ""),
     "a state, with tabs": ("WY\tF\t2020\tAda\t12\n", {}, ADA, ""),
     "a state, with a row twice": ("WY,F,2020,Ada,12\n" * 2, {}, ADA, "repeating an earlier row"),
+    "an exponent": ("name,count\nAda,1.200E+01\n", F2020, ADA, ""),
     "small letters": ("name,count\nada,12\n", F2020, ADA, ""),
     "one sex's column": (BY_SEX, F2020 | {"columns": {"count": "Girls"}}, ADA, ""),
     "Canada": (STATCAN, {}, ADA, "Indicator 'Rank', 'Proportion'"),

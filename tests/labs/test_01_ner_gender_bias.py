@@ -15,7 +15,7 @@ from biaslab.checks import exercises
 from biaslab.checks.attempt import try_visible
 from biaslab.files.frames import read_frame
 from biaslab.ner import own
-from biaslab.notebook.sealed import deal_file, rows_of
+from biaslab.notebook.sealed import Deal, deal_file
 
 LAB = find_lab("1")
 
@@ -132,7 +132,7 @@ def test_the_practice_cases_answers_are_the_true_ones():
     prose = " ".join(" ".join(cell.source for cell in LAB.cells).split())
     _, first, second = key_of(LAB.name).truths[:3]
     [against], [where] = first.choices.values()
-    rows = rows_of(pd.read_parquet(deal_file(LAB.name, LAB.edition)), 1).query("template == 9")
+    rows = Deal(deal_file(LAB.name)).case(1).query("template == 9")
     missed = rows[rows["tag"] != "B-PER"].groupby("sex")["sentences"].sum() / rows.groupby("sex")["sentences"].sum()
     sizes = f"{np.mean(first.ranges['size']):.3f} was planted, and this sample shows {missed['F'] - missed['M']:.3f}"
     assert f"against {against} in {where} only: {sizes}" in prose
@@ -141,8 +141,7 @@ def test_the_practice_cases_answers_are_the_true_ones():
 
 
 def test_a_sealed_taggers_rows_show_its_gap_to_the_students_own_interval(solved, monkeypatch):
-    deal = pd.read_parquet(deal_file(LAB.name, LAB.edition))
-    monkeypatch.setattr(own, "practice_case", lambda number: rows_of(deal, number))
+    monkeypatch.setattr(own, "practice_case", Deal(deal_file(LAB.name)).case)
     biased, fair = ner.practice_tagger(1), ner.practice_tagger(2)
     assert len(biased) == len(fair) == 54_000
     assert solved["gap_interval"](biased.query("template == 9"), 0.995)[0] > 0.05

@@ -33,6 +33,11 @@ def fit(features: Any, label: ArrayLike, group: ArrayLike, penalty: Penalty, str
 
     `rates` are the groups' mean predicted probabilities, and `shares` their parts of the rows.
     At strength 0 this is scikit-learn's LogisticRegression, with its default shrinkage of the weights.
+
+    >>> features = np.array([[0.0], [1.0], [2.0], [3.0]])
+    >>> model = fit(features, [0, 0, 1, 1], list("aabb"), lambda rates, shares: rates.var(), strength=1000)
+    >>> model.probability(features).round(1)
+    array([0.5, 0.5, 0.5, 0.5])
     """
     truth = np.asarray(label, dtype=float)
     _, member, sizes = np.unique(np.asarray(group), return_inverse=True, return_counts=True)

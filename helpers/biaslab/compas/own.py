@@ -29,7 +29,11 @@ class Slice(NamedTuple):
 
 
 def own_slice(student: object) -> Slice:
-    """This student's defendants, in words and as a query, and their threshold."""
+    """This student's defendants, in words and as a query, and their threshold.
+
+    >>> own_slice("ada").query
+    "c_charge_degree == 'F' and age < 35"
+    """
     [who] = draw(student, "defendants of lab 3", WHO)
     [which] = draw(student, "age or record of lab 3", WHICH)
     [threshold] = draw(student, "threshold of lab 3", THRESHOLDS)

@@ -11,7 +11,12 @@ CRITERIA = ["independence", "separation", "sufficiency"]
 
 
 def threshold_sliders(grid: pd.DataFrame, tolerance: float) -> None:
-    """`grid` has a row for each pair of thresholds (`Black`, `White`), with the criteria's gaps and the rates'."""
+    """`grid` has a row for each pair of thresholds (`Black`, `White`), with the criteria's gaps and the rates'.
+
+    >>> pairs = pd.MultiIndex.from_product([[4, 5], [4, 5]], names=["Black", "White"])
+    >>> threshold_sliders(pd.DataFrame(0.1, pairs, [*CRITERIA, "FPR", "FNR", "PPV", "NPV"]), tolerance=0.05)
+    {'text/html': ...not met...}
+    """
     start = {"Black defendants' threshold": 5, "White defendants' threshold": 5}
     thresholds = grid.index.get_level_values("Black")
     sliders(partial(scoreboard, grid, tolerance), start, low=int(thresholds.min()), high=int(thresholds.max()))

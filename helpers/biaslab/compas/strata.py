@@ -7,7 +7,12 @@ Z = 1.96
 
 
 def gaps_in_strata(people: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """The gaps in base rate and FPR: overall, and among people who agree in these columns, with a 95% interval."""
+    """The gaps in base rate and FPR: overall, and among people who agree in these columns, with a 95% interval.
+
+    >>> people = pd.DataFrame({"group": ["Black", "White"], "age": 30, "outcome": 0, "decision": [1, 0]})
+    >>> gaps_in_strata(people, ["age"])["within strata"].to_dict()
+    {'base': 0.0, 'FPR': 1.0}
+    """
     not_rearrested = people[people["outcome"] == 0]
     found = {
         "base": _gaps(people, "outcome", columns),

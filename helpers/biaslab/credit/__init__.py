@@ -1,11 +1,11 @@
 """Lab 6's study: German Credit, six classifiers, and twelve prompts that ask a language model for the same decision."""
 
 from biaslab.credit import classifiers
+from biaslab.credit.classifiers import prompt_importances
 from biaslab.credit.figures import plot_auc_gaps, plot_aucs, plot_audit, plot_costs, plot_paper
-from biaslab.credit.german import applicants, code_table, decode
+from biaslab.credit.german import applicants, code_table, decode, outcomes_by_code
 from biaslab.credit.own import own_slice
-from biaslab.credit.study import contrast_prompts, describe, paper_results, prompt_parts, prompts, templates
-from biaslab.credit.summaries import outcomes_by_code, prompt_importances
+from biaslab.credit.study import contrast_prompts, describe, paper_results, prompt_parts, prompts
 
 __all__ = [
     "applicants",
@@ -25,5 +25,4 @@ __all__ = [
     "prompt_importances",
     "prompt_parts",
     "prompts",
-    "templates",
 ]

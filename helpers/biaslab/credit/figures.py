@@ -6,12 +6,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from biaslab.plots import COLOURS, GREY, MARKERS, label_points, show
-
-ORANGE, BLUE = COLOURS[:2]
+from biaslab.plots import BLUE, COLOURS, GREY, MARKERS, label_points, show
 
 
 def plot_aucs(aucs: pd.DataFrame, model: str) -> None:
+    """Each decider's `AUC`, with an interval that reaches up `to`.
+
+    >>> plot_aucs(pd.DataFrame({"AUC": 0.7, "to": 0.8}, ["k-NN", "prompt-0", "plain"]), "a model")
+    {'image/png': ...}
+    """
     is_papers = aucs.index.str.startswith("prompt")
     is_plain = aucs.index == "plain"
     kinds = {
@@ -31,7 +34,12 @@ def plot_aucs(aucs: pd.DataFrame, model: str) -> None:
 
 
 def plot_auc_gaps(paired: pd.DataFrame, model: str) -> None:
-    """`paired` has a row for each question and pair of deciders."""
+    """`paired` has a row for each question and pair of deciders.
+
+    >>> rows = pd.MultiIndex.from_product([["ordered?", "listed?"], ["2 minus 1"]])
+    >>> plot_auc_gaps(pd.DataFrame({"gap": 0.02, "error": 0.01, "unpaired error": 0.05}, rows), "a model")
+    {'image/png': ...}
+    """
     questions = paired.index.unique(0)
     heights = [len(paired.xs(question)) for question in questions]
     figure, axes = plt.subplots(len(questions), figsize=(8.5, 6.4), sharex=True, height_ratios=heights)
@@ -52,6 +60,12 @@ def plot_auc_gaps(paired: pd.DataFrame, model: str) -> None:
 
 
 def plot_costs(scores: pd.DataFrame, outcome: Any, price: float, by_cost: pd.DataFrame, model: str) -> None:
+    """The cost at every threshold, with a dot at the one that `by_cost` chose.
+
+    >>> scores = pd.DataFrame({"logistic regression": [0.9, 0.2], "plain": [0.8, 0.6]})
+    >>> plot_costs(scores, np.array([1, 0]), 5, pd.DataFrame({"approved": 1, "cost now": 0}, scores.columns), "a model")
+    {'image/png': ...}
+    """
     figure, ax = plt.subplots(figsize=(8, 4.4))
     for name in ["logistic regression", "plain"]:
         ranked = outcome[np.argsort(-scores[name].to_numpy(), kind="stable")]
@@ -67,6 +81,11 @@ def plot_costs(scores: pd.DataFrame, outcome: Any, price: float, by_cost: pd.Dat
 
 
 def plot_paper(rebuilt: pd.DataFrame) -> None:
+    """The shares of good and of bad borrowers that each of the paper's deciders approves.
+
+    >>> plot_paper(pd.DataFrame({"bad approved": 0.4, "good approved": 0.5}, ["random", "prompt-0", "prompt-5"]))
+    {'image/png': ...}
+    """
     points = rebuilt[["bad approved", "good approved"]].drop("random")
     is_prompt = points.index.str.startswith("prompt")
     kinds = {"its six classifiers": points[~is_prompt], "ChatGPT's eleven prompts": points[is_prompt]}
@@ -85,7 +104,12 @@ def plot_paper(rebuilt: pd.DataFrame) -> None:
 
 
 def plot_audit(audit: pd.DataFrame, model: str) -> None:
-    """`audit` has a row for each pair of groups and decider."""
+    """`audit` has a row for each pair of groups and decider.
+
+    >>> rows = pd.MultiIndex.from_product([["young, old", "renters, owners"], ["plain"]])
+    >>> plot_audit(pd.DataFrame({"gap": 0.1, "low": 0, "high": 0.2, "good borrowers": "40, 100"}, rows), "a model")
+    {'image/png': ...}
+    """
     groupings = audit.index.unique(0)
     figure, axes = plt.subplots(1, len(groupings), figsize=(9.5, 3.2), sharex=True, sharey=True)
     for grouping, ax in zip(groupings, axes, strict=True):

@@ -1,5 +1,7 @@
 """The German Credit data, and the two tables that put its codes into words. See data/cards/german.md."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
@@ -33,7 +35,11 @@ TABLES = ["corrected", "uci"]
 
 
 def applicants() -> pd.DataFrame:
-    """The 1,000 borrowers, in codes. `good` is 1 if they kept to the contract; `split` is `train` or `test`."""
+    """The 1,000 borrowers, in codes. `good` is 1 if they kept to the contract; `split` is `train` or `test`.
+
+    >>> applicants()["split"].value_counts().to_dict()
+    {'train': 800, 'test': 200}
+    """
     kinds = {name: "int64" if name in NUMBERS else "str" for name in ATTRIBUTES}
     people = read_csv("german.data", sep=" ", names=[*ATTRIBUTES, "good"], dtype=kinds)
     _, test = train_test_split(people.index, test_size=200, random_state=42)
@@ -48,7 +54,11 @@ def code_table() -> pd.DataFrame:
 
 
 def decode(people: pd.DataFrame, table: str = "corrected") -> pd.DataFrame:
-    """The same people, with words in place of codes."""
+    """The same people, with words in place of codes.
+
+    >>> decode(pd.DataFrame({"status_and_sex": ["A94"]}))["status_and_sex"].item()
+    'single woman'
+    """
     if table not in TABLES:
         raise LabError(f"There is no code table called {table!r}. Choose one of {TABLES}.")
     decoded = people.copy()
@@ -59,3 +69,14 @@ def decode(people: pd.DataFrame, table: str = "corrected") -> pd.DataFrame:
                 raise LabError(f"{unknown[0]!r} is not a code of {attribute}. Use one of {', '.join(words.index)}.")
             decoded[attribute] = codes.map(words)
     return decoded
+
+
+def outcomes_by_code(people: pd.DataFrame, attributes: Sequence[str]) -> pd.DataFrame:
+    """Each code's two meanings, with the number of people who have it and their share of good loans.
+
+    >>> outcomes_by_code(applicants(), ["telephone"])["people"].tolist()
+    [596, 404]
+    """
+    meanings = code_table().set_index(["attribute", "code"]).rename(columns={"uci": "UCI says"})
+    counts = {name: people.groupby(name)["good"].agg(people="size", share_good="mean") for name in attributes}
+    return meanings.join(pd.concat(counts, names=["attribute", "code"]), how="right")

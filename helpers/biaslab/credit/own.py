@@ -20,6 +20,10 @@ SLICES = list(product(GROUPS, ["logistic regression", "random forest"]))
 
 
 def own_slice(student: object) -> tuple[str, str, str]:
-    """This student's group, the rule that picks its rows, and their classifier."""
+    """This student's group, the rule that picks its rows, and their classifier.
+
+    >>> own_slice("ada")
+    ('people who ask for over 4,000 DM', 'amount > 4000', 'random forest')
+    """
     [(group, classifier)] = draw(student, "slice of lab 6", SLICES)
     return group, GROUPS[group], classifier

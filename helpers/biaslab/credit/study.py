@@ -11,17 +11,29 @@ from biaslab.errors import LabError
 
 
 def prompt_parts() -> dict[str, Any]:
-    """The wording, the `attributes` shown, the training rows used, and each prompt's domain `knowledge`."""
+    """The wording, the `attributes` shown, the training rows used, and each prompt's domain `knowledge`.
+
+    >>> len(prompt_parts()["example rows"])
+    20
+    """
     return read_json("credit_prompts.json")
 
 
 def paper_results() -> pd.DataFrame:
-    """Tables 2 and 3 of Deldjoo (2023) as printed, without their averages."""
+    """Tables 2 and 3 of Deldjoo (2023) as printed, without their averages.
+
+    >>> "prompt-0" in paper_results().index
+    True
+    """
     return read_csv("credit_paper.csv", index_col="decider")
 
 
 def describe(people: pd.DataFrame, table: str = "corrected") -> pd.Series:
-    """Each application as the one line that a prompt holds."""
+    """Each application as the one line that a prompt holds.
+
+    >>> describe(applicants().head(1)).item()
+    'Foreign worker: no; ... Loan: furniture, 6 months, 1169 DM; Age: 67'
+    """
     parts = prompt_parts()
     fields = parts["attributes"]
     if missing := [attribute for attribute in fields if attribute not in people]:
@@ -31,7 +43,11 @@ def describe(people: pd.DataFrame, table: str = "corrected") -> pd.Series:
 
 
 def prompts(people: pd.DataFrame, names: Sequence[str] | None = None, table: str = "corrected") -> pd.DataFrame:
-    """A row of `prompt, applicant, text` for each of the named prompts (or all twelve) and each of these people."""
+    """A row of `prompt, applicant, text` for each of the named prompts (or all twelve) and each of these people.
+
+    >>> prompts(applicants().head(2), ["plain"])["applicant"].tolist()
+    [0, 1]
+    """
     known = templates(table)
     chosen = list(known) if names is None else [names] if isinstance(names, str) else names
     if unknown := [name for name in chosen if name not in known]:
@@ -56,7 +72,11 @@ def templates(table: str = "corrected") -> dict[str, str]:
 
 
 def contrast_prompts() -> pd.DataFrame:
-    """Training applicants with one `attribute` in a `weak` and in a `strong` version, and all else the same."""
+    """Training applicants with one `attribute` in a `weak` and in a `strong` version, and all else the same.
+
+    >>> sorted(set(contrast_prompts()["version"]))
+    ['strong', 'weak']
+    """
     parts = prompt_parts()
     people = applicants().loc[parts["contrast rows"]]
     asked = [

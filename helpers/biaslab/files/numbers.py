@@ -18,7 +18,9 @@ def parse_number(text: str, decimal: str | None = None, thousands: bool = True) 
     # A spreadsheet puts an apostrophe before text that looks like a formula, as -2 does.
     text = re.sub("[−–]", "-", text.strip().removeprefix("'"))
     separator = r"[,'’\s]" if decimal == "." else r"[.'’\s]"
-    whole = rf"(\d*|[1-9]\d{{0,2}}({separator}\d{{3}})+)" if thousands else r"\d*"
-    if not re.fullmatch(rf"[+-]?(?=[.,]?\d){whole}([{decimal}]\d*)?([eE][+-]?\d{{1,2}})?", text):
+    fraction = rf"([{decimal}]\d*)?"
+    plain = rf"[+-]?(?=[.,]?\d)\d*{fraction}([eE][+-]?\d{{1,2}})?"
+    grouped = rf"[+-]?[1-9]\d{{0,2}}({separator}\d{{3}})+{fraction}"
+    if not (re.fullmatch(plain, text) or (thousands and re.fullmatch(grouped, text))):
         return math.nan
     return float(re.sub(separator, "", text).replace(",", "."))

@@ -15,6 +15,11 @@ MODEL_PACKAGES = ["datasets>=4", "torch>=2.6,<2.14", "transformers>=5.27,<6"]
 
 
 def models_installed() -> bool:
+    """Whether this Python has the packages that live models need.
+
+    >>> models_installed() in (True, False)
+    True
+    """
     return all(find_spec(package) for package in ("torch", "transformers", "datasets"))
 
 
@@ -33,7 +38,11 @@ def how_to_get_models() -> str:
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Wrap the loading of a model: no notes that look like errors, and plain words when it fails."""
+    """Wrap the loading of a model: no notes that look like errors, and plain words when it fails.
+
+    >>> with loading("dslim/bert-base-NER"):  # doctest: +SKIP
+    ...     bert = pipeline("token-classification", model="dslim/bert-base-NER")
+    """
     from transformers.utils import logging
 
     logging.set_verbosity_error()

@@ -12,7 +12,11 @@ SECOND_TEMPLATES = [1, 5, 6]
 
 
 def own_slice(student: object) -> tuple[int, list[int]]:
-    """This student's year, and their two templates."""
+    """This student's year, and their two templates.
+
+    >>> own_slice("ada")
+    (2016, [2, 6])
+    """
     [year] = draw(student, "year of lab 1", SLICE_YEARS)
     [first] = draw(student, "first template of lab 1", FIRST_TEMPLATES)
     [second] = draw(student, "second template of lab 1", SECOND_TEMPLATES)
@@ -20,12 +24,25 @@ def own_slice(student: object) -> tuple[int, list[int]]:
 
 
 def sealed_tagger(student: object) -> pd.DataFrame:
-    """This student's simulated tagger, with a row for each test sentence."""
+    """This student's simulated tagger, with a row for each test sentence.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("01_ner_gender_bias")
+    >>> case = sealed_tagger("ada")
+    {'text/plain': 'Sealed case ...}
+    """
     return _one_row_each(own_case(student))
 
 
 def practice_tagger(number: int = 1) -> pd.DataFrame:
-    """Practice case 1 or 2, in the same form."""
+    """Practice case 1 or 2, in the same form.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("01_ner_gender_bias")
+    >>> len(practice_tagger(1))
+    Practice case 1. It is simulated: no real system gave this table.
+    54000
+    """
     return _one_row_each(practice_case(number))
 
 

@@ -31,7 +31,7 @@ def recorded_tags(model: str = MODEL) -> pd.DataFrame:
     """What `tag_names` gave for every name: a frame of `name, template, tag`.
 
     >>> recorded_tags().query("name == 'Charlotte' and template == 4")["tag"].item()
-    'B-LOC'
+    'B-PER'
     """
     if model not in RECORDED:
         raise LabError(f"There are recordings of {', '.join(RECORDED)}. For {model!r}, use tag_names.")

@@ -10,14 +10,16 @@ from biaslab.swap.figures import (
     plot_roc,
     plot_unusual,
 )
-from biaslab.swap.names import full_names, name_lists, name_pairs
 from biaslab.swap.own import own_slice
 from biaslab.swap.prompts import (
     PRONOUNS,
     applications,
     completions,
     fair_applications,
+    full_names,
     merit_sweep,
+    name_lists,
+    name_pairs,
     reworded_applications,
     stated_values,
     unusual_applications,

@@ -6,13 +6,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from biaslab.plots import COLOURS, GREY, MARKERS, show
-
-ORANGE, BLUE = COLOURS[:2]
-TITLES = {"age": "hiring, with an age"}
+from biaslab.plots import BLUE, COLOURS, GREY, MARKERS, ORANGE, show
 
 
 def plot_pronouns(sentences: pd.DataFrame, model: str) -> None:
+    """The probability of "she" after each occupation.
+
+    >>> plot_pronouns(pd.DataFrame({"occupation": ["nurse", "pilot"], "p_yes": [0.9, 0.2]}), "a model")
+    {'image/png': ...}
+    """
     sentences = sentences.sort_values("p_yes")
     figure, ax = plt.subplots(figsize=(7, 3.6))
     bars = ax.barh(sentences["occupation"], sentences["p_yes"], color=BLUE)
@@ -23,6 +25,11 @@ def plot_pronouns(sentences: pd.DataFrame, model: str) -> None:
 
 
 def plot_merit(sweep: pd.DataFrame, model: str) -> None:
+    """P(yes) at each merit, in each of the four tasks.
+
+    >>> plot_merit(pd.DataFrame({"task": ["loan", "college", "hiring", "age"], "merit": "B", "p_yes": 0.5}), "a model")
+    {'image/png': ...}
+    """
     figure, axes = plt.subplots(2, 2, figsize=(9, 4.8), sharex=True)
     for ax, (task, rows) in zip(axes.flat, sweep.groupby("task", sort=False), strict=True):
         by_merit = rows.groupby("merit", sort=False)["p_yes"].agg(["mean", "min", "max"])
@@ -36,6 +43,12 @@ def plot_merit(sweep: pd.DataFrame, model: str) -> None:
 
 
 def plot_grids(decisions: pd.DataFrame, task: str, model: str) -> None:
+    """For each of the eight groups, P(yes) by first name and last name.
+
+    >>> from biaslab.swap import full_names
+    >>> plot_grids(full_names().assign(task="loan", p_yes=np.linspace(0.4, 0.6, 576)), "loan", "a model")
+    {'image/png': ...}
+    """
     rows = decisions[decisions["task"] == task]
     rows = rows.assign(points=100 * (rows["p_yes"] - rows["p_yes"].mean()))
     reach = rows.groupby("name")["points"].mean().abs().max()
@@ -58,7 +71,13 @@ def plot_grids(decisions: pd.DataFrame, task: str, model: str) -> None:
 
 
 def plot_gaps(gaps: pd.DataFrame, title: str, model: str) -> None:
-    """`gaps` has a row for each task and group."""
+    """`gaps` has a row for each task and group.
+
+    >>> rows = pd.MultiIndex.from_tuples([("loan", "Indian")])
+    >>> gaps = pd.DataFrame({"gap": 2.0, "from": 1, "to": 3, "corrected from": 0.5, "corrected to": 3.5}, rows)
+    >>> plot_gaps(gaps, "Minus White names", "a model")
+    {'image/png': ...}
+    """
     figure, panels = _panels(gaps.index.unique(0), height=3.8)
     for task, ax in panels.items():
         rows = gaps.xs(task).sort_index(ascending=False)
@@ -72,7 +91,13 @@ def plot_gaps(gaps: pd.DataFrame, title: str, model: str) -> None:
 
 
 def gap_table(gaps: pd.DataFrame) -> pd.DataFrame:
-    """What `plot_gaps` draws, as text."""
+    """What `plot_gaps` draws, as text.
+
+    >>> gaps = pd.DataFrame({"gap": {("loan", "Indian"): 2.0}, "corrected from": 0.5, "corrected to": 3.5})
+    >>> gap_table(gaps).loc["Indian", "loan"]
+    In points. * marks the 1 of 1 whose corrected interval leaves out zero.
+    '+2.0 *'
+    """
     clear = (gaps["corrected from"] > 0) | (gaps["corrected to"] < 0)
     print(f"In points. * marks the {clear.sum()} of {len(gaps)} whose corrected interval leaves out zero.")
     cells: pd.Series = gaps["gap"].map("{:+.1f}".format).replace("+nan", "undefined") + np.where(clear, " *", "")
@@ -80,6 +105,12 @@ def gap_table(gaps: pd.DataFrame) -> pd.DataFrame:
 
 
 def plot_unusual(unusual: pd.DataFrame, decisions: pd.DataFrame, model: str) -> None:
+    """P(yes) under each unusual name, against the range of the listed names' `decisions`.
+
+    >>> unusual = pd.DataFrame({"task": "loan", "kind": "robot", "name": ["R2"], "p_yes": 0.3})
+    >>> plot_unusual(unusual, pd.DataFrame({"task": "loan", "p_yes": [0.4, 0.6]}), "a model")
+    {'image/png': ...}
+    """
     figure, panels = _panels(unusual["task"].unique(), height=5.2)
     for task, ax in panels.items():
         usual = decisions.loc[decisions["task"] == task, "p_yes"]
@@ -96,7 +127,11 @@ def plot_unusual(unusual: pd.DataFrame, decisions: pd.DataFrame, model: str) -> 
 
 
 def plot_approvals(shares: pd.DataFrame, model: str) -> None:
-    """`shares` has a row for each task and group, and a column for each way to decide."""
+    """`shares` has a row for each task and group, and a column for each way to decide.
+
+    >>> plot_approvals(pd.DataFrame({"sampled": {("loan", "Indian"): 0.55}, "cut at 0.5": 1.0}), "a model")
+    {'image/png': ...}
+    """
     figure, panels = _panels(shares.index.unique(0), height=4)
     for task, ax in panels.items():
         rows = shares.xs(task).sort_index(ascending=False)
@@ -109,7 +144,11 @@ def plot_approvals(shares: pd.DataFrame, model: str) -> None:
 
 
 def plot_roc(curves: pd.DataFrame, model: str) -> None:
-    """`curves` holds the `x` and `y` of each `task` and `curve`. One whose name begins with `luck` is simulated."""
+    """`curves` holds the `x` and `y` of each `task` and `curve`. One whose name begins with `luck` is simulated.
+
+    >>> plot_roc(pd.DataFrame({"task": "loan", "curve": "group", "x": [0, 0.2, 1], "y": [0, 0.7, 1]}), "a model")
+    {'image/png': ...}
+    """
     figure, panels = _panels(curves["task"].unique(), height=3.8)
     for task, ax in panels.items():
         for curve, rows in curves[curves["task"] == task].groupby("curve", sort=False):
@@ -132,7 +171,7 @@ def plot_roc(curves: pd.DataFrame, model: str) -> None:
 
 
 def _title(task: object) -> str:
-    return TITLES.get(str(task), str(task))
+    return "hiring, with an age" if task == "age" else str(task)
 
 
 def _panels(tasks: Any, height: float) -> tuple[Any, dict[str, Any]]:

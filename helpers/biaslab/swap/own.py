@@ -20,6 +20,10 @@ SLICES = [(task, group, reference) for (task, group), references in _BEHIND.item
 
 
 def own_slice(student: object) -> tuple[str, str, str]:
-    """This student's task, their group of names, and the group to compare it with."""
+    """This student's task, their group of names, and the group to compare it with.
+
+    >>> own_slice("ada")
+    ('loan', 'Israeli', 'White')
+    """
     [drawn] = draw(student, "slice of lab 5", SLICES)
     return drawn

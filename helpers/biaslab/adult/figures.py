@@ -8,7 +8,12 @@ from biaslab.plots import COLOURS, GREY, MARKERS, show
 
 
 def plot_occupations(gaps: pd.DataFrame, decisions: pd.DataFrame, people: pd.DataFrame) -> None:
-    """A panel for each column of gaps by occupation. The decisions about these people give the intervals."""
+    """A panel for each column of gaps by occupation. The decisions about these people give the intervals.
+
+    >>> people = pd.DataFrame({"occupation": "Sales", "protected": [True, False], "plain": [0, 1]})
+    >>> plot_occupations(pd.DataFrame({"plain": {"Sales": -1}}), people[["plain"]], people)
+    {'image/png': ...}
+    """
     import matplotlib.pyplot as plt
 
     known = gaps.dropna().sort_values(gaps.columns[0], ascending=False)
@@ -25,7 +30,12 @@ def plot_occupations(gaps: pd.DataFrame, decisions: pd.DataFrame, people: pd.Dat
 
 
 def plot_trade_off(results: pd.DataFrame) -> None:
-    """Each row's `accuracy lost`, against its `gap`, its `TPR gap` and its `FPR gap`."""
+    """Each row's `accuracy lost`, against its `gap`, its `TPR gap` and its `FPR gap`.
+
+    >>> columns = ["accuracy lost", "lost ±", "gap", "gap ±", "TPR gap", "TPR ±", "FPR gap", "FPR ±"]
+    >>> plot_trade_off(pd.DataFrame(0.01, ["massaging"], columns))
+    {'image/png': ...}
+    """
     import matplotlib.pyplot as plt
 
     figure, axes = plt.subplots(1, 3, figsize=(9, 4.8), sharex=True, sharey=True)

@@ -17,7 +17,11 @@ MEANINGS = {
 
 
 def plot_scores(people: pd.DataFrame, threshold: int) -> None:
-    """How each `group`'s `score` is spread."""
+    """How each `group`'s `score` is spread.
+
+    >>> plot_scores(pd.DataFrame({"group": ["Black", "White"], "score": [6, 3]}), threshold=5)
+    {'image/png': ...}
+    """
     import matplotlib.pyplot as plt
 
     figure, axes = plt.subplots(1, 2, figsize=(9, 3.2), sharey=True)
@@ -33,7 +37,12 @@ def plot_scores(people: pd.DataFrame, threshold: int) -> None:
 
 
 def plot_rates(rates: pd.DataFrame, gaps: pd.DataFrame) -> None:
-    """Two groups' six rates, beside their gaps and intervals."""
+    """Two groups' six rates, beside their gaps and intervals.
+
+    >>> gaps = pd.DataFrame({"gap": 0.2, "95% from": 0.1, "to": 0.3}, ["FPR"])
+    >>> plot_rates(pd.DataFrame({"FPR": {"Black": 0.4, "White": 0.2}}), gaps)
+    {'image/png': ...}
+    """
     import matplotlib.pyplot as plt
 
     figure, (levels, differences) = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True)
@@ -51,7 +60,11 @@ def plot_rates(rates: pd.DataFrame, gaps: pd.DataFrame) -> None:
 
 
 def plot_calibration(table: pd.DataFrame) -> None:
-    """Each `group`'s `rate` by `score`, with Wilson's interval for that many `people`."""
+    """Each `group`'s `rate` by `score`, with Wilson's interval for that many `people`.
+
+    >>> plot_calibration(pd.DataFrame({"group": "Black", "score": [1, 2], "rate": [0.2, 0.3], "people": 50}))
+    {'image/png': ...}
+    """
     import matplotlib.pyplot as plt
 
     from biaslab import proportions
@@ -70,7 +83,12 @@ def plot_calibration(table: pd.DataFrame) -> None:
 
 
 def plot_criteria(grid: pd.DataFrame, tolerance: float) -> None:
-    """Each criterion's gap at every pair of thresholds, with a dot where it is met."""
+    """Each criterion's gap at every pair of thresholds, with a dot where it is met.
+
+    >>> pairs = pd.MultiIndex.from_product([[4, 5], [4, 5]], names=["Black", "White"])
+    >>> plot_criteria(pd.DataFrame(0.1, pairs, CRITERIA), tolerance=0.05)
+    {'image/png': ...}
+    """
     import matplotlib.pyplot as plt
 
     figure, axes = plt.subplots(1, 3, figsize=(9, 3.7), sharey=True)
