@@ -44,7 +44,7 @@ def read_frame(path: Path) -> pd.DataFrame:
 
 
 def _store(values: pd.Series | pd.Index) -> dict[str, Any]:
-    stored = {"dtype": str(values.dtype), "values": values.tolist()}
+    stored: dict[str, Any] = {"dtype": str(values.dtype), "values": values.tolist()}
     if isinstance(values.dtype, pd.CategoricalDtype):
         stored |= {"categories": values.dtype.categories.tolist(), "ordered": values.dtype.ordered}
     return stored

@@ -125,9 +125,10 @@ def read_table(
                     raise LabError(f"{file.name} has a column headed {title!r}. Head its columns {', '.join(aliases)}.")
         tables.append(table.cells(list(names)).rename(columns=names).reindex(columns=list(aliases), fill_value=""))
     if not tables:
+        fewest = min(lacking, key=len)
         raise LabError(
             f"{file.name} has no header row with the columns {', '.join(required)}: "
-            f"{', '.join(min(lacking, key=len))} could not be found. Add or rename the headings."
+            f"{', '.join(fewest)} could not be found. Add or rename the headings."
         )
     filled = [table for table in tables if len(table)]
     if any(not table.equals(filled[0]) for table in filled[1:]):
@@ -219,7 +220,7 @@ def grids(file: Path, raw: bytes, exact: bool = False) -> list[Rows]:
 
 
 def heading(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def as_text(value: str) -> str:
@@ -228,7 +229,9 @@ def as_text(value: str) -> str:
 
 
 def _tidy(cell: str) -> str:
-    return re.sub(r"\r+\n?", "\n", cell).replace("\xa0", " ").strip().strip("\ufeff\u200b\x00")
+    if "\r" in cell:
+        cell = re.sub(r"\r+\n?", "\n", cell)
+    return cell.replace("\xa0", " ").strip().strip("\ufeff\u200b\x00")
 
 
 def _workbook(file: Path, raw: bytes) -> list[Sheet]:
