@@ -820,7 +820,9 @@ FINDING = {
 # outputs, which hold your replies and screenshots. Or hand in a LaTeX report with your id, tables, plots and answers.
 
 # %%
-check_all(*jobs.still_missing(), *jobs.still_unread(BY_EYE))
+missing = jobs.still_missing()
+missing += jobs.still_unread(BY_EYE)  # with="procedure"
+check_all(*missing)
 
 # %% [markdown] notes=true
 # ### What students should leave with

@@ -49,8 +49,8 @@ def test_a_new_lab_is_built_proved_changed_and_graded(biasgrade, tmp_path):
     (tmp_path / "data" / "adult.test").write_bytes(
         (KIT / "data" / "adult.test").read_bytes().replace(b"Private", b"Other")
     )
-    for parquet in (tmp_path / "data").glob("*.parquet"):
-        parquet.write_bytes(parquet.read_bytes() + b"changed")
+    for table in (tmp_path / "data").glob("ner_*.gz"):
+        table.write_bytes(table.read_bytes() + b"changed")
     stale = biasgrade("build", "--check", "1", "3", "pay_gap", ok=False)
     assert re.findall(r"solutions/(\d+)", stale) == ["01", master.stem[:2]]
 

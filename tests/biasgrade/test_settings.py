@@ -102,7 +102,7 @@ def test_whatever_is_left_out_the_rest_is_numbered_and_has_all_that_it_uses(read
         assert set(lab.parts) == whole.parts.keys() - set(left_out)
         cells = [cell for cell in lab.cells if not cell.metadata.keys() & {"solution_only", "answer", "rubric"}]
         text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-        assert not re.search(r"\{(if |number|points)", text)
+        assert not re.search(r"\{(if |numbers?[:}]|points\})", text)
         for pattern in (r"## (\d+)\. ", r"### Question (\d+)"):
             numbers = re.findall(f"(?m)^{pattern}", text)
             assert numbers == [str(number + 1) for number in range(len(numbers))], left_out

@@ -15,6 +15,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from biasgrade.lab.placeholders import graded_name
 from biasgrade.running.names import names_in
 
+ROLES = {"question", "answer", "rubric", "solution_only", "notes"}
 STUDENTS_OWN = {"student", "STUDENT", "MODEL"}
 LINE_WITH = re.compile(r'(?m)^(?P<code>.*?) *# with="(?P<part>\w+)"\n')
 
@@ -50,7 +51,7 @@ def _sections(cells: Cells) -> list[Cells]:
     """Plain prose is cut at each heading, so that an exercise's own words can go with it."""
     sections: list[Cells] = [[]]
     for cell in cells:
-        is_plain_prose = cell.cell_type == "markdown" and cell.metadata.keys() <= {"always"}
+        is_plain_prose = cell.cell_type == "markdown" and not cell.metadata.keys() & ROLES
         texts = re.split(r"\n+(?=## |### Exercise)", cell.source) if is_plain_prose else []
         for piece in [new_markdown_cell(text, metadata=cell.metadata) for text in texts] or [cell]:
             if piece.cell_type == "markdown" and piece.source.startswith("## "):
@@ -91,7 +92,7 @@ def _without_tasks(section: Cells, left_out: set[str]) -> Cells:
         role = cell.metadata
         if left_out & {role.get(key) for key in ("question", "answer", "rubric", "finding")}:
             continue
-        if cell.cell_type == "markdown" and not role.keys() & {"question", "answer", "rubric"}:
+        if cell.cell_type == "markdown" and not role.keys() & ROLES:
             sets = _parts_set_by(section[place:])
             if sets and sets <= left_out:
                 continue

@@ -101,9 +101,9 @@ def read_settings(file: Path | None, labs: list[Lab]) -> tuple[Settings, list[La
         own = {key: _validated(LabSettings, section, [key]) for key, section in sections.items()}
         return settings, [_as_set(lab, own.get(_heading(lab), LabSettings()), settings) for lab in labs]
     except tomllib.TOMLDecodeError as error:
-        raise LabError(
-            f"{file} cannot be read: {error}. Write each setting once, as name = value, with {TEXT}."
-        ) from None
+        fault = str(error).replace("end of document", f"line {len(text.splitlines())}")
+        advice = f"Write each setting once, as name = value, with {TEXT}."
+        raise LabError(f"{file} cannot be read: {fault}. {advice}") from None
     except SettingError as error:
         raise LabError(f"{file}, line {_line_of(error.keys, text)}: {error.problem}") from None
 

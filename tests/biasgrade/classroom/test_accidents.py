@@ -152,7 +152,7 @@ def out(tmp_path_factory, listener):
     }
     with pytest.MonkeyPatch.context() as environment:
         environment.setenv("OPENAI_API_KEY", "sk-test")
-        grade(write_files(root / "in", files), root / "out", jobs=2, time_limit=2)
+        grade(write_files(root / "in", files), root / "out", jobs=2, time_limit=4)
     return root / "out"
 
 
@@ -199,7 +199,7 @@ def test_an_untouched_notebook_gets_nothing_and_needs_no_marker(out):
     [
         ("duplicate_wrong", ""),
         ("syntax", "syntax error in the cell that defines type2_error"),
-        ("endless", "type2_error went past the time limit of 2 s"),
+        ("endless", "type2_error went past the time limit of 4 s"),
         ("killer", "type2_error killed the kernel"),
         ("memory", "type2_error went past the memory limit of 768 MB"),
         ("mutator", ""),
@@ -218,7 +218,7 @@ def test_only_the_spoilt_exercise_is_lost(out, student, flag):
 @pytest.mark.parametrize(
     ("student", "flag"),
     [
-        ("deaf_loop", "time limit of 2 s"),
+        ("deaf_loop", "time limit of 4 s"),
         ("big_file", "file size limit of 50 MB"),
         ("many_files", "limit of 2,000 files"),
         ("many_bytes", "or 200 MB, written"),

@@ -1,0 +1,5 @@
+# %% [markdown]
+# # A small primer
+
+# %% setup=true
+import biaslab
