@@ -51,6 +51,7 @@ def enter(work: Path, view: View) -> "subprocess.Popen[bytes]":
     holder.stdin.write(b"\n")
     if holder.stdout.read(1) != b"\n":  # once cat echoes, the sandbox is complete
         raise OSError("bubblewrap did not start")
+    os.set_blocking(info_out, False)  # it has been written by now, or never will be
     inside = os.pidfd_open(json.loads(os.read(info_out, 4096))["child-pid"])
     linux.call("setns", inside, EVERY_NAMESPACE)
     for capability in range(last_capability + 1):
