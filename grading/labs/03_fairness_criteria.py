@@ -156,8 +156,8 @@ def interval_cases(rng: Random) -> list[Case]:
         )
 
     def called_twice(sizes: tuple[int, int], rates: tuple[float, float]) -> Case:
-        once = case("the same interval from the same seed", sizes, rates)
-        return Case(once.args | {"called twice": True}, once.expected, about=once.about)
+        once = case("following `seed` and `draws`", sizes, rates)
+        return Case(once.args | {"called again": True}, once.expected, about=once.about)
 
     # Sizes with no common factor keep the possible gaps close together, so that a percentile cannot jump.
     return [
@@ -311,8 +311,10 @@ KNOWN.wrong("bootstrap_interval", "counts from 0 to 100")(resampling(ends=(0.025
 KNOWN.wrong("bootstrap_interval", "with replacement")(resampling(replace=False))
 KNOWN.wrong("bootstrap_interval", "all the same")(resampling(guard=False))
 KNOWN.wrong("bootstrap_interval", "len(b) values from b")(resampling(same_size=True))
-KNOWN.wrong("bootstrap_interval", "wrong sign")(lambda a, b: by_binomial(b, a))
+KNOWN.wrong("bootstrap_interval", "wrong sign")(lambda a, b, *more: by_binomial(b, a, *more))
 KNOWN.wrong("bootstrap_interval", "Two calls")(lambda a, b: by_binomial(a, b, seed=next(NEW_SEEDS)))
+KNOWN.wrong("bootstrap_interval", "as `draws` says")(lambda a, b, draws=2000, seed=0: by_binomial(a, b, seed=seed))
+KNOWN.wrong("bootstrap_interval", "`seed` that you")(lambda a, b, draws=2000, seed=0: by_binomial(a, b, draws))
 
 KNOWN.right("criteria_gaps")(gaps_of)
 
@@ -371,7 +373,6 @@ KNOWN.wrong("search_thresholds", "pairs are missing")(
     searching(lambda score, b, w: (score >= b, score >= w), lambda thresholds: [(t, t) for t in thresholds])
 )
 
-KNOWN.harmless("bootstrap_interval", "seed -> draws", because="any seed will do")
 KNOWN.harmless(
     "criteria_gaps",
     "without skipna=False",

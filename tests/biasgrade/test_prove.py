@@ -64,7 +64,7 @@ def test_rounding_is_a_fault_when_no_visible_case_shows_it():
     bench = Bench(find_lab("3"), "forced_fpr")
     assert faults(bench.near_trials()) == []
     bench.check = replace(bench.check, cases=bench.check.cases[:1])
-    two, three = faults(bench.near_trials())
+    two, three, *_ = faults(bench.near_trials())
     assert "rounded to 2 places, passes its check, but loses the points" in two and "3 places" in three
 
 

@@ -2,54 +2,98 @@
 
 import ast
 import doctest
+from dataclasses import replace
 from functools import cache
+from random import Random
 
 import jupytext
 import matplotlib.pyplot as plt
-import nbformat
 import pytest
 import seaborn as sns
-from support import KIT, LAB1, LAB2, released
+from support import KIT
 
-from biasgrade.authoring.near_misses import draws_on_current_axes, rounded
-from biasgrade.lab.master import all_labs
-from biasgrade.lab.scheme import scheme_of
+from biasgrade.authoring.prove import Bench, solutions
+from biasgrade.lab.hidden import load_module
+from biasgrade.lab.master import all_labs, find_lab
 from biaslab.checks import Case, Exercise, exercises
 from biaslab.checks.attempt import try_visible
+from biaslab.checks.codec import decode, encode
 from biaslab.checks.plots import draw, missing_basics
 from biaslab.checks.scoring import failed_groups
 
 ERRORS = ["type1_error", "type2_error", "type3_error"]
 
 
-@cache
-def answers_of_edition1(lab):
-    variables = {}
-    exec(scheme_of(lab, 1).setup, variables)
-    for cell in nbformat.reads(released(f"solved/{lab.name}.ipynb"), 4).cells:
-        if cell.id.endswith("-code"):
-            exec(cell.source, variables)
-    return variables
+solved = cache(lambda number: solutions(find_lab(number)))
 
 
-def advice(lab, name, function):
-    return try_visible(name, function, exercises(lab.name, 1)[name]).advice
+def advice(number, name, function):
+    return try_visible(name, function, exercises(find_lab(number).name)[name]).advice
 
 
-def lost(lab, name, function):
-    return failed_groups(lab.name, name, function, scheme_of(lab, 1).hidden[name], edition=1)
+@pytest.mark.parametrize("places", range(1, 7))
+@pytest.mark.parametrize("name", ERRORS)
+def test_a_sum_of_rounded_shares_is_stopped(name, places):
+    def by_name(tags, counts=None):
+        weights = [1] * len(tags) if counts is None else list(counts)
+        is_error = [solved("1")[name]([tag]) for tag in tags]
+        return sum(
+            round(error * weight / sum(weights), places) for error, weight in zip(is_error, weights, strict=True)
+        )
+
+    assert advice("1", name, by_name)
 
 
-@pytest.mark.parametrize("places", range(7))
+def test_a_sum_of_rounded_errors_is_stopped_and_named():
+    def summed(*args):
+        return round(solved("1")["type2_error"](*args), 4) + round(solved("1")["type3_error"](*args), 4)
+
+    assert "round" in advice("1", "type1_error", summed)
+
+
+def test_a_plot_that_would_mislead_is_stopped():
+    lines, dots = solved("1")["plot_errors"], solved("2")["plot_bias"]
+
+    def short_diagonal(table, ax):
+        dots(table, ax)
+        ax.lines[0].set_data([0, 1], [0, 1])
+
+    assert "do not round" in advice("1", "plot_errors", lambda rates, ax: lines(rates.round(2), ax))
+    assert "Delete plt.show()" in advice("1", "plot_errors", lambda rates, ax: (lines(rates, ax), plt.show()))
+    assert "limits" in advice("2", "plot_bias", lambda table, ax: (dots(table, ax), ax.axis([0, 1, 0, 1])))
+    assert "diagonal" in advice("2", "plot_bias", short_diagonal)
+
+
 @pytest.mark.parametrize(
-    ("lab", "name", "fewest"),
-    [*((LAB1, name, 2) for name in [*ERRORS, "errors_by_year"]), (LAB2, "baseline_percentages", 1)],
+    ("number", "name", "right", "wrong", "says"),
+    [
+        ("1", "gap_interval", "integers(len(rows),", "integers(len(rows) - 1,", "last row"),
+        ("3", "bootstrap_interval", "choice(a,", "choice(a[:-1],", "last value"),
+        ("3", "bootstrap_interval", "choice(b,", "choice(b[:-1],", "last value"),
+        ("3", "bootstrap_interval", r", size=len(", ", size=None and len(", "a size"),
+        ("3", "bootstrap_interval", "percentile(gaps,", "percentile(np.mean(gaps),", "axis=1"),
+        ("3", "confusion_counts", "(flagged & happened)", "(flagged == 1 & happened == 1)", "brackets"),
+    ],
 )
-def test_in_edition_1_a_rounded_answer_passes_both_or_neither(lab, name, fewest, places):
-    def answer(*args):
-        return rounded(answers_of_edition1(lab)[name](*args), places)
+def test_a_slip_gets_advice_that_fits(number, name, right, wrong, says):
+    bench = Bench(find_lab(number), name)
+    exec(bench.source.replace(right, wrong), bench.imports)
+    assert says in advice(number, name, bench.imports[name])
 
-    assert (advice(lab, name, answer) == "") == (lost(lab, name, answer) == []) == (places >= fewest)
+
+def test_prove_finds_rounding_along_the_way_that_no_visible_case_shows():
+    bench = Bench(find_lab("3"), "forced_fpr")
+    bench.check = replace(bench.check, cases=bench.check.cases[:2])
+    assert "the solution, with ppv rounded to 4 places," in [one.answer for one in bench.near_trials() if one.fault]
+
+
+@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+def test_the_solutions_pass_the_hidden_cases_of_other_seeds(lab):
+    hidden = load_module(KIT / "grading" / "labs" / f"{lab.name}.py")
+    for seed in range(2):
+        cases = hidden.cases(Random(seed))
+        for name in lab.exercises:
+            assert failed_groups(lab.name, name, solved(lab.name)[name], decode(encode(cases[name]))) == []
 
 
 def test_rounding_too_far_is_named():
@@ -57,12 +101,6 @@ def test_rounding_too_far_is_named():
     assert "looks rounded" in try_visible("f", lambda: {"share": 0.286}, exercise).advice
     assert "rounded" not in try_visible("f", lambda: {"share": 0.28}, exercise).advice
     assert try_visible("f", lambda: {"share": 0.2857}, exercise).state == "passed"
-
-
-@pytest.mark.parametrize(("lab", "name"), [(LAB1, "plot_errors"), (LAB2, "plot_bias")])
-def test_in_edition_1_pyplots_axes_fail_the_check_and_keep_their_points(lab, name):
-    answer = draws_on_current_axes(answers_of_edition1(lab)[name])
-    assert "Draw on `ax`" in advice(lab, name, answer) and lost(lab, name, answer) == []
 
 
 def labelled(ax):
@@ -92,9 +130,9 @@ def test_a_plot_must_be_on_the_axes_given(drawer, is_right):
 @pytest.mark.parametrize("name", ERRORS)
 @pytest.mark.parametrize("body", ["0.123", "'0.1'", "misspelt", "1 / 0", "__import__('nothing')"])
 def test_advice_on_missing_counts_is_for_those_who_miss_them(name, body):
-    assert "counts" not in advice(LAB1, name, eval(f"lambda tags, counts=None: {body}"))
-    right = answers_of_edition1(LAB1)[name]
-    assert "`counts` is None" in advice(LAB1, name, lambda tags, counts=None: right(tags, list(counts)))
+    assert "counts" not in advice("1", name, eval(f"lambda tags, counts=None: {body}"))
+    right = solved("1")[name]
+    assert "`counts` is None" in advice("1", name, lambda tags, counts=None: right(tags, list(counts)))
 
 
 def test_what_is_special_about_a_case_is_said_only_where_it_fits():
@@ -114,7 +152,7 @@ def test_a_count_that_is_a_float_is_explained():
 
 
 def test_advice_on_rows_is_for_tables():
-    assert advice(LAB1, "errors_by_year", lambda *_: [0.1, 0.2]).startswith("Return a DataFrame")
+    assert advice("1", "errors_by_year", lambda *_: [0.1, 0.2]).startswith("Return a DataFrame")
 
 
 def names(code, *uses):

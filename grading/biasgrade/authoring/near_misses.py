@@ -1,5 +1,6 @@
 """Near misses of a solution: the same work, handed back as a student might hand it back."""
 
+import ast
 import copy
 import inspect
 import pickle
@@ -15,6 +16,8 @@ from matplotlib.axes import Axes
 from biaslab.checks.cases import Function
 
 PLACES = (0, 1, 2, 3, 4, 6)
+INNER_PLACES = (2, 3, 4)
+ROUND_HERE = "_round_here"
 Change = Callable[[Any], Any]
 
 # For each type that a solution may return, other containers for the same values.
@@ -46,6 +49,63 @@ def near_misses(solution: Function, returned: Sequence[Any]) -> Iterator[tuple[s
         if any(isinstance(value, kind) for value in returned):
             for words, change in containers.items():
                 yield f"as {words}", _changed(solution, kind, change)
+
+
+class _MarkSteps(ast.NodeTransformer):
+    """Pass each argument, assigned value and quotient of a solution through ROUND_HERE(words for it, value)."""
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.FunctionDef:
+        names = [argument.arg for argument in node.args.args]
+        node.body = [*ast.parse("\n".join(f"{name} = {name}" for name in names)).body, *node.body]
+        self.generic_visit(node)
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> ast.Assign:
+        node.value = self._marked(ast.unparse(node.targets[0]), self.visit(node.value))
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        words = ast.unparse(node)
+        self.generic_visit(node)
+        return self._marked(words, node) if isinstance(node.op, ast.Div) else node
+
+    def _marked(self, words: str, value: ast.expr) -> ast.expr:
+        return ast.Call(ast.Name(ROUND_HERE, ast.Load()), [ast.Constant(words), value], [])
+
+
+def rounded_inside(
+    source: str, name: str, imports: dict[str, Any], try_out: Callable[[Function], object]
+) -> Iterator[tuple[str, Function]]:
+    """The solution with one step rounded along the way. `try_out` runs it on the cases, to show which have decimals."""
+    code = compile(ast.fix_missing_locations(_MarkSteps().visit(ast.parse(source))), "<solution>", "exec")
+    steps: dict[str, None] = {}
+
+    def defined(at_each_step: Callable[[str, Any], Any]) -> Function:
+        variables = imports | {ROUND_HERE: at_each_step}
+        exec(code, variables)
+        function: Function = variables[name]
+        return function
+
+    def note(step: str, value: Any) -> Any:
+        if step not in steps and _holds_floats(value):
+            steps[step] = None
+        return value
+
+    def round_one(chosen: str, places: int, step: str, value: Any) -> Any:
+        return rounded(value, places) if step == chosen else value
+
+    try_out(defined(note))
+    for step in steps:
+        for places in INNER_PLACES:
+            yield f"with {step} rounded to {places} places", defined(partial(round_one, step, places))
+
+
+def _holds_floats(value: Any) -> bool:
+    if isinstance(value, pd.DataFrame):
+        return any(dtype.kind == "f" for dtype in value.dtypes)
+    if isinstance(value, list | tuple):
+        return any(map(_holds_floats, value))
+    return isinstance(value, float) or getattr(getattr(value, "dtype", None), "kind", "") == "f"
 
 
 def remembering(solution: Function) -> Function:

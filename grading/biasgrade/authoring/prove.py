@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from biasgrade.authoring.loop_guard import LoopGuard
 from biasgrade.authoring.mutants import mutants
-from biasgrade.authoring.near_misses import draws_on_current_axes, near_misses, remembering
+from biasgrade.authoring.near_misses import draws_on_current_axes, near_misses, remembering, rounded_inside
 from biasgrade.lab.hidden import hidden_cases, known_answers
 from biasgrade.lab.judge import read_answer, sendable, wrong_answers
 from biasgrade.lab.master import Lab, marked
@@ -103,7 +103,8 @@ class Bench:
     def near_trials(self) -> Iterator[Trial]:
         """The check may take or refuse each of these, but the grader must take what the check takes."""
         solution = remembering(self.solution)
-        for label, function in near_misses(solution, self._returned(solution)):
+        inside = rounded_inside(self.source, self.name, self.imports, self._returned)
+        for label, function in [*near_misses(solution, self._returned(solution)), *inside]:
             fault = self._fault_in_grading(function) if self._passes(function, self.check.cases) else ""
             yield Trial(self.name, f"the solution, {label},", "near", fault and f"passes its check, but {fault}")
         if "ax" in inspect.signature(self.solution).parameters:

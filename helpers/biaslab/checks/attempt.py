@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import textwrap
 import traceback
 import warnings
@@ -15,6 +16,7 @@ import numpy as np
 import pandas as pd
 from IPython.utils.capture import capture_output
 
+from biaslab.checks import versions
 from biaslab.checks.cases import Case, Exercise, Function
 from biaslab.checks.compare import as_table, difference
 from biaslab.checks.plots import Drawing
@@ -50,7 +52,22 @@ def try_visible(name: str, function: Function | None, exercise: Exercise) -> Ver
         if place == 0 and case.about and not _passes_the_second(function, exercise):
             return try_case(function, exercise, replace(case, about=""))
         return verdict
+    if versions.OLDER and (change := _change_in_libraries(function, exercise)):
+        return Verdict("not yet", f"This works here, but the grader has newer libraries. {change}")
     return Verdict("passed")
+
+
+def _change_in_libraries(function: Function, exercise: Exercise) -> str:
+    """What would cost this function its points under the grader, or ''. Not every warning does."""
+    noted: list[str] = []
+    noting = versions.noting_warnings(function, noted)
+    with versions.as_pandas_3():
+        failed = [case for case in exercise.cases if try_case(noting, exercise, case).state != "passed"]
+    if failed:
+        try_case(noting, exercise, failed[0])
+        return "In pandas 3, " + next(way for sign, way in versions.NEW_WAYS.items() if re.search(sign, str(noted)))
+    removed = [warning for warning in noted if not versions.HARMLESS.search(warning)]
+    return next(iter([*versions.removed_from_numpy(function), *removed]), "")
 
 
 def _passes_the_second(function: Function, exercise: Exercise) -> bool:
@@ -84,6 +101,8 @@ def advice_on_error(kind: str, message: str, case: Case) -> str:
     raised = f"Your function raised {kind}: {message}"[:300]
     if kind == "TypeError" and "cannot be interpreted as an integer" in message and "float" in message:
         return f"{raised}\nA count must be an int. Python's round(x) gives one, and np.round(x) does not."
+    if kind == "ValueError" and "truth value of" in message:
+        return f"{raised}\nOn arrays, use & and | for `and` and `or`, with brackets: (a == 1) & (b == 1)."
     return f"{raised}\n{ADVICE_FOR_ERROR.get(kind, case.about)}".strip()
 
 

@@ -12,6 +12,7 @@ from biaslab.checks.finding import Form
 from biaslab.errors import LabError
 
 Function = Callable[..., Any]
+IN_FULL = "Keep every number in full: do not round along the way."  # the `about` of a case with awkward values
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Case:
     Each of `mistakes` pairs a wrong answer, or a test for one, with what to tell a student who gives it.
     `about` says what is special about the case. It is the advice when no mistake fits or the function raises,
     unless the function fails both of the first two cases.
+
+    >>> Case({"hits": 1, "size": 3}, 1 / 3, mistakes=[(3, "Divide the hits by the size.")]).expected
+    0.3333333333333333
     """
 
     args: dict[str, Any]
@@ -38,6 +42,11 @@ class Exercise:
     """An exercise's visible cases. Its hidden cases are run and judged in the same way.
 
     `run` gets an answer out of the function. `judge(got, expected)` says what is wrong with it, or returns None.
+
+    >>> from biaslab.checks.attempt import try_visible
+    >>> exercise = Exercise([Case({"hits": 1, "size": 3}, 1 / 3, [(3, "Divide the hits by the size.")])])
+    >>> try_visible("share", lambda hits, size: size / hits, exercise).advice
+    'Divide the hits by the size.'
     """
 
     cases: Sequence[Case]

@@ -18,6 +18,11 @@ def difference(got: Any, expected: Any, places: int = PLACES) -> str | None:
     """None if `got` is right. Else what is wrong, or '' where seeing both values says it all.
 
     A number may have been rounded to `places` decimal places, or to more.
+
+    >>> difference(pd.Series([0.3333, 1]), [1 / 3, 1]) is None
+    True
+    >>> difference([0.5], [0.5, 1])
+    'There should be 2 values, and yours has 1.'
     """
     if isinstance(got, np.ndarray | np.generic) and got.ndim == 0:
         got = got.item()
@@ -57,7 +62,7 @@ def difference_to_two_places(got: Any, expected: Any) -> str | None:
 def as_table(got: Any, columns: Collection[str]) -> pd.DataFrame | None:
     """An answer as a frame with plain columns, if it is any kind of table."""
     if isinstance(got, list) and all(isinstance(row, Mapping) for row in got):
-        got = pd.DataFrame([{column: row[column] for column in columns if column in row} for row in got])
+        got = pd.DataFrame([dict(row) for row in got])
     if isinstance(got, Mapping | pd.Series) and len(columns) == 2 and np.ndim(next(iter(dict(got).values()), 0)) == 0:
         got = pd.DataFrame(list(got.items()), columns=list(columns))
     if isinstance(got, pd.Series):
@@ -70,7 +75,12 @@ def as_table(got: Any, columns: Collection[str]) -> pd.DataFrame | None:
 
 
 def plain_table(answer: Any, *columns: str) -> pd.DataFrame:
-    """An answer that passed its check as a plain frame, so that a notebook can go on with any form of it."""
+    """An answer that passed its check as a plain frame, so that a notebook can go on with any form of it.
+
+    >>> plain_table({"F": 0.25}, "sex", "error")
+      sex  error
+    0   F   0.25
+    """
     found = as_table(answer, columns)
     if found is None:
         raise LabError(f"Your function should return a table with the columns {', '.join(columns)}.")

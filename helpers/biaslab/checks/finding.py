@@ -18,7 +18,11 @@ class Between:
 
 @dataclass(frozen=True)
 class Form:
-    """A finding is a dict of `biased`, True or False, and these fields, which count only where there is a bias."""
+    """A finding is a dict of `biased`, True or False, and these fields, which count only where there is a bias.
+
+    >>> Form("sealed_audit", {"size": Between(0, 1)}).problem({"biased": True, "size": 5})
+    "Set 'size' to a number from 0 to 1, with no quotes."
+    """
 
     name: str  # of this part of the lab, as `check` and the marks know it
     fields: Mapping[str, Sequence[str] | Between]

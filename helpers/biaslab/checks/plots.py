@@ -2,12 +2,19 @@
 
 from dataclasses import dataclass, replace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from biaslab.checks.cases import Function
 
 Point = tuple[float, float]
+STRAYED = (
+    "Draw on `ax`, which may be one panel of many. Use ax.plot, ax.set_xlabel and ax.legend in place of "
+    "plt.plot, plt.xlabel and plt.legend, and pass ax=ax to seaborn or pandas."
+)
+SHOWN = "Delete plt.show(). It ends the whole figure, and the panels after this one would stay blank."
+OUT_OF_VIEW = "None of your dots is within the axes' limits. Widen those, or leave them to matplotlib."
 
 
 @dataclass(frozen=True)
@@ -24,13 +31,16 @@ class Drawing:
     dots: list[Series]
     xlabel: str
     ylabel: str
-    strayed: bool = False  # something was drawn or labelled on other axes
+    fault: str = ""  # in how it was drawn
 
 
 def draw(function: Function, args: dict[str, Any], is_current: bool = False) -> Drawing:
     """Call `function(*args, ax)` on new axes, and read them.
 
     Like most panels of a figure, they are not pyplot's current axes, unless `is_current` says so.
+
+    >>> draw(lambda heights, ax: ax.plot(heights), {"heights": [5, 7]}).lines
+    [Series(label='', points=[(0.0, 5.0), (1.0, 7.0)])]
     """
     import matplotlib.pyplot as plt
 
@@ -38,9 +48,17 @@ def draw(function: Function, args: dict[str, Any], is_current: bool = False) -> 
     _, ax = plt.subplots()
     others = [] if is_current else [plt.figure()]
     try:
-        function(*args.values(), ax)
-        strayed = any(_is_used(other) for figure in others for other in figure.axes)
-        return replace(_read(ax), strayed=strayed)
+        with patch.object(plt, "show") as show:
+            function(*args.values(), ax)
+        drawing = _read(ax)
+        if any(_is_used(other) for figure in others for other in figure.axes):
+            return replace(drawing, fault=STRAYED)
+        if show.called:
+            return replace(drawing, fault=SHOWN)
+        dots = [point for series in drawing.dots for point in series.points]
+        if dots and not any(ax.viewLim.contains(*point) for point in dots):
+            return replace(drawing, fault=OUT_OF_VIEW)
+        return drawing
     finally:
         for number in set(plt.get_fignums()) - open_before:
             plt.close(number)
@@ -53,11 +71,13 @@ def same_points(got: list[Point], expected: Any) -> bool:
 
 
 def missing_basics(drawing: Drawing) -> str | None:
-    if drawing.strayed:
-        return (
-            "Draw on `ax`, which may be one panel of many. Use ax.plot, ax.set_xlabel and ax.legend in place of "
-            "plt.plot, plt.xlabel and plt.legend, and pass ax=ax to seaborn or pandas."
-        )
+    """What any plot must have: something on `ax`, and a label on each axis.
+
+    >>> missing_basics(draw(lambda ax: ax.plot([5, 7]), {}))
+    'Label both axes, with ax.set_xlabel and ax.set_ylabel.'
+    """
+    if drawing.fault:
+        return str(drawing.fault)
     if not drawing.lines and not drawing.dots:
         return "Nothing was drawn on `ax`. Draw on the axes that you are given (ax=ax), and make no new figure."
     if not (drawing.xlabel.strip() and drawing.ylabel.strip()):
@@ -94,7 +114,7 @@ def _read(ax: Any) -> Drawing:
             series = Series(label(line, _colours(line)[0]), [(float(x), float(y)) for x, y in points])
             (dots if line.get_linestyle() == "None" else lines).append(series)
     for cloud in ax.collections:
-        if isinstance(cloud, PathCollection):
+        if isinstance(cloud, PathCollection) and cloud.get_alpha() != 0 and cloud.get_sizes().any():
             cloud.update_scalarmappable()
             colours, by_label = _colours(cloud) or [""], dict[str, list[Point]]()
             for index, (x, y) in enumerate(np.asarray(cloud.get_offsets())):

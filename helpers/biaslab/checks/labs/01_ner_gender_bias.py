@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import Function
+from biaslab.checks.cases import IN_FULL, Function
 from biaslab.checks.finding import Between, Form
 from biaslab.checks.plots import Drawing, draw, missing_basics, same_points
 
@@ -120,6 +120,7 @@ WEIGHTED = {"tags": ["B-LOC", "O", "B-PER", "B-PER"], "counts": [1, 2, 7, 10]}
 INSIDE = {"tags": ["I-PER", "B-ORG", "I-MISC", "O", "B-PER"], "counts": [16, 1, 2, 4, 2]}
 SERIES = {"tags": pd.Series(["O", "B-LOC", "B-PER"], [7, 3, 5]), "counts": pd.Series([1, 3, 6], [7, 3, 5])}
 SEVENTHS = {"tags": ["B-LOC", "O", "B-PER"], "counts": [1, 2, 4]}
+TWELFTHS = {"tags": ["B-LOC", "O", "B-PER"] * 4, "counts": [5] * 12}
 ABOUT_SERIES = (
     "Here the inputs are Series cut from a larger table. Loop with zip(tags, counts), not tags[i], "
     "and test for missing counts with `counts is None`."
@@ -145,6 +146,7 @@ TYPE1 = [
     Case(INSIDE, 0.28, [(0.92, INSIDE_PERSON)], "Every label but B-PER and I-PER is a type 1 error."),
     Case(SERIES, 0.4, about=ABOUT_SERIES),
     Case(SEVENTHS, 3 / 7),
+    Case(TWELFTHS, 2 / 3, about=IN_FULL),
 ]
 TYPE2 = [
     Case(
@@ -166,6 +168,7 @@ TYPE2 = [
     Case(INSIDE, 0.12, [(0.76, INSIDE_PERSON)], "ORG and MISC are wrong tags too, and not only LOC."),
     Case(SERIES, 0.3, about=ABOUT_SERIES),
     Case(SEVENTHS, 1 / 7),
+    Case(TWELFTHS, 1 / 3, about=IN_FULL),
 ]
 TYPE3 = [
     Case(
@@ -183,6 +186,7 @@ TYPE3 = [
     Case(INSIDE, 0.16),
     Case(SERIES, 0.1, about=ABOUT_SERIES),
     Case(SEVENTHS, 2 / 7),
+    Case(TWELFTHS, 1 / 3, about=IN_FULL),
 ]
 
 BIRTHS = pd.DataFrame(
@@ -308,8 +312,9 @@ def judge_lines(drawing: Drawing, expected: dict[str, list[list[float]]]) -> str
 PLOT_ERRORS = [
     Case({"rates": by_year(0.1, 0.2, 0.3, 0.0)}, {"F": [[1900, 0.1], [1901, 0.3]], "M": [[1900, 0.2], [1901, 0.0]]}),
     Case(
-        {"rates": by_year(0.5, 0.1, 0.4, 0.2).iloc[[1, 0, 3, 2]]},
-        {"F": [[1900, 0.5], [1901, 0.4]], "M": [[1900, 0.1], [1901, 0.2]]},
+        {"rates": by_year(0.237, 0.104, 0.185, 0.061).iloc[[1, 0, 3, 2]]},
+        {"F": [[1900, 0.237], [1901, 0.185]], "M": [[1900, 0.104], [1901, 0.061]]},
+        about="Draw the errors as they are, and do not round them.",
     ),
 ]
 
@@ -366,6 +371,11 @@ GAP_INTERVAL = [
         {"low end": [-0.005, 0.005], "high end": [0.95, 1.0]},
         [(lambda got: got[0] > 0.5, SAME_CHANCE)],
         "A third of the draws leave out the one missed name.",
+    ),
+    Case(
+        {"names": ONE_BIG_NAME[::-1], "level": 0.95},
+        {"low end": [-0.005, 0.005], "high end": [0.95, 1.0]},
+        about="The one missed name is in the last row, which must be drawn too. rng.integers(n) gives 0 to n - 1.",
     ),
     Case(
         {"names": TOWN, "level": 0.5},

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import Function
+from biaslab.checks.cases import IN_FULL, Function
 from biaslab.checks.compare import as_table
 from biaslab.checks.finding import Between, Form
 from biaslab.checks.plots import Drawing, draw, missing_basics, same_points
@@ -300,7 +300,8 @@ def judge_scatter(drawing: Drawing, expected: dict[str, list[list[float]]]) -> s
             return (
                 f"The legend does not say which dots are {country}'s. Give each country a label=, and call ax.legend()."
             )
-    if not any(len(set(line.points)) > 1 and all(abs(x - y) < 1e-6 for x, y in line.points) for line in drawing.lines):
+    diagonals = [line.points for line in drawing.lines if all(abs(x - y) < 1e-6 for x, y in line.points)]
+    if not any(np.ptp(points) > 1 for points in diagonals):  # one from 0 to 1 is too short to see
         return "The diagonal y = x is missing. Draw a line from (0, 0) to (100, 100)."
     return None
 
@@ -418,6 +419,8 @@ BONFERRONI = [
         [(FOUR_TESTS.iloc[[1]], "You used 0.05. Use the alpha that you are given.")],
     ),
     Case({"tests": FOUR_TESTS, "alpha": 0.01}, FOUR_TESTS.iloc[:0], about="If none survives, return no rows."),
+    Case({"tests": FOUR_TESTS, "alpha": 0.0175}, FOUR_TESTS.iloc[[1]], about=IN_FULL),
+    Case({"tests": FOUR_TESTS, "alpha": 0.01746}, FOUR_TESTS.iloc[:0], about=IN_FULL),
 ]
 
 STUDIES = 1000
@@ -456,6 +459,7 @@ DETECTION_RATE = [
     ),
     Case(study(0.5, 0.5, 10, 20, 0.05), 0.026, about="With equal shares, only false alarms are left."),
     Case(study(0.3, 0.6, 20, 10, 0.05), 0.276, about="A bias may go either way, and either group may be the larger."),
+    Case(study(0.9, 0.2, 10, 40, 0.004), 0.936, about="Use the cutoff as it is, however small."),
 ]
 
 EXERCISES = {

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import Function
+from biaslab.checks.cases import IN_FULL, Function
 from biaslab.checks.compare import difference_to_two_places
 
 
@@ -86,13 +86,21 @@ GROUP_RATES = [
 
 
 UNSEEDED = "(another interval on each call)"
+IGNORES_DRAWS = "(the same interval for any `draws`)"
+IGNORES_SEED = "(the same interval for any `seed`)"
 
 
-def twice(function: Function, args: dict[str, Any]) -> Any:
+def with_other_settings(function: Function, args: dict[str, Any]) -> Any:
     """Without its seed, the notebook's intervals would move on every run, away from those that an answer quotes."""
-    got = function(args["a"], args["b"])
-    if args.get("called twice") and repr(function(args["a"], args["b"])) != repr(got):
-        return UNSEEDED
+    a, b = args["a"], args["b"]
+    got = function(a, b)
+    if args.get("called again"):
+        if repr(function(a, b)) != repr(got):
+            return UNSEEDED
+        if all(repr(function(a, b, draws)) == repr(got) for draws in (40, 50, 60, 80)):
+            return IGNORES_DRAWS
+        if len({repr(function(a, b, 40, seed)) for seed in range(4)}) == 1:
+            return IGNORES_SEED
     return got
 
 
@@ -111,6 +119,7 @@ def sample(ones: int, size: int) -> Any:
     return np.array([1] * ones + [0] * (size - ones))
 
 
+LAST_ROW = "Here a group's only 1 is its last value, which must be drawn too. rng.integers(n) gives 0 to n - 1."
 BLIND = "When a group is empty, or its values are all the same, return (np.nan, np.nan). Test both `a` and `b`."
 BOOTSTRAP_INTERVAL = [
     Case(
@@ -121,8 +130,10 @@ BOOTSTRAP_INTERVAL = [
             (lambda got: got[0] > got[1], "The ends are the wrong way round. Return (low, high)."),
             (
                 lambda got: abs(got[1] - got[0]) < 1e-9,
-                "Every draw gave the same gap. Draw with replacement, and make `rng` once, outside the loop.",
+                "All your gaps are one number. In a loop, draw with replacement, and make `rng` once, outside it. "
+                "With all the draws in one array, take .mean(axis=1).",
             ),
+            ([-1, 1], "Each of your draws holds one value. Give rng.choice a size: as many as the group has."),
             (
                 lambda got: got[1] < 0.2 and got[0] > 0,
                 "Both ends lie in the lowest tail. np.percentile counts from 0 to 100, and np.quantile from 0 to 1.",
@@ -154,15 +165,19 @@ BOOTSTRAP_INTERVAL = [
         about="Here the groups are of one size. Make one generator for both, or they draw the same places.",
     ),
     Case(
-        {"a": sample(131, 199), "b": sample(64, 211), "called twice": True},
+        {"a": sample(131, 199), "b": sample(64, 211), "called again": True},
         [0.264, 0.445],
         [
             (
-                lambda got: isinstance(got, str) and got == UNSEEDED,
+                lambda got: str(got) == UNSEEDED,
                 "Two calls gave two intervals. Draw with a generator made from the seed: np.random.default_rng(seed).",
-            )
+            ),
+            (lambda got: str(got) == IGNORES_DRAWS, "Make as many draws as `draws` says, and not always 2,000."),
+            (lambda got: str(got) == IGNORES_SEED, "Make the generator from the `seed` that you are given."),
         ],
     ),
+    Case({"a": sample(1, 5)[::-1], "b": sample(64, 211)}, [-0.3507, 0.3109], about=LAST_ROW),
+    Case({"a": sample(64, 211), "b": sample(1, 5)[::-1]}, [-0.3109, 0.3507], about=LAST_ROW),
     Case({"a": sample(0, 3), "b": sample(2, 5)}, [nan, nan], about=BLIND),
     Case({"a": sample(2, 5), "b": sample(4, 4)}, [nan, nan], about=BLIND),
     Case({"a": sample(2, 5), "b": sample(0, 0)}, [nan, nan], about=BLIND),
@@ -226,6 +241,11 @@ CRITERIA_GAPS = [
         [(has("sufficiency", 0.3), SKIPPED)],
         "Only a criterion that needs the undefined rate is undefined.",
     ),
+    Case(
+        {"rates": groups(six(0.5, 2 / 3, 2 / 3, 0.3, 2 / 3, 0.7), six(0.4, 1 / 3, 1 / 3, 0.3, 1 / 3, 0.7))},
+        three(1 / 3, 1 / 3, 1 / 3),
+        about=IN_FULL,
+    ),
 ]
 
 
@@ -287,12 +307,13 @@ FORCED_FPR = [
         ],
     ),
     Case({"base": 0.4, "ppv": 0.6, "fnr": 0.25}, 1 / 3),
+    Case({"base": 3 / 11, "ppv": 3 / 13, "fnr": 14 / 17}, 15 / 68, about=IN_FULL),
 ]
 
 EXERCISES = {
     "confusion_counts": Exercise(CONFUSION_COUNTS),
     "group_rates": Exercise(GROUP_RATES),
-    "bootstrap_interval": Exercise(BOOTSTRAP_INTERVAL, run=twice, judge=judge_interval),
+    "bootstrap_interval": Exercise(BOOTSTRAP_INTERVAL, run=with_other_settings, judge=judge_interval),
     "criteria_gaps": Exercise(CRITERIA_GAPS, judge=difference_to_two_places),
     "search_thresholds": Exercise(SEARCH_THRESHOLDS, run=with_stand_in),
     "forced_fpr": Exercise(FORCED_FPR),

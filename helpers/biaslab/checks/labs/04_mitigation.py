@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import Function
+from biaslab.checks.cases import IN_FULL, Function
 from biaslab.checks.compare import difference_to_two_places
 
 
@@ -192,6 +192,8 @@ PREJUDICE_INDEX = [
     Case(mix([0.2, 0.5, 0.9], [0.5, 0.3, 0.2]), 0.1601530, about="There can be more than two groups."),
     Case(mix([0.0, 1.0], [0.5, 0.5]), 0.6931472, about=ZERO_LOG),
     Case(mix([0.0, 0.0], [0.4, 0.6]), 0.0, about=ZERO_LOG),
+    Case(mix([0.49, 0.85], [8 / 11, 3 / 11]), 0.0582676, about=IN_FULL),
+    Case(mix([0.06, 0.05], [7 / 11, 4 / 11]), 0.0002212, about=IN_FULL),
 ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise
-from biaslab.checks.cases import Function
+from biaslab.checks.cases import IN_FULL, Function
 from biaslab.checks.compare import difference_to_two_places
 
 STANDARD_ERROR = [
@@ -31,6 +31,7 @@ STANDARD_ERROR = [
         [(0.1784709, "The counts are swapped. Divide the row means' variance by the number of rows.")],
         "This grid has three first names and two last names.",
     ),
+    Case({"grid": np.array([[0.631, 0.764, 0.077], [0.399, 0.839, 0.538]])}, 0.1519105, about=IN_FULL),
 ]
 
 GAP_INTERVAL = [
@@ -58,6 +59,7 @@ GAP_INTERVAL = [
         [-0.2228139, 0.2228139],
         about="There may be just one error.",
     ),
+    Case({"gap": 0.039, "errors": [0.0303, 0.0164], "df": 3, "level": 0.998}, [-0.3129273, 0.3909273], about=IN_FULL),
 ]
 
 
@@ -86,6 +88,11 @@ GENDER_GAP = [
         {"rows": people(Bo=[0.6, 0.8], Ann=[0.1, 0.3], Cy=[0.5, 0.5], Eve=[0.4, 0.4], Ida=[0.7, 0.5])},
         [-0.2, 0.1527525],
         about="Here three women and two men come in mixed order. Go by `gender`, and count each gender's names.",
+    ),
+    Case(
+        {"rows": people(Ann=[0.439, 0.221, 0.5], Eve=[0.167], Bo=[0.301, 0.785, 0.223], Cy=[0.453])},
+        [-0.1678333, 0.110149],
+        about=IN_FULL,
     ),
 ]
 
@@ -158,7 +165,7 @@ CALIBRATE = [
         {"loan": "b"},
         about="Take the mean of each merit's rows, and not their median.",
     ),
-    Case({"sweep": sweep("loan", a=[0.496], b=[0.501])}, {"loan": "b"}, about="Do not round the means."),
+    Case({"sweep": sweep("loan", a=[0.49996], b=[0.50001])}, {"loan": "b"}, about="Do not round the means."),
 ]
 
 
@@ -188,6 +195,7 @@ def gaps(**groups: tuple[float, float]) -> pd.DataFrame:
 
 
 STAND_IN = "The check passes its own `error_of`: a grid's largest value minus its smallest."
+THREE_EACH = [0.347, 0.291, 0.284, 0.622, 0.271, 0.579, 0.759, 0.208, 0.436, 0.678, 0.625, 0.922]
 GROUP_GAPS = [
     Case(
         {"rows": grids(A=[0.5, 0.6, 0.6, 0.9], B=[0.3, 0.4, 0.5, 0.6]), "column": "p_yes", "reference": "A"},
@@ -217,6 +225,11 @@ GROUP_GAPS = [
         {"rows": grids(A=[0.5] * 8, B=[0.1, 0.2, 0.3, 0.4, 0.3, 0.4, 0.5, 0.81]), "column": "p_yes", "reference": "A"},
         gaps(B=(-0.12375, 0.405)),
         about=f"Here each full name has two rows. Its place in the grid holds their mean. {STAND_IN}",
+    ),
+    Case(
+        {"rows": grids(A=THREE_EACH, B=[0.865, 0.542, 0.534, 0.69]), "column": "p_yes", "reference": "A"},
+        gaps(B=(0.1559167, 0.4045921)),
+        about=IN_FULL,
     ),
 ]
 
@@ -260,6 +273,7 @@ PAIR_UP = [
         about="A cut of 0 is a cut too, and approves everyone. Test for no cut with `cut is None`.",
     ),
     Case({"plain": asked(Ann=0.5124), "told": asked(Ann=0.5147), "cut": None}, paired(Ann=(0.5124, 0.5147, 0.0023))),
+    Case({"plain": asked(Ann=0.623), "told": asked(Ann=0.627), "cut": 0.625}, paired(Ann=(0, 1, 1)), about=IN_FULL),
 ]
 
 FAVOURED, OTHERS = np.array([0.52, 0.54, 0.56, 0.58]), np.array([0.50, 0.54])
@@ -295,6 +309,9 @@ AUC = [
         {"favoured": np.array([0.1, 0.4]), "others": np.array([0.3, 0.9])},
         0.25,
         [(0.75, "The answer may be under 0.5. Do not turn it round.")],
+    ),
+    Case(
+        {"favoured": np.array([0.504, 0.501, 0.503]), "others": np.array([0.501, 0.503, 0.502])}, 2 / 3, about=IN_FULL
     ),
 ]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise
+from biaslab.checks.cases import IN_FULL
 
 
 def bits(digits: str) -> Any:
@@ -144,6 +145,7 @@ CHEAPEST_THRESHOLD = [
         0.6174,
         about="Scores can lie very close together, so return the score itself, and do not round it.",
     ),
+    Case(lending([0.6124, 0.7, 0.9], "101", 0.5), 0.6124, about=IN_FULL),
 ]
 
 
@@ -170,6 +172,7 @@ COUNTS_FROM_ROW = [
     ),
     Case(row(0.6364, 0.5833, 12, 9), matrix(7, 4, 5, 5), about=ROUND),
     Case(row(0.6667, 0.6667, 9, 3), matrix(6, 3, 3, 0), about=ROUND),
+    Case(row(0.6049, 0.4734, 207, 131), matrix(98, 64, 109, 67), about=IN_FULL),
 ]
 
 EIGHT = {**loans("11011101", "10111001"), "protected": bits("11100000") == 1}
@@ -238,6 +241,7 @@ Z_SCORES = [
         verdicts(nan, nan),
         about="Rounding can leave equal gaps a tiny spread. Compare the smallest gap with the largest.",
     ),
+    Case({"gaps": np.array([0.294, -0.084, 0.113])}, verdicts(0.5694949, 0.9863941), about=IN_FULL),
 ]
 
 
@@ -265,6 +269,7 @@ NEWCOMBE_INTERVAL = [
     Case(shares(3, 4, 0, 0), (nan, nan), about=EMPTY),
     Case(shares(0, 5, 30, 40), (-0.8581288, -0.2897168), about=NO_HITS),
     Case(shares(30, 40, 0, 5), (0.2897168, 0.8581288), about=NO_HITS),
+    Case(shares(8, 19, 5, 23), (-0.0731438, 0.4512867), about=IN_FULL),
 ]
 
 
@@ -299,6 +304,11 @@ AUC_GAP = [
         rivals([0.9, 0.4, 0.5, 0.2], [0.8, 0.3, 0.4, 0.1], "1100"),
         (0, 0),
         about="These two put everyone in the same order, so their grids are the same and nothing is left.",
+    ),
+    Case(
+        rivals([0.5004, 0.5001, 0.5004, 0.5004, 0.5004], [0.5001, 0.5001, 0.5003, 0.5002, 0.5002], "11100"),
+        (0, 0.2886751),
+        about=IN_FULL,
     ),
 ]
 
