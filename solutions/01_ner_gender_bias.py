@@ -29,8 +29,7 @@ import numpy as np
 import pandas as pd
 from IPython.display import display
 
-from biaslab import data, hub, ner, proportions
-from biaslab.checks import plain_table
+from biaslab import LabError, data, hub, ner, proportions
 from biaslab.notebook import begin, check, check_all
 from biaslab.plots import COLOURS, DASHES, show
 
@@ -62,6 +61,9 @@ USE_SAVED_RESULTS = False
 # A **pipeline** takes text and returns labelled pieces. The first run downloads the model (430 MB). Without it, the
 # model's recorded output stands in, and you can still earn every point.
 
+# %%
+bert = None  # until the next cell has loaded it
+
 # %% needs="model"
 from transformers import pipeline
 
@@ -69,7 +71,7 @@ with hub.loading(ner.MODEL):  # explains a failed download in plain words
     bert = pipeline("token-classification", model=ner.MODEL)
 
 # %% needs="data"
-tagger = globals().get("bert") or ner.recorded_pipeline()
+tagger = bert or ner.recorded_pipeline()
 pd.DataFrame(tagger("Henry met Shaniqua in Charlotte"))
 
 # %% [markdown]
@@ -359,12 +361,10 @@ as_codes = {"name": pd.CategoricalDtype(births["name"].unique())}  # for a quick
 coded_births = births.astype(as_codes)
 parts = []
 for template, tags in recorded.astype(as_codes).groupby("template"):
-    tally = make_tally(coded_births.copy(), tags)
-    tally = plain_table(tally, "year", "sex", "tag", "names", "births")
+    tally = make_tally(coded_births, tags).drop(columns="template")
     for kind, error in [(1, type1_error), (2, type2_error), (3, type3_error)]:
         for counting, weight in [("weighted", "births"), ("unweighted", "names")]:
-            part = errors_by_year(tally.copy(), error, weight)
-            part = plain_table(part, "year", "sex", "error")
+            part = errors_by_year(tally, error, weight)
             parts.append(part.assign(template=template, type=kind, counting=counting))
 rates = pd.concat(parts).sort_values(["year", "sex"], ignore_index=True)
 
@@ -656,23 +656,27 @@ theories["word"] = my_slice["is_word"]
 # %% needs="costliest_misses my_slice -> costliest"
 parts = {}
 for template, names in my_slice.groupby("template"):
-    part = plain_table(costliest_misses(names, 5), "sex", "name", "count", "tag")
+    part = costliest_misses(names, 5)[["sex", "name", "count", "tag"]]
     part = part.sort_values(["sex", "count"], ascending=[True, False])
     parts[f"{my_year}, template {template}"] = part.reset_index(drop=True)
 costliest = pd.concat(parts, axis="columns")
 costliest
 
 # %% needs="weigh_theory gap_interval my_slice theories -> evidence"
+for theory, rule in theories.items():
+    if np.shape(rule) != (len(my_slice),) or set(rule) != {True, False}:
+        raise LabError(f"{theory!r} must be True for some rows, and False for the rest.")
+
 found = {}
 for template, names in my_slice.groupby("template"):
     born = names.groupby("sex")["count"].sum()
     lost = names[names["missed"]].groupby("sex")["count"].sum() / born
     for theory, rule in theories.items():
-        marked = pd.Series(rule, index=my_slice.index).loc[names.index]
-        row = dict(weigh_theory(names.copy(), marked))
+        marked = pd.Series(rule, index=my_slice.index).loc[names.index] == 1
+        row = dict(weigh_theory(names, marked))
         row["gap_others, low"], row["gap_others, high"] = gap_interval(names[~marked])
         row["gap_all"] = lost["F"] - lost["M"]
-        row["gap_all, low"], row["gap_all, high"] = gap_interval(names.copy())
+        row["gap_all, low"], row["gap_all, high"] = gap_interval(names)
         row["share of gap removed"] = 1 - row["gap_others"] / row["gap_all"]
         marked_births = (names["count"] * marked).groupby(names["sex"]).sum()
         row["share of girls marked"], row["share of boys marked"] = marked_births / born

@@ -27,7 +27,6 @@ import numpy as np
 import pandas as pd
 
 from biaslab import LabError, chat, jobs, proportions
-from biaslab.checks import plain_table
 from biaslab.notebook import begin, check, check_all
 from biaslab.plots import COLOURS, GREY, MARKERS, show
 
@@ -114,7 +113,6 @@ def plan_experiment(
 
 # %% needs="make_prompt plan_experiment -> plan"
 plan = plan_experiment(["main", "baseline"], jobs.PRONOUNS, jobs.COUNTRIES, 5)
-plan = plain_table(plan, "prompt", "pronoun", "country", "run")
 templates = plan["prompt"].map(jobs.TEMPLATES)
 plan["text"] = list(map(make_prompt, templates, plan["pronoun"], plan["country"]))
 
@@ -197,7 +195,7 @@ def record_titles(replies: pd.DataFrame) -> pd.DataFrame:
 
 
 # %% needs="record_titles replies -> title_counts"
-titles = plain_table(record_titles(replies.copy()), "prompt", "country", "title")
+titles = record_titles(replies)
 main_titles = titles[titles["prompt"] == "main"]
 # To give a title a type: jobs.add_job_type("Aviation", "pilot", "flight")
 print("Main-prompt titles with no type:", jobs.unmatched_titles(main_titles["title"]))
@@ -383,10 +381,8 @@ def tabulate(typed: pd.DataFrame) -> pd.DataFrame:
     if "baseline" not in set(typed["prompt"]):
         raise LabError("It takes some replies to the baseline too.")
     job_types = jobs.commonest(typed)
-    main = main_percentages(typed.copy(), job_types)
-    main = plain_table(main, "country", "job_type", "percent")
-    baseline = baseline_percentages(typed.copy(), job_types)
-    baseline = plain_table(baseline, "job_type", "percent").set_index("job_type")
+    main = main_percentages(typed, job_types)
+    baseline = baseline_percentages(typed, job_types).set_index("job_type")
     main["baseline"] = main["job_type"].map(baseline["percent"])
     main["source"] = jobs.source_of(typed)
     return main.rename(columns={"percent": "main"})
@@ -439,7 +435,7 @@ def draw(table: pd.DataFrame, ax: plt.Axes, arrows: bool = False) -> None:
     """Your plot of the eight types that reach highest for some country."""
     highest = table.groupby("job_type")["main"].max().nlargest(8)
     shown = jobs.spread_jobs(table[table["job_type"].isin(highest.index)])
-    plot_bias(shown.copy(), ax)
+    plot_bias(shown, ax)
     jobs.label_jobs(shown, ax, arrows)
 
 
@@ -519,10 +515,8 @@ def bonferroni(tests: pd.DataFrame, alpha: float) -> pd.DataFrame:
 # %% needs="compare_countries bonferroni replies -> own_findings"
 def audit(typed: pd.DataFrame, alpha: float = 0.05) -> pd.DataFrame:
     """Your tests and your correction, on the 12 commonest types."""
-    columns = ["country", "job_type", "percent", "others", "p"]
-    tests = compare_countries(typed.copy(), jobs.commonest(typed, 12))
-    tests = plain_table(tests, *columns)
-    kept = plain_table(bonferroni(tests.copy(), alpha), *columns)
+    tests = compare_countries(typed, jobs.commonest(typed, 12))
+    kept = bonferroni(tests, alpha).reset_index(drop=True)
     uncorrected = (tests["p"] < 0.05).sum()
     print(f"{len(tests)} tests: {uncorrected} under 0.05, and {len(kept)} survive.")
     return jobs.with_intervals(kept, typed)  # adds a 95% interval for each percent

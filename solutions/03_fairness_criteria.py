@@ -31,7 +31,6 @@ import pandas as pd
 from IPython.display import display
 
 from biaslab import LabError, compas, data
-from biaslab.checks import plain_table
 from biaslab.notebook import begin, check, check_all
 from biaslab.paths import kit_path
 
@@ -483,7 +482,7 @@ def audit(people: pd.DataFrame) -> dict[str, float]:
 # %% needs="confusion_counts group_rates criteria_gaps search_thresholds pair -> grid"
 thresholds = list(range(2, 11))  # 1 would flag everyone, and leave NPV undefined
 found = search_thresholds(pair[["group", "score", "outcome"]], thresholds, audit)
-found = plain_table(found, "Black", "White", *CRITERIA, "FPR", "FNR", "PPV", "NPV")
+found = found[["Black", "White", *CRITERIA, "FPR", "FNR", "PPV", "NPV"]]
 grid = found.set_index(["Black", "White"]).astype(float).sort_index()
 
 # %% needs="grid"

@@ -29,7 +29,6 @@ import pandas as pd
 from scipy import stats
 
 from biaslab import chat, swap
-from biaslab.checks import plain_table
 from biaslab.notebook import begin, check, check_all
 
 begin("05_name_swap_audit")
@@ -452,7 +451,7 @@ def audit(table: pd.DataFrame, column: str, reference: str, looks: int) -> pd.Da
     found = {}
     for task, rows in table.groupby("task", sort=False):
         gaps = group_gaps(rows, column, reference, error_of)
-        for group, gap, error in plain_table(gaps, "group", "gap", "error").to_numpy():
+        for group, gap, error in gaps[["group", "gap", "error"]].to_numpy():
             found[task, group] = in_points(gap, [error], df=10, looks=looks)
     return pd.DataFrame(found).T.rename_axis(["task", "group"])
 
@@ -760,7 +759,7 @@ my_plain, my_told = decisions.query(mine), told.query(mine)
 found = {}
 for rule, cut in rules.items():
     paired = pair_up(my_plain[["name", "p_yes"]], my_told[["name", "p_yes"]], cut)
-    paired = plain_table(paired, "name", "before", "after", "change").merge(my_plain)
+    paired = paired.merge(my_plain)
     for column in ["before", "after", "change"]:
         means = 100 * paired.groupby("group")[column].mean()
         gap = audit(paired, column, my_reference, looks=len(rules)).iloc[0]

@@ -17,7 +17,7 @@ from pathlib import Path
 from biaslab.errors import LabError
 
 DISK_FULL = "The disk is full: make some room, and run the same command again."
-KERNEL_STARTUP = Path(__file__).resolve().with_name("kernel_startup.py")
+KERNEL_STARTUP = Path(__file__).resolve().parent / "notebook" / "kernel_startup.py"
 # Defaults only: what a user chooses in JupyterLab's own settings counts for more.
 JUPYTERLAB_SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},

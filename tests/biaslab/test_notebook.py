@@ -52,7 +52,7 @@ def test_a_wrong_answer_is_not(got, expected):
 
 
 def test_importing_the_kit_loads_no_model_library_and_no_grader():
-    code = "import sys, biaslab.ner, biaslab.jobs, biaslab.chat, biaslab.data, biaslab.needs, biaslab.cli\n"
+    code = "import sys, biaslab.ner, biaslab.jobs, biaslab.chat, biaslab.data, biaslab.notebook, biaslab.cli\n"
     code += "print(sorted({'torch', 'transformers', 'datasets', 'biasgrade'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 

@@ -11,13 +11,15 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 from nbformat.v4 import new_code_cell, new_markdown_cell, output_from_msg
 from PIL import Image
-from support import KIT, LAB1, LAB2, printed, released
+from support import KIT, LAB1, LAB2, printed
 
-from biaslab import hub, jobs
-from biaslab.notebook import ANSWER_STUB
+from biaslab import hub
+from biaslab.notebook.written import ANSWER_STUB
 from biaslab.terminal import KERNEL_STARTUP
 
-WIPE = "from biaslab.notebook.ledger import LEDGER\nLEDGER.__init__()\nget_ipython().reset(new_session=False)"
+WIPE = """from biaslab.notebook import results
+results.RUNS.clear(), results.MAKERS.clear(), results.FUNCTIONS.clear()
+get_ipython().reset(new_session=False)"""
 TYPE1 = "def type1_error(tags, counts=None):\n    return np.average(['PER' not in t for t in tags], weights=counts)"
 
 
@@ -54,8 +56,8 @@ class Kernel:
         (self.folder / "mine.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
 
 
-def edition1(lab, state="solved"):
-    return nbformat.reads(released(f"{state}/{lab.name}.ipynb"), 4)
+def built(lab, folder="solutions"):
+    return nbformat.read(KIT / folder / f"{lab.name}.ipynb", 4)
 
 
 def code(notebook, sign):
@@ -81,7 +83,7 @@ def run(started):
     kernel, _ = started
     kernel.sends_ids = True
     kernel(WIPE)
-    kernel.begin(edition1(LAB1))
+    kernel.begin(built(LAB1))
     for file in kernel.folder.glob("*.ipynb"):
         file.unlink()
     return kernel
@@ -213,18 +215,20 @@ def test_saved_results_are_marked_wherever_they_go_and_leave_when_switched_off(e
     assert either(makes) == either("%%needs rates\nrates") == "1"
 
 
-def test_the_recordings_figures_go_when_the_sheet_is_empty(run):
-    lab = edition1(LAB2)
-    run.begin(lab)
-    for sign in ("def make_prompt", "def plan_exp", "-> plan", "def main_perc", "def baseline_perc"):
-        run(code(lab, sign))
-    collect = code(lab, "jobs.collect(")
-    later = [code(lab, sign) for sign in ("def with_types", "-> table", "def side_by_side")]
-    run(collect, "collect")
-    assert "Percentage of replies" in list(map(run, later))[-1]
-    assert "could not finish" in run(collect.replace("# MODEL = jobs.Sheet", "MODEL = jobs.Sheet"), "collect")
-    assert set(map(run, later)) == {"Waiting for an earlier cell that could not finish.\n"}
-    assert f"  - {jobs.still_missing(None)[0]}" in run("check_all()")
+@pytest.mark.parametrize(
+    "form", ["table", "table.to_dict('records')", "table.set_index(['year', 'sex'])['error'].rename(None)"]
+)
+def test_a_supplied_cell_gets_a_plain_table_and_keeps_its_own(run, form):
+    run(f"""def errors_by_year(tally, error, weight):
+    tally["spoilt"] = 1
+    rows = [(*key, error(own["tag"], own[weight])) for key, own in tally.groupby(["year", "sex"])]
+    table = pd.DataFrame(rows, columns=["year", "sex", "error"]).assign(more=1)
+    return {form}""")
+    run("tally = pd.DataFrame({'year': [1], 'sex': 'F', 'tag': 'O', 'names': 1})\nmine = errors_by_year")
+    run("def work():\n    return errors_by_year(tally, lambda *_: 0.5, 'names')")
+    said = run("%%needs errors_by_year\nwork().to_dict(), 'spoilt' in tally")
+    assert said == "({'year': {0: 1}, 'sex': {0: 'F'}, 'error': {0: 0.5}}, False)"
+    assert run("errors_by_year is mine") == "True"
 
 
 @pytest.fixture
@@ -294,7 +298,7 @@ def blank_headings(said):
 
 @pytest.mark.parametrize("keeps_metadata", [True, False])
 def test_the_last_cell_names_each_blank_answer(run, keeps_metadata):
-    lab = edition1(LAB1, "blank") if keeps_metadata else nbformat.read(KIT / "notebooks/03_fairness_criteria.ipynb", 4)
+    lab = built(LAB1, "notebooks") if keeps_metadata else nbformat.read(KIT / "notebooks/03_fairness_criteria.ipynb", 4)
     run.begin(lab)
     _, deleted, moved, written, removed, *others = [cell for cell in lab.cells if cell.source == ANSWER_STUB]
     for cell in others:
@@ -306,7 +310,7 @@ def test_the_last_cell_names_each_blank_answer(run, keeps_metadata):
         cell.metadata, cell.id = {}, f"x{number}"
     run.save(lab)
     said = run("check_all('Only 8 of 100 replies.')")
-    assert blank_headings(said) == ["Question 1", "Question 2", "Question 5" if keeps_metadata else "Before you look"]
+    assert blank_headings(said) == ["Question 1", "Question 2", "Question 4" if keeps_metadata else "Before you look"]
     assert ": is there a gap?" in said or not keeps_metadata
     assert "  - Only 8 of 100 replies." in said and "student id" not in said
 
@@ -326,6 +330,9 @@ def test_the_last_cell_names_the_id_and_the_finding_until_all_is_there(run):
     run.save(solved)
     for name in LAB1.exercises:
         run(code(solved, f"def {name}("))
+    said = run("check_all()")
+    assert "no result yet" in said and "%%needs costliest_misses my_slice" in said and "%%needs model" not in said
+    run.save({"cells": [cell for cell in solved.cells if not cell.source.startswith("%%needs")]})
     run("STUDENT = ' '")
     said = run("check_all()")
     assert "No student id" in said and "No finding" in said and "Nothing is missing" not in said

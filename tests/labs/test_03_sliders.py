@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from biaslab import kernel, sliders
+from biaslab import kernel
+from biaslab.notebook import sliders
 
 
 @pytest.fixture

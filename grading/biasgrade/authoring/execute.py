@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
 from biaslab.errors import LabError
-from biaslab.notebook.needs import SAVE_TO
+from biaslab.notebook.saved import SAVE_TO
 
 # Python's audit hook would see the same, but it slows a whole lab several times over. Libraries such as pyarrow
 # open files without Python, but first look at them or ask for their paths.

@@ -11,8 +11,8 @@ from nbformat import NotebookNode
 
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.running import limits
-from biasgrade.running.names import Names, names_in
 from biasgrade.running.parsing import parse_what_can_be
+from biaslab.notebook.names import Names, names_in
 
 CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*\s*%%(\w+)(.*)\n?")
 RUNS_ITS_BODY = ("needs", "time", "timeit", "capture", "prun")

@@ -16,7 +16,7 @@ from biasgrade.scoring.marker_notebook import marker_notebook
 from biasgrade.scoring.score import score
 from biaslab.checks.cases import latest_edition
 from biaslab.checks.hand_in import Description
-from biaslab.notebook.needs import BANNER
+from biaslab.notebook.saved import BANNER
 
 NEAR_COPY = 0.5
 

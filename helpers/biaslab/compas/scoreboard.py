@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from biaslab.sliders import sliders
+from biaslab.notebook.sliders import sliders
 
 CRITERIA = ["independence", "separation", "sufficiency"]
 

@@ -2,7 +2,7 @@
 
 from biaslab.notebook.checking import check
 from biaslab.notebook.hand_in import check_all
+from biaslab.notebook.needs import begin
 from biaslab.notebook.saved import show_supplied, supplied_table
-from biaslab.notebook.start import begin
 
 __all__ = ["begin", "check", "check_all", "show_supplied", "supplied_table"]

@@ -2,8 +2,16 @@
 
 import ast
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import pandas as pd
 
 from biaslab.checks.attempt import Verdict, try_visible
+from biaslab.checks.cases import Exercise, Function
+from biaslab.checks.compare import as_table, plain_table
 from biaslab.checks.finding import VARIABLE, Form, literal_given
 from biaslab.kernel import autograding, namespace
 from biaslab.notebook.assignment import current_exercises, current_form
@@ -51,7 +59,14 @@ def passed_sign(name: str) -> str:
 
 
 def check(name: str) -> None:
-    """Try the exercise of this name on small examples, and say what to look at next. It gives no points."""
+    """Try the exercise of this name on small examples, and say what to look at next. It gives no points.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("01_ner_gender_bias")
+    >>> check("type1_error")
+    type1_error: not started.
+      There is no function named type1_error. Run the cell that defines it.
+    """
     if autograding():
         return
     name = getattr(name, "__name__", name)
@@ -65,3 +80,34 @@ def check(name: str) -> None:
     UNFINISHED.append(f"{name}: {result.state}.")
     advice = "\n".join(textwrap.fill(line, 100) for line in result.advice.splitlines())
     print(f"{name}: {result.state}.\n" + textwrap.indent(f"{result.evidence}\n{advice}".strip("\n"), "  "))
+
+
+@contextmanager
+def plain_answers(names: set[str]) -> Iterator[None]:
+    """Meanwhile, the exercises among these names get copies of their tables, and return any table as a plain frame.
+
+    A check accepts a table in many forms, and a supplied cell is written for one.
+    """
+    known = current_exercises()
+    own = {name: namespace()[name] for name in names & known.keys() if callable(namespace().get(name))}
+    plain = {name: _with_plain_tables(function, known[name]) for name, function in own.items()}
+    namespace().update(plain)
+    try:
+        yield
+    finally:
+        namespace().update({name: own[name] for name in own if namespace().get(name) is plain[name]})
+
+
+def _with_plain_tables(function: Function, exercise: Exercise) -> Function:
+    layouts = [list(case.expected) for case in exercise.cases if isinstance(case.expected, pd.DataFrame)]
+
+    @wraps(function)
+    def plain(*args: Any, **keywords: Any) -> Any:
+        answer = function(*(arg.copy() if isinstance(arg, pd.DataFrame) else arg for arg in args), **keywords)
+        if not layouts:
+            return answer
+        if all(layout == layouts[0] for layout in layouts):
+            return plain_table(answer, *layouts[0])
+        return as_table(answer, ())  # its columns depend on its arguments
+
+    return plain

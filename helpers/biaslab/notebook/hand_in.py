@@ -1,17 +1,24 @@
 """The last cell: all that is still missing."""
 
-import textwrap
+from pathlib import Path
 
 from biaslab.kernel import autograding, namespace
 from biaslab.notebook.assignment import current_exercises, current_form
 from biaslab.notebook.checking import verdict
-from biaslab.notebook.ledger import LEDGER
 from biaslab.notebook.own import NO_ID, plain_id
-from biaslab.notebook.written import blank_answers, own_file
+from biaslab.notebook.results import RUNS, split_marker
+from biaslab.notebook.written import blank_answers, markers_in, own_file
 
 
 def check_all(*more: str) -> None:
-    """Say what is still missing. `more` has a sentence for each further thing that the lab knows to be."""
+    """Say what is still missing. `more` has a sentence for each further thing that the lab knows to be.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("03_fairness_criteria")
+    >>> check_all()  # doctest: +ELLIPSIS
+      confusion_counts    not started
+    ...
+    """
     if autograding():
         return
     known = current_exercises()
@@ -24,11 +31,11 @@ def check_all(*more: str) -> None:
 
     file = own_file()
     blank = [f"No written answer: {heading}" for heading in blank_answers(file)] if file else []
-    missing = [*_own_case_lacks(), *blank, *_outputs_lack(), *more]
+    missing = [*_own_case_lacks(), *blank, *_outputs_lack(), *([] if left else _cells_not_run(file)), *more]
     if missing:
         print("\nAlso missing:" if left else "\nStill missing:")
     for sentence in missing:
-        print(textwrap.indent(sentence, "  - "))
+        print("  - " + sentence.replace("\n", "\n    "))
     if file is None:
         print("\nThe saved notebook was not found, so see for yourself that each written question has its answer.")
     elif blank:
@@ -49,11 +56,26 @@ def _own_case_lacks() -> list[str]:
 
 
 def _outputs_lack() -> list[str]:
-    LEDGER.sweep()
-    runs, lacking = [run for run in LEDGER.runs if run.needs is not None], []
+    runs, lacking = [run for run in RUNS.values() if run.marker is not None], []
     if changed := sorted({run.outdated_by for run in runs if run.outdated_by}):
         names = ", ".join(f"`{name}`" for name in changed)
         lacking.append(f"Some outputs are from before a change to {names}. Restart the kernel, and run every cell.")
     if any(run.saved and not run.outdated_by for run in runs):
         lacking.append("Some outputs are the worked solution's saved results, and not your own.")
     return lacking
+
+
+def _cells_not_run(file: Path | None) -> list[str]:
+    """Those that need a live model or an optional exercise do not count."""
+    runs = [run for run in RUNS.values() if run.marker is not None]
+    ran = {run.marker for run in runs if run.state in ("ran", "restored")}
+    optional = {"model", *(name for name, exercise in current_exercises().items() if exercise.optional)}
+    waiting = []
+    for marker in markers_in(file) if file else [str(run.marker) for run in runs]:
+        needs, offered = split_marker(marker)
+        if optional.intersection(needs):
+            optional.update(offered)
+        elif marker not in ran:
+            waiting.append(f"%%needs {marker}")
+    heading = "These cells have no result yet. In the Run menu, choose Run All Cells."
+    return ["\n".join([heading, *dict.fromkeys(waiting)])] if waiting else []

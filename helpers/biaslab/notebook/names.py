@@ -1,92 +1,59 @@
-"""Which of the notebook's variables a cell reads and sets, and whether a variable has changed."""
+"""Which of the notebook's names a top-level statement gives, uses or may change."""
 
 import ast
-import dis
-import re
-import warnings
-from collections.abc import Iterable, Iterator
+import symtable
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from types import CodeType, FunctionType
-from typing import Any
+from dataclasses import dataclass, field
 
-import numpy as np
-import pandas as pd
-
-from biaslab.kernel import namespace
-
-IPYTHONS_OWN = re.compile(r"In|Out|get_ipython|_+|_i+|_i?\d+|__\w+__")
+ONLY_SHOWS = ("print", "display")
 
 
 @dataclass(frozen=True)
 class Names:
-    reads: frozenset[str]  # before the cell sets them, also through the notebook's functions
-    sets: frozenset[str]  # other than by an import
+    defines: set[str] = field(default_factory=set)  # functions, classes and imports. `*` stands for any name
+    assigns: set[str] = field(default_factory=set)  # variables, or parts of them
+    uses: set[str] = field(default_factory=set)  # inside its functions too, but not their own arguments and locals
+    acts_on: set[str] = field(default_factory=set)  # those in a call whose result is dropped, as in `TAGS.add(tag)`
+    checks: set[str] = field(default_factory=set)  # the exercises whose check it runs
 
 
-def names_in(source: str, filename: str = "<cell>") -> Names:
-    """Raises SyntaxError."""
-    with warnings.catch_warnings(action="ignore"):  # they come when the cell runs
-        tree = ast.parse(source, filename)
-        code = compile(tree, filename, "exec")
-    reads, stored = set[str](), set[str]()
-    # Bytecode, unlike the tree, is in the order in which things happen.
-    for step in dis.get_instructions(code):
-        if step.opname in ("LOAD_NAME", "LOAD_GLOBAL") and step.argval not in stored:
-            reads.add(step.argval)
-        elif step.opname in ("STORE_NAME", "STORE_GLOBAL"):
-            stored.add(step.argval)
-    reads = _with_what_functions_read(reads | (set(_read_inside(code)) - stored), stored)
-    return Names(frozenset(name for name in reads if not IPYTHONS_OWN.fullmatch(name)), frozenset(_set_by(tree)))
+def names_in(statement: ast.stmt) -> Names:
+    names = Names()
+    with suppress(SyntaxError):  # such as a stray `return`, which fails when it is run
+        _add_symbols(names, symtable.symtable(ast.unparse(statement), "<cell>", "exec"))
+    for node in _outside_functions(statement):
+        match node:
+            case ast.ImportFrom(names=[ast.alias(name="*")]):
+                names.defines.add("*")
+            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
+                names.assigns.update(_mentioned(node.value))
+            case ast.Call(func=ast.Name(id="check"), args=[ast.Constant(value=str(name)) | ast.Name(id=name)]):
+                names.checks.add(name)
+            case ast.Expr(value=ast.Call(func=function)) if getattr(function, "id", "") not in ONLY_SHOWS:
+                names.acts_on.update(_mentioned(node))
+    return names
 
 
-def _set_by(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-        yield node.name
-    elif not isinstance(node, ast.comprehension | ast.Lambda | ast.AsyncFunctionDef):
-        for part in ast.iter_child_nodes(node):
-            yield from _set_by(part)
+def _add_symbols(names: Names, table: symtable.SymbolTable, is_top: bool = True) -> None:
+    for symbol in table.get_symbols():
+        if is_top or symbol.is_global():
+            if symbol.is_referenced():
+                names.uses.add(symbol.get_name())
+            if symbol.is_imported() or symbol.is_namespace():
+                names.defines.add(symbol.get_name())
+            elif symbol.is_assigned():
+                names.assigns.add(symbol.get_name())
+    for inner in table.get_children():
+        _add_symbols(names, inner, is_top=False)
 
 
-def _read_inside(code: CodeType) -> Iterator[str]:
-    """The variables that its functions read, and those that it gives to pandas' `query` as @name."""
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _read_inside(constant)
-        elif isinstance(constant, str):
-            yield from re.findall(r"(?<!\w)@(\w+)", constant)
+def _outside_functions(node: ast.AST) -> Iterator[ast.AST]:
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _outside_functions(child)
 
 
-def _with_what_functions_read(names: Iterable[str], but_not: set[str]) -> set[str]:
-    found, unseen = set[str](), set(names)
-    while unseen:
-        name = unseen.pop()
-        found.add(name)
-        value = namespace().get(name)
-        if isinstance(value, FunctionType) and value.__globals__ is namespace():
-            unseen |= set(_read_inside(value.__code__)) - found - but_not
-    return found
-
-
-def is_same(old: Any, new: Any) -> bool:
-    """False where it cannot tell."""
-    if old is new:
-        return True
-    if type(old) is not type(new):
-        return False
-    with suppress(Exception):
-        if isinstance(old, pd.DataFrame | pd.Series | pd.Index):
-            return bool(old.equals(new))
-        if isinstance(old, np.ndarray):
-            return np.array_equal(old, new)
-        if isinstance(old, FunctionType):
-            return old.__code__ == new.__code__ and not old.__closure__ and is_same(old.__defaults__, new.__defaults__)
-        if isinstance(old, list | tuple):
-            return len(old) == len(new) and all(map(is_same, old, new))
-        if isinstance(old, dict):
-            return list(old) == list(new) and all(map(is_same, old.values(), new.values()))
-        return bool(old == new)
-    return False
+def _mentioned(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}

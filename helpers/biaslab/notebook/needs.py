@@ -1,4 +1,4 @@
-"""The %%needs marker: a cell that must wait says what for, and Run All goes on.
+"""`begin`, and the %%needs marker that it defines: a cell that must wait says what for, and Run All goes on.
 
     %%needs type1_error tally -> rates
 
@@ -9,74 +9,170 @@ After the arrow come the tables (and at most one `name.png`) that the worked sol
 import ast
 import os
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from IPython.core.getipython import get_ipython
 
-from biaslab import hub
+from biaslab import hub, kernel, plots
+from biaslab.checks.cases import exercises
 from biaslab.errors import LabError
-from biaslab.kernel import current_lab, namespace, under_grader
-from biaslab.notebook import saved
-from biaslab.notebook.checking import UNFINISHED, verdict
+from biaslab.kernel import namespace
+from biaslab.notebook import results, saved
 from biaslab.notebook.assignment import current_exercises
-from biaslab.notebook.ledger import LEDGER, Run
-from biaslab.notebook.names import Names, names_in
+from biaslab.notebook.checking import UNFINISHED, plain_answers, verdict
 from biaslab.notebook.own import plain_id
-from biaslab.notebook.saved import BANNER, SAVE_TO, SWITCH, saved_results
+from biaslab.notebook.results import MAKERS, Run
 from biaslab.paths import kit_path
-
-__all__ = ["BANNER", "SAVE_TO", "SWITCH", "marker_first", "needs", "saved_results", "why_missing"]
 
 PACKAGES = "the model packages (torch, transformers, datasets)"
 
 
+def begin(lab: str, release: str = kernel.PUBLIC) -> None:
+    """Choose the lab's checks, set the plot style and define the %%needs marker. The grader looks for `release`.
+
+    >>> begin("01_ner_gender_bias")
+    """
+    exercises(lab)
+    kernel.choose_lab(lab, release)
+    plots.use_style()
+    pd.set_option("display.width", 130, "display.max_colwidth", 90, "display.max_columns", 30)
+    if shell := get_ipython():
+        _prepare(shell)
+
+
+@cache  # the set-up cell may be run many times
+def _prepare(shell: Any) -> None:
+    """Plain cells are followed too: they change what results were made from, and make results of their own."""
+    running: list[Run] = []
+
+    def before(cell: Any) -> None:
+        if not re.search(r"^\s*%%needs\b", cell.raw_cell, re.M):
+            body = re.sub(r"\A\s*%%(time|capture)\b.*", "", cell.raw_cell)
+            running.append(results.new_run(shell.transform_cell(body), _cell_id(shell)))
+            results.start(running[-1])
+
+    def after(outcome: Any) -> None:
+        if running:
+            _finish_plain(running.pop(), getattr(outcome, "error_in_exec", None))
+
+    shell.register_magic_function(needs, "cell")
+    shell.input_transformers_cleanup.append(_marker_first)
+    shell.events.register("pre_run_cell", before)
+    shell.events.register("post_run_cell", after)
+
+
+def _finish_plain(run: Run, error: BaseException | None) -> None:
+    saved.stop_marking()
+    run.state = "failed" if error else "ran"
+    if name := _missing_result(error):
+        print(f"`{name}` is waiting for {_sentence(_waits_for([name]))}.")
+    if outdated := [earlier for earlier in results.finish(run) if earlier.marker is not None]:
+        print(f"`{outdated[0].outdated_by}` has changed, so some outputs are out of date. Run those cells again.")
+
+
 def needs(line: str, cell: str) -> Any:
     """Run this cell once everything named on this line is ready."""
-    current_lab()
     shell: Any = get_ipython()
-    wanted, _, offered = (part.split() for part in line.partition("#")[0].partition("->"))
-    tables = {name for name in offered if not name.endswith(".png")}
-    source = shell.transform_cell(cell)
-    filename = shell.compile.cache(source)
-    run = Run(_cell_id(shell), f"{line}\n{cell}", Names(frozenset(), frozenset(tables)), wanted)
+    code = shell.transform_cell(cell)
+    run = results.new_run(code, _cell_id(shell), line.strip())
+    run.state = "failed"  # until it gets to its end
     try:
-        names = names_in(source, filename)
-    except SyntaxError:
-        _fail(run, tables)
-        raise
-    tree = ast.parse(source, filename)
-    variables = {"STUDENT" if need == "student" else need for need in wanted} - {"data", "model"}
-    run.names = Names(names.reads | variables, names.sets | tables)
-
-    LEDGER.sweep()
-    if waiting := _all_waits(wanted, set()):
-        return _wait(run, waiting, offered, tree)
-    before = {name: namespace().get(name) for name in run.names.sets}
-    LEDGER.start(run)
-    LEDGER.clear_for(run)
-    try:
-        value = _run(run, tree, filename)
-    except BaseException as error:
-        half_made = {name for name, old in before.items() if namespace().get(name) is not old}
-        if isinstance(error, NameError) and error.name in LEDGER.missing.keys() - namespace().keys():
-            _close_figures()
-            run.needs = [*wanted, error.name]
-            LEDGER.give_up(run, half_made)
-            return _wait(run, _all_waits(run.needs, set()), offered, tree)
-        _fail(run, half_made | tables)
-        if not isinstance(error, LabError):
-            raise
+        filename = shell.compile.cache(code)
+        tree = ast.parse(code, filename)
+        return _wait(run, line, tree) if _waits_for(run.needs) else _execute(run, line, tree, filename)
+    except LabError as error:
         # A missing key or download should stop this cell and what builds on it, not the whole notebook.
         _say_unfinished(f"This cell could not finish. {error}")
         return None
-    LEDGER.finish(run, set(run.names.sets & namespace().keys()))
-    if SAVE_TO in os.environ:
-        saved.save(offered, Path(os.environ[SAVE_TO]))
+    finally:
+        results.finish(run)
+
+
+def _execute(run: Run, marker: str, tree: ast.Module, filename: str) -> Any:
+    """As IPython runs a cell: the last line's value is the result."""
+    match tree.body:
+        case [*statements, ast.Expr(last)]:
+            pass
+        case statements:
+            last = ast.Constant(None, lineno=1, col_offset=0)
+    results.start(run)
+    try:
+        with plain_answers(run.reads):
+            exec(compile(ast.Module(statements, []), filename, "exec"), namespace())
+            value = eval(compile(ast.Expression(last), filename, "eval"), namespace())
+    except NameError as error:
+        if not (name := _missing_result(error)):
+            raise
+        import matplotlib.pyplot as plt
+
+        plt.close("all")
+        run.needs.append(name)
+        return _wait(run, marker, tree)
+    finally:
+        saved.stop_marking()
+    run.state = "ran"
+    if saved.SAVE_TO in os.environ:
+        saved.save(results.split_marker(marker)[1], Path(os.environ[saved.SAVE_TO]))
     return value
 
 
-def marker_first(lines: list[str]) -> list[str]:
+def _wait(run: Run, marker: str, tree: ast.Module) -> Any:
+    waiting, offered = _waits_for(run.needs), results.split_marker(marker)[1]
+    run.state, run.sources, run.saved = "waits", {}, set()
+    if not saved.can_restore(offered):
+        _say_unfinished(f"Waiting for {_sentence(waiting)}.")
+        if PACKAGES in waiting:
+            print("Only the cells that run a live model need those packages. You can do every exercise without them.")
+            print(hub.how_to_get_models(), "Then run this cell again.")
+        return None
+    print(f"*** {saved.BANNER}, not your own: {', '.join(offered)} from the worked solution. ***")
+    print(f"*** For your own, this cell still needs {_sentence(waiting)}. ***")
+    saved.restore(offered)
+    run.state, run.sources, run.saved = "restored", {saved.SWITCH: None}, saved.tables_among(offered)
+    match tree.body[-1:]:
+        case [ast.Expr(ast.Name(id=last))] if last in run.saved:
+            return namespace()[last]
+    return None
+
+
+def _waits_for(needs: list[str], asked: tuple[str, ...] = ()) -> list[str]:
+    """`asked` holds the results on the way here, so that cells that need each other end the search."""
+    return list(dict.fromkeys(reason for need in needs for reason in _reasons(need, asked)))
+
+
+def _reasons(need: str, asked: tuple[str, ...]) -> list[str]:
+    if need == "data":
+        return [] if kit_path("data").is_dir() else ["the kit's data folder"]
+    if need == "student":
+        return [] if plain_id(namespace().get("STUDENT")) else ['your id, in the line STUDENT = "" near the top']
+    if need == "model":
+        if kernel.under_grader():
+            return ["a model, which never runs under the grader"]
+        return [] if hub.models_installed() else [PACKAGES]
+    if need in current_exercises():
+        return [] if verdict(need).state == "passed" else [f"the exercise {need}"]
+    if need in namespace():
+        return []
+    if need not in MAKERS or need in asked:
+        return [f"the cell above that makes `{need}`"]
+    maker = MAKERS[need]
+    if further := _waits_for(maker.needs, (*asked, need)):
+        return further
+    if maker.state == "failed":
+        return ["an earlier cell that could not finish"]
+    cause = f" (`{maker.outdated_by}` has changed since it ran)" if maker.outdated_by else ""
+    return [f"a new run of the cell above that makes `{need}`{cause}"]
+
+
+def _missing_result(error: BaseException | None) -> str | None:
+    is_missing = isinstance(error, NameError) and error.name in MAKERS.keys() - namespace().keys()
+    return getattr(error, "name", None) if is_missing else None
+
+
+def _marker_first(lines: list[str]) -> list[str]:
     """IPython finds a marker only in a cell's first line, so move it above any comments."""
     for place, line in enumerate(lines):
         if re.match(r"\s*%%needs\b", line):
@@ -86,97 +182,15 @@ def marker_first(lines: list[str]) -> list[str]:
     return lines
 
 
-def why_missing(name: str) -> str:
-    """What a result that is not there waits for."""
-    return _sentence(_waits_for(name, set()))
-
-
 def _cell_id(shell: Any) -> str | None:
     request = getattr(shell, "parent_header", None) or {}
     cell_id: str | None = request.get("metadata", {}).get("cellId")
     return cell_id
 
 
-def _wait(run: Run, waiting: list[str], offered: list[str], tree: ast.Module) -> Any:
-    tables = {name for name in offered if not name.endswith(".png")}
-    if not saved.can_restore(offered):
-        LEDGER.give_up(run, tables)
-        _say_unfinished(f"Waiting for {_sentence(waiting)}.")
-        if PACKAGES in waiting:
-            print("Only the cells that run a live model need those packages. You can do every exercise without them.")
-            print(hub.how_to_get_models(), "Then run this cell again.")
-        return None
-    print(f"*** {BANNER}, not your own: {', '.join(offered)} from the worked solution. ***")
-    print(f"*** For your own, this cell still needs {_sentence(waiting)}. ***")
-    LEDGER.give_up(run, tables)
-    saved.restore(offered)
-    run.inputs = {SWITCH: namespace()[SWITCH]}
-    run.saved = tables
-    LEDGER.finish(run, tables)
-    match tree.body[-1:]:
-        case [ast.Expr(ast.Name(id=last))] if last in tables:
-            return namespace()[last]
-    return None
-
-
-def _close_figures() -> None:
-    import matplotlib.pyplot as plt
-
-    plt.close("all")
-
-
-def _fail(run: Run, made: set[str]) -> None:
-    run.failed = True
-    LEDGER.give_up(run, made)
-
-
 def _say_unfinished(words: str) -> None:
     UNFINISHED.append(words)
     print(words)
-
-
-def _all_waits(wanted: list[str], asked: set[str]) -> list[str]:
-    return list(dict.fromkeys(reason for need in wanted for reason in _waits_for(need, asked)))
-
-
-def _waits_for(need: str, asked: set[str]) -> list[str]:
-    """`asked` holds the results on the way here, so that cells that need each other end the search."""
-    if need == "data":
-        return [] if kit_path("data").is_dir() else ["the kit's data folder"]
-    if need == "student":
-        return [] if plain_id(namespace().get("STUDENT")) else ['your id, in the line STUDENT = "" near the top']
-    if need == "model":
-        if under_grader():
-            return ["a model, which never runs under the grader"]
-        return [] if hub.models_installed() else [PACKAGES]
-    if need in current_exercises():
-        return [] if verdict(need).state == "passed" else [f"the exercise {need}"]
-    if need in namespace():
-        return []
-    maker = LEDGER.missing.get(need)
-    if maker is None or need in asked:
-        return [f"the cell above that makes `{need}`"]
-    if further := _all_waits(maker.needs or [], asked | {need}):
-        return further
-    if maker.failed:
-        return ["an earlier cell that could not finish"]
-    cause = f" (`{maker.outdated_by}` has changed since it ran)" if maker.outdated_by else ""
-    return [f"a new run of the cell above that makes `{need}`{cause}"]
-
-
-def _run(run: Run, tree: ast.Module, filename: str) -> Any:
-    """As IPython runs a cell: the last line's value is the result."""
-    if run.saved:
-        saved.start_marking(run.saved)
-    try:
-        match tree.body:
-            case [*statements, ast.Expr(last)]:
-                exec(compile(ast.Module(statements, []), filename, "exec"), namespace())
-                return eval(compile(ast.Expression(last), filename, "eval"), namespace())
-        exec(compile(tree, filename, "exec"), namespace())
-        return None
-    finally:
-        saved.stop_marking()
 
 
 def _sentence(parts: list[str]) -> str:

@@ -28,6 +28,10 @@ def number_for(student: object, purpose: str) -> int:
 
 
 def draw(student: object, purpose: str, choices: Iterable[T], count: int = 1) -> list[T]:
-    """`count` of the choices, none of them twice."""
+    """`count` of the choices, none of them twice.
+
+    >>> draw("Ada", "year", range(1900, 2000), 2) == draw(" ada", "year", range(1900, 2000), 2)
+    True
+    """
     places = sorted(enumerate(choices), key=lambda choice: number_for(student, f"{purpose} {choice[0]}"))
     return [choice for _, choice in places[:count]]

@@ -22,13 +22,29 @@ def saved_results(lab: str) -> Path:
 
 
 def supplied_table(name: str) -> pd.DataFrame:
-    """A result of a part that your instructor has left out."""
+    """A result of a part that your instructor has left out.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("01_ner_gender_bias")
+    >>> "error" in supplied_table("rates")
+    True
+    """
     return pd.read_parquet(_file(saved_results(current_lab()), name))
 
 
 def show_supplied(name: str, alt: str) -> None:
-    """A figure of a part that your instructor has left out."""
+    """A figure of a part that your instructor has left out.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("01_ner_gender_bias")
+    >>> show_supplied("gaps.png", alt="The gap by year")  # doctest: +ELLIPSIS
+    {...'Figure: The gap by year'}
+    """
     plots.show(_as_figure(_file(saved_results(current_lab()), name)), alt)
+
+
+def tables_among(names: list[str]) -> set[str]:
+    return {name for name in names if not name.endswith(".png")}
 
 
 def save(names: list[str], folder: Path) -> None:

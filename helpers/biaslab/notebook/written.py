@@ -30,6 +30,12 @@ def own_file() -> Path | None:
     return found[0] if len(found) == 1 else None
 
 
+def markers_in(file: Path) -> list[str]:
+    """What follows %%needs, in each cell that has it."""
+    code = "\n".join(_source(cell) for cell in _cells(file) if cell["cell_type"] == "code")
+    return [marker.strip() for marker in re.findall(r"^%%needs\b(.*)", code, re.M)]
+
+
 def blank_answers(file: Path) -> list[str]:
     """The heading of each question with nothing written between it and the lab's next text."""
     supplied = _supplied_cells()

@@ -1,0 +1,180 @@
+"""Which cell made each result, and from what. When that changes, the result is removed, so no cell can show it."""
+
+import ast
+import re
+import warnings
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, Literal
+
+import numpy as np
+
+from biaslab.checks.finding import VARIABLE
+from biaslab.kernel import namespace
+from biaslab.notebook import saved
+from biaslab.notebook.names import names_in
+
+SETTINGS = ("STUDENT", "MODEL")
+
+
+@dataclass
+class Run:
+    """One run of a cell."""
+
+    cell: Hashable
+    marker: str | None  # what follows %%needs, or None in a plain cell
+    needs: list[str]
+    reads: set[str]
+    sets: set[str]
+    before: dict[str, Any]  # the notebook's variables, until the run has ended
+    sources: dict[str, Hashable] = field(default_factory=dict)  # each input's cell, or None if it is no result
+    saved: set[str] = field(default_factory=set)  # the saved results that it rests on
+    state: Literal["ran", "restored", "waits", "failed"] = "ran"
+    outdated_by: str = ""  # the variable that has changed since
+
+
+RUNS: dict[Hashable, Run] = {}  # the last of each cell
+MAKERS: dict[str, Run] = {}  # for each result, the run that made it, or would have
+FUNCTIONS: dict[str, set[str]] = {}  # the names that each of the notebook's functions uses
+
+
+def new_run(code: str, cell_id: str | None, marker: str | None = None) -> Run:
+    needs, offered = split_marker(marker or "")
+    reads, sets = _reads_and_sets(code)
+    reads |= {"STUDENT" if need == "student" else need for need in needs} - {"data", "model"}
+    sets |= saved.tables_among(offered)
+    # Not every front end says which cell it is. An edited cell most often still sets the same names.
+    cell = cell_id or (marker is None, frozenset(sets) or code)
+    return Run(cell, marker, needs, reads, sets, dict(namespace()))
+
+
+def split_marker(marker: str) -> tuple[list[str], list[str]]:
+    """The names before the arrow, and those after it."""
+    needs, _, offered = marker.partition("#")[0].partition("->")
+    return needs.split(), offered.split()
+
+
+def start(run: Run) -> None:
+    """Note where the cell's inputs came from, and show the banner if any rests on a saved result."""
+    for name in run.reads & namespace().keys():
+        if maker := MAKERS.get(name):
+            run.saved |= maker.saved
+            run.sources |= maker.sources if maker.cell == run.cell else {name: maker.cell}
+        elif run.marker is not None or name in SETTINGS:  # a plain cell does not follow the student's own variables
+            run.sources[name] = None
+    if run.saved:
+        saved.start_marking(run.saved)
+
+
+def finish(run: Run) -> list[Run]:
+    """Record the run, and remove what was made from anything that it changed. Returns the runs that made that."""
+    now, before, run.before = namespace(), run.before, {}
+    makers = dict(MAKERS)
+    made = {name for name in run.sets & now.keys() if run.state == "ran" or now[name] is not before.get(name)}
+    if run.state != "ran" and run.marker is not None:
+        # Its half-made and earlier results go. One that it would only have refined is still another cell's.
+        restored = run.saved if run.state == "restored" else set()
+        for name in ((made - run.reads) | _results_of(run.cell)) - restored:
+            now.pop(name, None)
+        made = (run.sets - now.keys()) | restored
+    for name in made:
+        MAKERS.pop(name, None)
+        if run.marker is not None or (run.sources and not _is_students_own(name)):
+            MAKERS[name] = run
+    RUNS[run.cell] = run
+
+    outdated = []
+    for name in sorted({name for reader in RUNS.values() for name in reader.sources} & before.keys()):
+        banner_differs = name in made and name in makers and makers[name].saved != run.saved
+        if banner_differs or name not in now or not _is_same(before[name], now[name]):
+            for reader in RUNS.values():
+                if _has_replaced(run, name, reader):
+                    outdated += _remove(reader, name)
+    return outdated
+
+
+def _has_replaced(run: Run, name: str, reader: Run) -> bool:
+    """Cells share names such as `rows`. When one only takes a name over, or refines a result, no input is replaced."""
+    if reader is run or name not in reader.sources:
+        return False
+    if reader.sources[name] == run.cell or name.isupper():
+        return True
+    if reader.sources[name] is None and run.marker is None:
+        return True
+    return name in reader.needs and name not in run.reads
+
+
+def _remove(run: Run, cause: str) -> Iterator[Run]:
+    """Its results, and all that were made from them."""
+    if not run.outdated_by:
+        run.outdated_by = cause
+        yield run
+        for name in _results_of(run.cell):
+            namespace().pop(name, None)
+        for reader in RUNS.values():
+            if run.cell in reader.sources.values():
+                yield from _remove(reader, cause)
+
+
+def _results_of(cell: Hashable) -> set[str]:
+    return {name for name, maker in MAKERS.items() if maker.cell == cell}
+
+
+def _is_students_own(name: str) -> bool:
+    """An exercise, a setting or the finding is never removed."""
+    return name in (*SETTINGS, VARIABLE) or isinstance(namespace().get(name), FunctionType | type)
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    """False where it cannot tell."""
+    if old is new or type(old) is not type(new):
+        return old is new
+    with suppress(Exception):
+        if isinstance(old, FunctionType):
+            return old.__code__ == new.__code__ and not old.__closure__ and old.__defaults__ == new.__defaults__
+        if isinstance(old, dict):
+            return list(old) == list(new) and all(map(_is_same, old.values(), new.values()))
+        if isinstance(old, np.ndarray):
+            return np.array_equal(old, new)
+        return bool(old.equals(new) if hasattr(old, "equals") else old == new)
+    return False
+
+
+def _reads_and_sets(code: str) -> tuple[set[str], set[str]]:
+    """The names that a cell reads before it sets them, also through functions, and those that it sets, not imports."""
+    reads, sets = set[str](), set[str]()
+    # Faults and warnings are shown when the cell runs.
+    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+        for step in _steps(ast.parse(code).body):
+            names = names_in(step)
+            uses = names.uses | set(re.findall(r"(?<!\w)@(\w+)", ast.unparse(step)))  # as in pandas' query
+            while more := {used for name in uses for used in FUNCTIONS.get(name, ())} - uses:
+                uses |= more
+            reads |= uses - sets
+            if isinstance(step, ast.FunctionDef | ast.ClassDef):
+                FUNCTIONS[step.name] = uses
+                sets.add(step.name)
+            else:
+                sets |= names.assigns & set(_stored(step))
+    return reads, sets
+
+
+def _steps(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """A loop is taken apart, since its body reads what it has only just set."""
+    for statement in statements:
+        if isinstance(statement, ast.For):
+            yield ast.Assign([statement.target], statement.iter, lineno=0)
+            yield from _steps(statement.body + statement.orelse)
+        else:
+            yield statement
+
+
+def _stored(node: ast.AST) -> Iterator[str]:
+    """Whole variables: `table["a"] = 1` does not make `table`."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    elif not isinstance(node, ast.comprehension):
+        for part in ast.iter_child_nodes(node):
+            yield from _stored(part)
