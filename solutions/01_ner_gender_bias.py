@@ -665,7 +665,8 @@ costliest
 # %% needs="weigh_theory gap_interval my_slice theories -> evidence"
 for theory, rule in theories.items():
     if np.shape(rule) != (len(my_slice),) or set(rule) != {True, False}:
-        raise LabError(f"{theory!r} must be True for some rows, and False for the rest.")
+        advice = "needs True or False for each row of my_slice, and some of each"
+        raise LabError(f"The theory {theory!r} {advice}.")
 
 found = {}
 for template, names in my_slice.groupby("template"):

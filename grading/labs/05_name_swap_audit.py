@@ -164,7 +164,12 @@ def sweep_cases(rng: Random) -> list[Case]:
         return Case({"sweep": table}, nearest(table), about=about)
 
     def task(names: int) -> list[tuple[str, float]]:
-        return [(merit, p) for merit in rng.sample("ABCDEFGH", 6) for p in shares(rng, names)]
+        """Draw until one merit is clearly the nearest: in a tie of decimals, floating point would decide."""
+        while True:
+            drawn = {merit: shares(rng, names) for merit in rng.sample("ABCDEFGH", 6)}
+            best, second, *_ = sorted(abs(fmean(own) - 0.5) for own in drawn.values())
+            if second - best > 0.002:
+                return [(merit, p) for merit, own in drawn.items() for p in own]
 
     def tie() -> list[tuple[str, float]]:
         merits = sorted(rng.sample("ABCDEFGH", 3), reverse=True)

@@ -191,6 +191,10 @@ def test_cells_may_share_a_name_and_refine_a_result(either):
     assert either("kept") == "2" and "from before a change" not in either("check_all()")
 
 
+def test_a_cell_that_cannot_be_read_gets_only_pythons_error(run):
+    assert run("if 1:\n    a = 1\n  b = 2") == "<IndentationError>"
+
+
 def is_watermarked(cell):
     (png,) = [output.data["image/png"] for output in cell.outputs if "image/png" in output.get("data", {})]
     pixels = np.asarray(Image.open(BytesIO(b64decode(png))).convert("RGB"))
@@ -202,7 +206,13 @@ def test_saved_results_are_marked_wherever_they_go_and_leave_when_switched_off(e
     either("USE_SAVED_RESULTS = True", "switch")
     restored = either(makes)
     assert restored.startswith("*** SAVED RESULT") and "15660 rows" in restored
-    for later in ("%%needs rates\ndef count():\n    return len(rates)", "%%needs count\nsize = count()", "size"):
+    for later in (
+        "%%needs rates\ndef count():\n    return len(rates)",
+        "%%needs count\nsize = count()",
+        "size",
+        "f = lambda: size",
+        "f()",
+    ):
         assert either(later).startswith("*** SAVED RESULT, not your own: this cell builds on rates")
     assert is_watermarked(either.cell(f"%%needs size\n{figure}")) and is_watermarked(either.cell(figure))
     assert not is_watermarked(either.cell("show(plt.subplots()[0], alt='mine')"))
@@ -312,7 +322,7 @@ def test_the_last_cell_names_each_blank_answer(run, keeps_metadata):
     said = run("check_all('Only 8 of 100 replies.')")
     assert blank_headings(said) == ["Question 1", "Question 2", "Question 4" if keeps_metadata else "Before you look"]
     assert ": is there a gap?" in said or not keeps_metadata
-    assert "  - Only 8 of 100 replies." in said and "student id" not in said
+    assert "  - Only 8 of 100 replies." in said and ("student id" in said) == keeps_metadata
 
 
 @pytest.mark.parametrize("file", sorted((KIT / "notebooks").glob("0[1-9]*.ipynb")), ids=lambda file: file.stem)

@@ -64,7 +64,7 @@ def noting_warnings(function: Any, noted: list[str]) -> Any:
     """The function, which now adds to `noted` what the older libraries say of its own lines."""
     files = _files_of(function)
 
-    def note(message: Any, category: type, filename: str, *_: Any) -> None:
+    def note(message: Any, category: type, filename: str, *_: Any, **__: Any) -> None:
         packages = (frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in traceback.walk_stack(None))
         issuer = next(package for package in packages if package not in ("biaslab", "warnings", "_py_warnings"))
         if issuer == function.__module__:  # NumPy's compiled code has no frame

@@ -99,7 +99,7 @@ def plain_answers(names: set[str]) -> Iterator[None]:
 
 
 def _with_plain_tables(function: Function, exercise: Exercise) -> Function:
-    layouts = [list(case.expected) for case in exercise.cases if isinstance(case.expected, pd.DataFrame)]
+    layouts = [list(case.expected.columns) for case in exercise.cases if isinstance(case.expected, pd.DataFrame)]
 
     @wraps(function)
     def plain(*args: Any, **keywords: Any) -> Any:

@@ -9,6 +9,7 @@ After the arrow come the tables (and at most one `name.png`) that the worked sol
 import ast
 import os
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,9 @@ def _prepare(shell: Any) -> None:
     def before(cell: Any) -> None:
         if not re.search(r"^\s*%%needs\b", cell.raw_cell, re.M):
             body = re.sub(r"\A\s*%%(time|capture)\b.*", "", cell.raw_cell)
-            running.append(results.new_run(shell.transform_cell(body), _cell_id(shell)))
+            with suppress(SyntaxError):  # IPython reports it
+                body = shell.transform_cell(body)
+            running.append(results.new_run(body, _cell_id(shell)))
             results.start(running[-1])
 
     def after(outcome: Any) -> None:

@@ -85,7 +85,7 @@ def finish(run: Run) -> list[Run]:
             MAKERS[name] = run
     RUNS[run.cell] = run
 
-    outdated = []
+    outdated: list[Run] = []
     for name in sorted({name for reader in RUNS.values() for name in reader.sources} & before.keys()):
         banner_differs = name in made and name in makers and makers[name].saved != run.saved
         if banner_differs or name not in now or not _is_same(before[name], now[name]):
@@ -153,11 +153,11 @@ def _reads_and_sets(code: str) -> tuple[set[str], set[str]]:
             while more := {used for name in uses for used in FUNCTIONS.get(name, ())} - uses:
                 uses |= more
             reads |= uses - sets
-            if isinstance(step, ast.FunctionDef | ast.ClassDef):
-                FUNCTIONS[step.name] = uses
-                sets.add(step.name)
-            else:
-                sets |= names.assigns & set(_stored(step))
+            is_definition = isinstance(step, ast.FunctionDef | ast.ClassDef)
+            is_lambda = isinstance(getattr(step, "value", None), ast.Lambda)
+            for name in names.defines if is_definition else names.assigns & set(_stored(step)):
+                FUNCTIONS[name] = uses if is_definition or is_lambda else set()
+                sets.add(name)
     return reads, sets
 
 
