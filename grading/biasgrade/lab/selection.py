@@ -13,7 +13,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from biasgrade.lab.placeholders import graded_name
-from biasgrade.running.names import names_in
+from biaslab.notebook.names import names_in
 
 ROLES = {"question", "answer", "rubric", "solution_only", "notes"}
 STUDENTS_OWN = {"student", "STUDENT", "MODEL"}
