@@ -7,7 +7,6 @@ One simulated hand-in is graded, and its result is copied to the whole class. Py
 
 import contextlib
 import io
-import shutil
 import sys
 import tempfile
 import time
@@ -17,37 +16,41 @@ from pathlib import Path
 
 from biasgrade.commands.export import export
 from biasgrade.commands.grade import grade
-from biasgrade.commands.sheets import WIDTHS, merge_sheets, write_sheets
+from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.commands.simulated import own_work
-from biasgrade.folder import gradebook
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
 from biasgrade.lab.master import find_lab
 from biasgrade.lab.notebooks import as_text
+from biasgrade.marking.blank_sheets import WIDTHS
+from biasgrade.receiving.intake import open_download
+from biasgrade.receiving.take_in import take_in
 from biasgrade.reporting.publish import publish
 from biaslab.files import spreadsheet
 
 LAB = find_lab("1")
 
 
-def graded_class(folder: Path, students: int) -> Workspace:
+def graded_class(root: Path, students: int) -> Folder:
     names = [f"s{number}" for number in range(students)]
-    (folder / "in").mkdir()
-    (folder / "in/s0.ipynb").write_text(as_text(own_work(LAB, "s0")), encoding="utf-8")
-    workspace = grade([LAB.name], folder / "in", folder / "out", simulated=True)
-    (first,) = workspace.records()
-    submitted = workspace.notebook("submitted", first)
-    scores = {name: mark["score"] for name, mark in first.exercises.items()}
-    with workspace.gradebook() as book:
-        for name in names[1:]:
-            answers = dict.fromkeys(first.answers, f"The simulated answer of {name}.")
-            record = replace(first, id=name, student=name, name_used=name, answers=answers)
-            workspace.save(record)
-            gradebook.save_auto_scores(book, workspace.scheme, name, scores)
-            shutil.copy(folder / "in/s0.ipynb", folder / "in" / f"{name}.ipynb")
-            shutil.copytree(submitted.parent, workspace.notebook("submitted", record).parent)
+    (root / "in").mkdir()
+    (root / "in/s0.ipynb").write_text(as_text(own_work(LAB, "s0")), encoding="utf-8")
+    folder = grade([LAB.name], root / "in", root / "out", simulated=True)
+    (scheme,) = folder.schemes
+    (first,) = folder.records(scheme)
+    for name in names[1:]:
+        (root / "in" / f"{name}.ipynb").hardlink_to(root / "in/s0.ipynb")
+    with folder.writing(), open_download(root / "in") as download:
+        take_in(folder, download)
+        for record in folder.records(scheme)[1:]:
+            answers = dict.fromkeys(first.answers, f"The simulated answer of {record.id}.")
+            own = replace(first, id=record.id, student=record.id, name_used=record.id, files=record.files)
+            folder.save(scheme, replace(own, answers=answers))
+            for_marker = folder.notebook("autograded", scheme, record)
+            for_marker.parent.mkdir(parents=True)
+            for_marker.hardlink_to(folder.notebook("autograded", scheme, first))
     rows = "".join(f"{name},{number + 1},{name},\n" for number, name in enumerate(names))
-    (folder / "roster.csv").write_text(f"Student,ID,SIS Login ID,Lab 1 (1)\n{rows}", encoding="utf-8")
-    return workspace
+    (root / "roster.csv").write_text(f"Student,ID,SIS Login ID,Lab 1 (1)\n{rows}", encoding="utf-8")
+    return folder
 
 
 def seconds(command: Callable[[], object]) -> float:
@@ -58,18 +61,16 @@ def seconds(command: Callable[[], object]) -> float:
 
 def costs(students: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as temporary, contextlib.redirect_stdout(io.StringIO()):
-        folder = Path(temporary)
-        workspace = graded_class(folder, students)
-        found = {"refresh": seconds(lambda: publish(workspace))}
-        found["sheets"] = seconds(lambda: write_sheets(workspace, folder / "sheets"))
-        for sheet in (folder / "sheets").iterdir():
+        root = Path(temporary)
+        folder = graded_class(root, students)
+        found = {"refresh": seconds(lambda: publish(folder))}
+        found["sheets"] = seconds(lambda: write_sheets(folder, root / "sheets"))
+        for sheet in (root / "sheets").iterdir():
             table = spreadsheet.read_table(sheet, list(WIDTHS)).assign(mark="1", comment="A simulated mark.")
             spreadsheet.write_table(sheet, ["Simulated marks"], WIDTHS, table.to_numpy().tolist())
-        found["merge"] = seconds(lambda: merge_sheets(workspace, [folder / "sheets"]))
-        found["export"] = seconds(lambda: export(workspace, "canvas", folder / "roster.csv", folder / "upload.csv"))
-        found["grade, with no change"] = seconds(
-            lambda: grade([LAB.name], folder / "in", folder / "out", simulated=True)
-        )
+        found["merge"] = seconds(lambda: merge_sheets(folder, [root / "sheets"]))
+        found["export"] = seconds(lambda: export(folder, "canvas", root / "roster.csv", root / "upload.csv"))
+        found["grade, with no change"] = seconds(lambda: grade([LAB.name], root / "in", root / "out", simulated=True))
     return found
 
 

@@ -15,8 +15,8 @@ from functools import cache
 from itertools import pairwise
 
 from biasgrade.folder.flags import Status
+from biasgrade.folder.grades import LabGrade
 from biasgrade.folder.record import Record
-from biasgrade.folder.standings import LabStanding
 from biasgrade.lab.hidden import known_answers
 from biasgrade.lab.master import find_lab
 from biasgrade.lab.notebooks import student_notebook
@@ -48,7 +48,7 @@ def next_words() -> dict[str, list[str]]:
     return following
 
 
-def hand_in(student: str, done: float, rng: random.Random) -> LabStanding:
+def hand_in(student: str, done: float, rng: random.Random) -> LabGrade:
     """The first share of the lab is `done`. Answers wander among the lab's own words, and functions are known ones."""
     record = Record(student, student, status=Status.GRADED)
     record.answers = dict.fromkeys(SCHEME.questions, "")
@@ -60,10 +60,10 @@ def hand_in(student: str, done: float, rng: random.Random) -> LabStanding:
     solved = list(SCHEME.exercises)[: round(done * len(SCHEME.exercises))]
     cells = STARTERS | {name: rng.choice(right_ways(name)) for name in solved}
     record.code = without_docstrings("\n\n".join(cells.values()))
-    return LabStanding(record, SCHEME)
+    return LabGrade(record, SCHEME)
 
 
-def honest_class(students: int, seed: int = 0, all_finish: bool = False) -> list[LabStanding]:
+def honest_class(students: int, seed: int = 0, all_finish: bool = False) -> list[LabGrade]:
     rng, hand_ins = random.Random(seed), []
     for number in range(students):
         done = rng.choices([0, rng.uniform(0.2, 0.8), 1], [BLANK, HALF_DONE, 1 - BLANK - HALF_DONE])[0]
@@ -71,7 +71,7 @@ def honest_class(students: int, seed: int = 0, all_finish: bool = False) -> list
     return hand_ins
 
 
-def with_a_copy(hand_ins: list[LabStanding], seed: int, own_functions: int) -> list[LabStanding]:
+def with_a_copy(hand_ins: list[LabGrade], seed: int, own_functions: int) -> list[LabGrade]:
     """Two finished hand-ins take the first and last places. The last has the first's code, and one of its answers."""
     rng = random.Random(-seed - 1)
     source, copier = hand_in("source", 1, rng), hand_in("copier", 1, rng)
@@ -85,7 +85,7 @@ def with_a_copy(hand_ins: list[LabStanding], seed: int, own_functions: int) -> l
     return [source, *hand_ins[2:], copier]
 
 
-def copy_found_in(hand_ins: list[LabStanding]) -> set[str]:
+def copy_found_in(hand_ins: list[LabGrade]) -> set[str]:
     pairs = compare(hand_ins, SCHEME).copied
     return {pair.where for pair in pairs if (pair.one.record.id, pair.other.record.id) == ("source", "copier")}
 

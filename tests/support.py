@@ -16,12 +16,14 @@ from bs4 import BeautifulSoup
 from forked import run_module
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+from nbgrader.api import Gradebook
 
 from biasgrade.commands import grade as grade_command
-from biasgrade.commands.sheets import WIDTHS
 from biasgrade.folder.files import digest
+from biasgrade.lab.course import COURSE_ID
 from biasgrade.lab.master import find_lab
 from biasgrade.lab.release import open_release
+from biasgrade.marking.blank_sheets import WIDTHS
 from biasgrade.publishing.students_half import ROOT_FILES
 from biaslab.files import spreadsheet
 from biaslab.notebook.sealed import SEEN_TYPE, case_number
@@ -211,6 +213,11 @@ def fill(sheet, marks, out=None):
     widths = dict.fromkeys(rows[0] if rows else WIDTHS, 20)
     spreadsheet.write_table(out or sheet, ["Marks"], widths, [list(row.values()) for row in rows])
     return out or sheet
+
+
+def gradebook_of(folder):
+    """As formgrader opens it."""
+    return Gradebook(f"sqlite:///{folder.gradebook}", COURSE_ID)
 
 
 def read_csv(path):

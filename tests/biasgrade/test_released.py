@@ -6,13 +6,27 @@ import shutil
 
 import pytest
 from bs4 import BeautifulSoup
-from support import KIT, LAB1, HandIn, command, edit, grade, grades, read_csv, small_kit, unpack_released, write_files
+from support import (
+    KIT,
+    LAB1,
+    HandIn,
+    command,
+    edit,
+    grade,
+    gradebook_of,
+    grades,
+    read_csv,
+    small_kit,
+    unpack_released,
+    write_files,
+)
 
 from biasgrade.commands.export import export
 from biasgrade.commands.grade import grade as grade_command
-from biasgrade.commands.sheets import WIDTHS, merge_sheets, write_sheets
-from biasgrade.folder.workspace import Workspace
+from biasgrade.commands.sheets import merge_sheets, write_sheets
+from biasgrade.folder.graded import Folder
 from biasgrade.lab.release import open_release
+from biasgrade.marking.blank_sheets import WIDTHS
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
 from biaslab.chat import LocalModel, ask, log
@@ -43,9 +57,12 @@ def published(folder):
 def test_a_marked_folder_opens_unchanged_and_is_left_for_its_own_commit_to_grade(tmp_path, commit, name):
     folder = unpack_released(commit, tmp_path) / name
     before, facts = published(folder), json.loads((folder / "records/class.json").read_bytes())
+    kept = {file: file.read_bytes() for file in [*folder.glob("records/**/students/*"), *folder.glob("changes.csv")]}
     for _ in range(2):
-        publish(Workspace(folder))
+        publish(Folder(folder))
         assert published(folder) == before
+    assert {file: file.read_bytes() for file in kept} == kept
+    assert commit == "c36a048" or len(read_csv(folder / "changes.csv")) == 1
     assert json.loads((folder / "records/class.json").read_bytes())["format"] == facts["format"]
     download = tmp_path / name.replace("graded", "download")
     for out in (folder, tmp_path / "new"):
@@ -64,15 +81,15 @@ def test_its_notebooks_are_held_in_a_later_class(second, old):
 
 def test_the_second_releases_sheets_merge_and_it_exports(second):
     """The totals are those that c36a048 exported."""
-    work = Workspace(second / "graded")
+    work = Folder(second / "graded")
     merge_sheets(work, [second / "half_filled"])
-    assert [row["total"] for row in grades(work.folder).values()] == ["", "180", "", "", ""]
-    merge_sheets(work, [work.folder / "sheets"])
+    assert [row["total"] for row in grades(work.path).values()] == ["", "180", "", "", ""]
+    merge_sheets(work, [work.path / "sheets"])
     assert len(write_sheets(work, second / "again")) == 10
     command(
         "biasgrade.cli",
         "export",
-        work.folder,
+        work.path,
         "--to",
         "canvas",
         "--roster",
@@ -83,12 +100,12 @@ def test_the_second_releases_sheets_merge_and_it_exports(second):
         "zero",
     )
     assert [row[-1] for row in read_csv(second / "up.csv")[1:]] == ["180", "197.5", "154", "100", "154"]
-    assert "Nearly right." in (work.folder / "feedback/simulatedbo_2.html").read_text(encoding="utf-8")
+    assert "Nearly right." in (work.path / "feedback/simulatedbo_2.html").read_text(encoding="utf-8")
     assert "GenerateFeedback" in (work.course / "nbgrader_config.py").read_text(encoding="utf-8")
 
 
 def test_its_sheets_merge_and_it_exports(old):
-    work = Workspace(old / "graded1")
+    work = Folder(old / "graded1")
     merge_sheets(work, [old / "unmerged"])
     assert len(write_sheets(work, old / "again")) == 6
     write_files(old, {"roster.csv": "Student,ID,Lab 1 (1)\nA,1,\nB,2,\nC,3,\n"})
@@ -98,14 +115,14 @@ def test_its_sheets_merge_and_it_exports(old):
 
 @pytest.mark.parametrize(("notes", "stands"), [("", "4"), ("marked already: 4", "6.5")])
 def test_its_sheet_undoes_only_a_mark_that_it_showed(old, notes, stands):
-    work, sheet = Workspace(old / "graded1"), old / "graded1/sheets/mitigation.xlsx"
-    with work.gradebook() as book:
+    work, sheet = Folder(old / "graded1"), old / "graded1/sheets/mitigation.xlsx"
+    with gradebook_of(work) as book:
         book.find_grade("mitigation", LAB1.name, LAB1.name, "simulatedann_1").manual_score = 4
         book.db.commit()
     table = spreadsheet.read_table(sheet, list(WIDTHS)).assign(notes=notes)
     spreadsheet.write_table(sheet, ["Marks"], WIDTHS, table.to_numpy().tolist())
     merge_sheets(work, [sheet])
-    assert grades(work.folder)["simulatedann_1"]["mitigation"] == stands
+    assert grades(work.path)["simulatedann_1"]["mitigation"] == stands
 
 
 def test_a_folder_whose_source_holds_a_lab_that_was_refused(old):
@@ -113,7 +130,7 @@ def test_a_folder_whose_source_holds_a_lab_that_was_refused(old):
     source = old / "graded1/course/source" / LAB1.name / f"{LAB1.name}.ipynb"
     edit(source, '"mitigation', '"repair')
     edit(source, '"points": 15', '"points": 8')
-    publish(Workspace(old / "graded1"))
+    publish(Folder(old / "graded1"))
     assert published(old / "graded1") == before
 
 

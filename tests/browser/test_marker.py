@@ -7,7 +7,9 @@ import pytest
 from nbformat.v4 import new_output
 from PIL import Image
 from playwright.sync_api import expect
-from support import SEALED, SMALL, HandIn, command, grade, grades, read_csv, small_scheme, write_files
+from support import SEALED, SMALL, HandIn, command, grade, grades, read_csv, small_scheme, text_of, write_files
+
+from biasgrade.scoring.sanitise import safe_markdown
 
 RAN = "window.ran = true"
 SCRIPTS = f"My answer. <script>{RAN}</script> <img src=x onerror='{RAN}'> <svg onload='{RAN}'></svg>"
@@ -41,6 +43,7 @@ def graded(browser, tmp_path_factory):
         hand_in.set(name, "")
     hand_in.set("type2_error-code", f"def type2_error(tags, counts=None):\n    raise ValueError({SCRIPTS!r})")
     shown = {"text/html": SCRIPTS, "text/markdown": SCRIPTS, "application/javascript": RAN}
+    shown["image/svg+xml"] = f'<svg xmlns="http://www.w3.org/2000/svg" width="33" height="9" onload="{RAN}"/>'
     hand_in.cell("setup").outputs = [new_output("display_data", {kind: value}) for kind, value in shown.items()]
     root = tmp_path_factory.mktemp("marker")
     grade(write_files(root / "in", {"ann_7_901_lab.ipynb": hand_in}), root / "graded")
@@ -68,6 +71,13 @@ def test_no_script_runs_in_the_feedback(browser, graded, policy):
         assert not a_script_ran(page)
 
 
+def test_formulas_are_set_as_in_jupyter(page):
+    page.set_content(safe_markdown(r"$$\begin{aligned} a &= b \quad c \\ d &\not= e \end{aligned}$$"))
+    a, b, c, d, _ = page.locator("mi").evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")
+    assert "&" not in page.inner_text("body") and "≠" in page.inner_text("body")
+    assert a["bottom"] <= d["top"] and c["left"] - b["right"] > 12
+
+
 def test_the_feedback_shows_each_picture_and_typesets_maths(page, graded):
     page.goto((graded / "feedback/ann_7.html").as_uri())
     assert shows_pictures_and_maths(page.locator(".answer").first)
@@ -80,11 +90,13 @@ def homework(browser, tmp_path_factory):
     files = {"ann/1.ipynb": with_pictures(HandIn().set(QUESTION, f"{COPIED} {SCRIPTS}")), "ann/2.ipynb": second}
     files["bo/1.ipynb"] = HandIn().set(QUESTION, COPIED)
     root = tmp_path_factory.mktemp("homework")
-    return grade(write_files(root / "in", files), root / "graded", labs=[]).folder
+    return grade(write_files(root / "in", files), root / "graded", labs=[]).path
 
 
-def test_the_feedback_can_be_read_on_a_phone(browser, homework):
+def test_the_report_and_the_feedback_can_be_read_on_a_phone(browser, homework):
     with browser.new_page(viewport={"width": 390, "height": 800}) as page:
+        page.goto((homework / "report.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
         page.goto((homework / "feedback/ann.html").as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         widths = page.locator(".advice, .answer").evaluate_all("all => all.map(one => one.offsetWidth)")
@@ -115,8 +127,18 @@ def test_a_mark_given_in_formgrader_reaches_the_export(page, serve, graded, tmp_
         expect(page.locator(f"input#{QUESTION}")).to_be_in_viewport()
         # formgrader fills in these placeholders once it is listening to the fields.
         comment = page.locator(f"#{QUESTION}-comment[placeholder]")
-        mark = page.locator(f"input#{QUESTION}.needs_manual_grade")
-        for field, value in [(mark, "4.5"), (comment, "Quote the interval too.")]:
+        mark = page.locator(f"input#{QUESTION}")
+        expect(comment).to_be_visible()
+        expect(page.locator(f"input#{QUESTION}.needs_manual_grade")).to_be_visible()
+        lines = [0, *(line.points for line in small_scheme().questions[QUESTION].lines[1:])]
+        with page.expect_response(lambda response: "/api/grade/" in response.url):
+            for field, points in zip(page.locator(f"[data-question={QUESTION}] input").all(), lines, strict=True):
+                field.fill(f"{points:g}")
+                page.keyboard.press("Tab")
+        expect(mark).to_have_value(f"{sum(lines):g}")
+        expect(page.locator(f"input#{QUESTION}.needs_manual_grade")).to_have_count(0)
+        assert page.locator("img[src^='data:image/svg']").evaluate("one => one.naturalWidth") == 33
+        for field, value in [(mark, "4.5"), (comment, f"{comment.input_value()}Quote the interval too.")]:
             field.fill(value)
             with page.expect_response(lambda response: response.request.method == "PUT") as saved:
                 page.keyboard.press("Tab")
@@ -128,7 +150,8 @@ def test_a_mark_given_in_formgrader_reaches_the_export(page, serve, graded, tmp_
         assert server.stop() == 0
 
     assert "flagged in formgrader" in grades(graded)["ann_7"]["flags"]
-    assert "Quote the interval too." in (graded / "feedback/ann_7.html").read_text(encoding="utf-8")
+    feedback = text_of(graded / "feedback/ann_7.html")
+    assert "Quote the interval too." in feedback and small_scheme().questions[QUESTION].lines[0].if_missed in feedback
     write_files(tmp_path, {"roster.csv": "Student,ID,Section,Lab 1 (3)\nAnn,7,A,\n"})
     upload = tmp_path / "upload.csv"
     command("biasgrade.cli", "export", graded, "--to", "canvas", "--roster", tmp_path / "roster.csv", "--out", upload)

@@ -12,7 +12,7 @@ from traitlets import Float
 
 from biasgrade.commands.which_release import release_of_folder
 from biasgrade.folder.flags import Flag
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
 from biasgrade.marking.results import results
 from biasgrade.receiving.notebook import normalise
 from biasgrade.reporting.feedback import write_feedback
@@ -28,11 +28,12 @@ class GradeAnswers(NbGraderPreprocessor):
     time_limit = Float(limits.STEP_SECONDS, help="Seconds for one statement, or one exercise's tests").tag(config=True)
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        lab = _lab_of(resources)
-        scorer = scorer_for(release_of_folder(lab.folder), [lab.folder], self.time_limit)
+        folder, place = _folder_of(resources), resources["nbgrader"]
+        (scheme,) = [one for one in folder.schemes if one.name == place["assignment"]]
+        scorer = scorer_for(release_of_folder(folder.path), [folder.path], self.time_limit)
         scorer.confine()
-        has_report = any((lab.folder / "reports" / resources["nbgrader"]["student"]).glob(f"{lab.prefix}*"))
-        assessment = assess(json.dumps(normalise(nb)), lab.scheme, scorer, has_report)
+        has_report = any((folder.path / "reports" / place["student"]).glob(f"{folder.prefix(scheme)}*"))
+        assessment = assess(json.dumps(normalise(nb)), scheme, scorer, has_report)
         if isinstance(assessment, Flag):
             raise LabError(f"This hand-in gets no score: {assessment}")
         return assessment.for_marker, resources
@@ -42,10 +43,11 @@ class OwnFeedback(NbGraderPreprocessor):
     """Puts the kit's page in place of the marker's notebook, which holds the rubrics and the model answers."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        lab = _lab_of(resources)
-        (standing,) = [one for one in results(lab) if one.record.course_id == resources["nbgrader"]["student"]]
-        write_feedback(lab, standing)
-        page = BeautifulSoup(lab.feedback(standing.record).read_text(encoding="utf-8"), "html.parser")
+        folder, place = _folder_of(resources), resources["nbgrader"]
+        (grade,) = [one for one in results(folder) if one.record.course_id == place["student"]]
+        write_feedback(folder, grade)
+        place.update(score=grade.total or 0, max_score=folder.points, late_penalty=0)
+        page = BeautifulSoup(folder.feedback(grade.record).read_text(encoding="utf-8"), "html.parser")
         assert page.body
         # As one line, in which markdown finds nothing to read again.
         body = page.body.decode_contents().replace("\n", "&#10;")
@@ -54,8 +56,5 @@ class OwnFeedback(NbGraderPreprocessor):
         return nb, resources
 
 
-def _lab_of(resources: Any) -> Workspace:
-    place = resources["nbgrader"]
-    folder = Path(place["db_url"].removeprefix("sqlite:///")).parent.parent
-    (lab,) = [one for one in Workspace(folder).each_lab() if one.scheme.name == place["assignment"]]
-    return lab
+def _folder_of(resources: Any) -> Folder:
+    return Folder(Path(resources["nbgrader"]["db_url"].removeprefix("sqlite:///")).parent.parent)

@@ -2,13 +2,15 @@
 
 import argparse
 from collections.abc import Callable
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from biasgrade.running import limits
+from biaslab.files.numbers import parse_number
 
 if TYPE_CHECKING:
-    from biasgrade.folder.workspace import Workspace
+    from biasgrade.folder.graded import Folder
 
 AddCommand = Callable[[str, Callable[[argparse.Namespace], None], str], argparse.ArgumentParser]
 LMS = ["canvas", "moodle", "blackboard", "brightspace"]
@@ -37,7 +39,7 @@ def add_commands(add: AddCommand) -> None:
     mark = add("mark", _mark, "open formgrader, to mark the written answers")
     sheets = add("sheets", _sheets, "write one marking sheet for each question")
     merge = add("merge", _merge, "take in the marks from filled-in sheets")
-    refresh = add("refresh", _refresh, "write grades.csv, the feedback and the report again from the gradebook")
+    refresh = add("refresh", _refresh, "write grades.csv, the feedback and the report again")
     export = add("export", _export, "write the grades for your LMS to import, and zip the feedback")
     for command in (mark, sheets, merge, refresh, export):
         command.add_argument("folder", type=Path, metavar="DIR", help="the --out folder of `grade`")
@@ -67,16 +69,15 @@ def add_commands(add: AddCommand) -> None:
 
 
 def _percent(text: str) -> float:
-    try:
-        return float(text.removesuffix("%").replace(",", "."))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"give a number such as 10, and not {text!r}") from None
+    if isnan(percent := parse_number(text.removesuffix("%"), thousands=False)):
+        raise argparse.ArgumentTypeError(f"give a number such as 10, and not {text!r}")
+    return percent
 
 
-def _workspace(args: argparse.Namespace) -> "Workspace":
-    from biasgrade.folder.workspace import Workspace
+def _folder(args: argparse.Namespace) -> "Folder":
+    from biasgrade.folder.graded import Folder
 
-    return Workspace(args.folder)
+    return Folder(args.folder)
 
 
 def _grade(args: argparse.Namespace) -> None:
@@ -88,45 +89,47 @@ def _grade(args: argparse.Namespace) -> None:
 
 
 def _mark(args: argparse.Namespace) -> None:
-    from biasgrade.reporting.publish import publish, summary
+    from biasgrade.reporting.publish import publish
+    from biasgrade.reporting.report import summary
     from biaslab.terminal import open_jupyterlab
 
-    workspace = _workspace(args)
+    folder = _folder(args)
     # formgrader writes only markers' own marks, which no other command undoes, so it need not keep the lock.
-    publish(workspace)  # names any damage now, and not after hours of marking
+    publish(folder)  # names any damage now, and not after hours of marking
     print("In formgrader, click through the lab's name to the submissions. Ctrl-C here ends it.", flush=True)
     # No deeper page will do: formgrader's login cookie holds only below the folder of the first page that is opened.
-    open_jupyterlab(workspace.course, "/formgrader/gradebook")
-    print(summary(publish(workspace)))
+    open_jupyterlab(folder.course, "/formgrader/gradebook")
+    print(summary(publish(folder)))
 
 
 def _sheets(args: argparse.Namespace) -> None:
     from biasgrade.commands.sheets import write_sheets
 
     markers = [name.strip() for name in args.markers.split(",") if name.strip()]
-    print("Wrote:", *write_sheets(_workspace(args), args.out or args.folder / "sheets", markers), sep="\n  ")
+    print("Wrote:", *write_sheets(_folder(args), args.out or args.folder / "sheets", markers), sep="\n  ")
 
 
 def _merge(args: argparse.Namespace) -> None:
     from biasgrade.commands.sheets import merge_sheets
 
-    print(*merge_sheets(_workspace(args), args.sheets or [args.folder / "sheets"], args.replace), sep="\n")
+    print(*merge_sheets(_folder(args), args.sheets or [args.folder / "sheets"], args.replace), sep="\n")
 
 
 def _refresh(args: argparse.Namespace) -> None:
     from biasgrade.marking.adjustments import set_late_penalty
-    from biasgrade.reporting.publish import publish, summary
+    from biasgrade.reporting.publish import publish
+    from biasgrade.reporting.report import summary
 
-    workspace = _workspace(args)
-    with workspace.writing():
-        set_late_penalty(workspace, args.late_penalty)
-        print(summary(publish(workspace)))
+    folder = _folder(args)
+    with folder.writing():
+        set_late_penalty(folder, args.late_penalty)
+        print(summary(publish(folder)))
 
 
 def _export(args: argparse.Namespace) -> None:
     from biasgrade.commands.export import export
 
-    print(*export(_workspace(args), args.to, args.roster, args.out, args.column, args.missing), sep="\n")
+    print(*export(_folder(args), args.to, args.roster, args.out, args.column, args.missing), sep="\n")
 
 
 def _demo(args: argparse.Namespace) -> None:

@@ -10,7 +10,7 @@ from biasgrade.commands.grade import grade
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.commands.simulated import own_work
 from biasgrade.folder.files import write_zip
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
 from biasgrade.lab.master import Lab, find_labs
 from biasgrade.lab.notebooks import as_text
 from biasgrade.lab.scheme import public_scheme
@@ -39,7 +39,7 @@ mistake_105,,,2,Found a typing error in the handout
 
 def demo(out: Path) -> list[str]:
     labs = find_labs(["1", "2"])
-    Workspace.create(out, [public_scheme(lab) for lab in labs], simulated=True)
+    Folder.create(out, [public_scheme(lab) for lab in labs], simulated=True)
     download, roster = out / "simulated_download.zip", out / "simulated_roster.csv"
     write_zip(download, sample_class(*labs))
     rows = "".join(f"{name},{number},,{name},Simulated,\n" for name, number in STUDENTS.items())
@@ -48,12 +48,12 @@ def demo(out: Path) -> list[str]:
     write_whole(out / "groups.csv", GROUPS)
     write_whole(out / "adjustments.csv", ADJUSTMENTS)
 
-    workspace = grade([lab.name for lab in labs], download, out, simulated=True, late_penalty=10)
+    folder = grade([lab.name for lab in labs], download, out, simulated=True, late_penalty=10)
     if not (out / "sheets").exists():
-        for sheet in write_sheets(workspace, out / "sheets", ["marker A", "marker B"]):
-            _play_the_marker(sheet, workspace)
-    told = merge_sheets(workspace, [out / "sheets"])
-    told += export(workspace, "canvas", roster, out / "simulated_upload.csv", missing="zero")
+        for sheet in write_sheets(folder, out / "sheets", ["marker A", "marker B"]):
+            _play_the_marker(sheet, folder)
+    told = merge_sheets(folder, [out / "sheets"])
+    told += export(folder, "canvas", roster, out / "simulated_upload.csv", missing="zero")
     return [*told, f"The class and its marks are simulated. Open {out / 'report.html'}."]
 
 
@@ -76,9 +76,9 @@ def sample_class(first: Lab, second: Lab) -> dict[str, str]:
     return files
 
 
-def _play_the_marker(sheet: Path, workspace: Workspace) -> None:
+def _play_the_marker(sheet: Path, folder: Folder) -> None:
     """Every line gets its points, but for the first line of the thin answer."""
-    questions = {lab.prefix + name: one for lab in workspace.each_lab() for name, one in lab.scheme.questions.items()}
+    questions = {folder.prefix(lab) + name: one for lab in folder.schemes for name, one in lab.questions.items()}
     points = {line_column(at): f"{line.points:g}" for at, line in enumerate(questions[sheet.stem].lines)}
     columns = ["student", "answer", "mark", "comment", "question", "ticket", "marker"]
     table = spreadsheet.read_table(sheet, columns).assign(**points)

@@ -6,19 +6,19 @@ from importlib.metadata import version
 from pathlib import Path
 
 from biasgrade.commands.which_release import release_of_download, release_of_folder
-from biasgrade.folder.flags import UNCONFINED, Status, counted
+from biasgrade.folder.flags import UNCONFINED, counted
+from biasgrade.folder.graded import Folder
 from biasgrade.folder.stored import assignment_held, read_records
-from biasgrade.folder.workspace import Workspace
 from biasgrade.lab.master import find_labs
 from biasgrade.lab.release import FOLDER, Release, public_release
 from biasgrade.marking.adjustments import set_late_penalty
-from biasgrade.marking.changes import log_changes
-from biasgrade.marking.grade_class import grade_class, grader_version, to_be_graded
+from biasgrade.marking.formgrader import take_edits
+from biasgrade.marking.grade_class import grade_class, to_be_graded
 from biasgrade.marking.results import results
 from biasgrade.receiving.intake import describe, open_download
 from biasgrade.receiving.take_in import take_in
-from biasgrade.reporting.grades import write_grades
-from biasgrade.reporting.publish import publish, summary
+from biasgrade.reporting.grades_csv import write_grades
+from biasgrade.reporting.publish import publish_if_changed
 from biasgrade.running import limits
 from biasgrade.scoring.scorer import Scorer, scorer_for
 from biaslab.errors import LabError
@@ -40,7 +40,7 @@ def grade(
     lms: str | None = None,
     late_penalty: float | None = None,
     simulated: bool = False,
-) -> Workspace:
+) -> Folder:
     """Grade whatever is new or changed, or everything with `force`. Students from earlier runs keep their rows.
 
     With no `labs`, they are the folder's, or else the release's. A `simulated` class holds only the kit's own code.
@@ -57,7 +57,7 @@ def grade(
                 f"{out} holds the grades of {' and '.join(held[1])}. Give each assignment its own --out folder."
             )
 
-    known = {record.student for record in read_records(out / "records")}
+    known = {record.student for record in read_records(out, min(held[1]), held[1])} if held else set()
     with open_download(submissions, lms, known, len(labs) or MOST_LABS) as download:
         print(describe(download))
         chosen = chosen or release_of_download(download, labs, release)
@@ -68,15 +68,14 @@ def grade(
         scorer = scorer_for(chosen, [out, submissions, FOLDER], time_limit)
         _confine(scorer, unconfined, simulated)
 
-        workspace = Workspace.create(out, schemes, simulated)
-        with workspace.writing():
-            if workspace.has_every_record():  # if not, this run is the way back
-                log_changes(workspace, results(workspace, adjusted=False), adjusted=False)
-            _take_release(workspace, chosen)
-            set_late_penalty(workspace, late_penalty)
-            take_in(workspace, download)
-            _grade_what_is_due(workspace, scorer, jobs, force)
-    return workspace
+        folder = Folder.create(out, schemes, simulated)
+        with folder.writing():
+            take_edits(folder)  # they are for the hand-ins that this run may replace
+            _take_release(folder, chosen)
+            set_late_penalty(folder, late_penalty)
+            take_in(folder, download, force)
+            _grade_what_is_due(folder, scorer, jobs, force)
+    return folder
 
 
 def _about(release: Release) -> list[str]:
@@ -99,34 +98,32 @@ def _confine(scorer: Scorer, unconfined: bool, simulated: bool) -> None:
         print(f"Students' code is confined by {scorer.method}.", flush=True)
 
 
-def _take_release(workspace: Workspace, release: Release) -> None:
+def _take_release(folder: Folder, release: Release) -> None:
     """Its copy, its schemes, and each of its settings that is new: --late-penalty and --missing outlast the others."""
-    if release.file and release.file != workspace.release_copy:
-        write_whole(workspace.release_copy, release.file.read_bytes())
-    for lab in workspace.each_lab():
-        old, (new,) = lab.scheme, release.schemes_of([lab.scheme.name])
-        lab.take_scheme(new)
+    if release.file and release.file != folder.release_copy:
+        write_whole(folder.release_copy, release.file.read_bytes())
+    for old in folder.schemes:
+        (new,) = release.schemes_of([old.name])
+        folder.take_scheme(old, new)
         if old.parts != new.parts or not old.scores_like(new):
             print(
                 f"{new.name} has other points or cases now. This folder takes them, and any score that moves is named."
             )
-    before, now = workspace.facts.get("settings", {}), release.facts["settings"]
-    workspace.remember(settings=now, **{key: value for key, value in now.items() if value != before.get(key)})
+    before, now = folder.facts.get("settings", {}), release.facts["settings"]
+    folder.remember(settings=now, **{key: value for key, value in now.items() if value != before.get(key)})
 
 
-def _grade_what_is_due(workspace: Workspace, scorer: Scorer, jobs: int | None, force: bool) -> None:
-    versions = {lab: grader_version(lab.scheme, scorer) for lab in workspace.each_lab()}
-    due = {lab: to_be_graded(lab, own, force) for lab, own in versions.items()}
-    if any(due.values()):
-        scored = {(lab, record.id) for lab in due for record in lab.records() if record.status is Status.GRADED}
-        kept = scored - {(lab, record.id) for lab in due for record in due[lab]}
-        is_safe = bool(scorer.method) or workspace.facts["simulated"]
-        workspace.remember(confined=is_safe and (not kept or workspace.facts.get("confined", True)))
-        write_grades(workspace, results(workspace))
-    print(f"{counted(sum(map(len, due.values())), 'notebook')} to grade.", flush=True)
+def _grade_what_is_due(folder: Folder, scorer: Scorer, jobs: int | None, force: bool) -> None:
+    due = [to_be_graded(folder, scheme, scorer, force) for scheme in folder.schemes]
+    if any(due):
+        kept = [one for scheme in folder.schemes for one in folder.records(scheme) if one.graded_with]
+        is_safe = bool(scorer.method) or folder.facts["simulated"]
+        folder.remember(confined=is_safe and (not kept or folder.facts.get("confined", True)))
+        write_grades(folder, results(folder))
+    print(f"{counted(sum(map(len, due)), 'notebook')} to grade.", flush=True)
     try:
-        for lab in due:
-            grade_class(lab, due[lab], scorer, versions[lab], jobs)
+        for scheme, records in zip(folder.schemes, due, strict=True):
+            grade_class(folder, scheme, records, scorer, jobs)
     finally:
-        standings = publish(workspace)
-    print(summary(standings))
+        summary = publish_if_changed(folder)
+    print(summary)

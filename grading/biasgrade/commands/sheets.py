@@ -8,39 +8,34 @@ from itertools import cycle
 from pathlib import Path
 
 from biasgrade.folder.files import safe_id
-from biasgrade.folder.workspace import Workspace
-from biasgrade.marking.blank_sheets import WIDTHS, Sheet, blank_sheets, report_copies
-from biasgrade.marking.changes import log_changes
+from biasgrade.folder.graded import Folder
+from biasgrade.marking.blank_sheets import Sheet, blank_sheets, report_copies
 from biasgrade.marking.filled_sheets import read_entries
 from biasgrade.marking.merging import take_marks
 from biasgrade.marking.results import hand_ins, results
-from biasgrade.reporting.publish import publish, summary
+from biasgrade.reporting.publish import publish
+from biasgrade.reporting.report import summary
 from biaslab.errors import LabError
 from biaslab.files import spreadsheet
 from biaslab.files.whole import write_whole
 
-__all__ = ["WIDTHS", "merge_sheets", "write_sheets"]
 
-
-def write_sheets(workspace: Workspace, folder: Path, markers: Sequence[str] = ()) -> list[Path]:
+def write_sheets(folder: Folder, out: Path, markers: Sequence[str] = ()) -> list[Path]:
     """A workbook for each question, and one for the hand-ins that have to be marked whole. All, or none."""
     if len({marker.casefold() for marker in markers}) < len(markers):
         raise LabError("--markers has one name twice. Give each marker a name of their own.")
-    with workspace.writing():
-        standings, authors = results(workspace, adjusted=False), defaultdict(list)
-        for standing in standings:
-            for lab in standing.labs:
-                authors[lab.record.id].append(standing.record)
+    with folder.writing():
+        grades, authors = results(folder, adjusted=False), defaultdict(list)
+        for grade in grades:
+            for lab in grade.labs:
+                authors[lab.record.id].append(grade.record)
         blank, reports, made = dict[str, Sheet](), dict[str, str](), time.time_ns() // 10**6
-        for counted in hand_ins(standings):
+        for counted in hand_ins(grades):
             blank |= blank_sheets(counted, authors, made)
             reports |= {copy: report for one in counted for report, copy in report_copies(one.record).items()}
-        sheets = _shared_out(blank, folder, markers)
+        sheets = _shared_out(blank, out, markers)
         if taken := [
-            file
-            for name in blank
-            for file in [folder / f"{name}.xlsx", *folder.glob(f"*/{name}.xlsx")]
-            if file.exists()
+            file for name in blank for file in [out / f"{name}.xlsx", *out.glob(f"*/{name}.xlsx")] if file.exists()
         ]:
             raise LabError(
                 f"{taken[0]} exists, and may hold marks. Merge it and move it away, or give another --out folder."
@@ -50,8 +45,8 @@ def write_sheets(workspace: Workspace, folder: Path, markers: Sequence[str] = ()
                 rows = [[row.get(column, "") for column in sheet.widths] for row in sheet.rows]
                 spreadsheet.write_table(file, sheet.title, sheet.widths, rows, sheet.hints)
             for copy, report in reports.items():
-                if (workspace.folder / report).is_file():
-                    write_whole(folder / copy, (workspace.folder / report).read_bytes())
+                if (folder.path / report).is_file():
+                    write_whole(out / copy, (folder.path / report).read_bytes())
         except BaseException:
             for file in sheets:
                 file.unlink(missing_ok=True)  # or they would stand in the way of the next try
@@ -59,12 +54,12 @@ def write_sheets(workspace: Workspace, folder: Path, markers: Sequence[str] = ()
     return list(sheets)
 
 
-def merge_sheets(workspace: Workspace, paths: list[Path], replace: bool = False) -> list[str]:
-    """Put the sheets' marks into the gradebook: all or, if any is at fault, none. Return what to tell the user."""
-    with workspace.writing():
-        entries = read_entries(workspace, paths)
-        log_changes(workspace, results(workspace))  # so that formgrader's are not taken for the sheets'
-        return [*take_marks(workspace, entries, replace), summary(publish(workspace))]
+def merge_sheets(folder: Folder, paths: list[Path], replace: bool = False) -> list[str]:
+    """Put the sheets' marks into the table: all or, if any is at fault, none. Return what to tell the user."""
+    with folder.writing():
+        entries = read_entries(folder, paths)
+        results(folder)  # so that formgrader's marks stand before the sheets' are weighed against them
+        return [*take_marks(folder, entries, replace), summary(publish(folder))]
 
 
 def _shared_out(blank: dict[str, Sheet], folder: Path, markers: Sequence[str]) -> dict[Path, Sheet]:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from biasgrade.folder.graded import RELEASE_COPY
 from biasgrade.folder.stored import assignment_held
-from biasgrade.folder.workspace import RELEASE_COPY
 from biasgrade.lab.master import find_labs
 from biasgrade.lab.release import FOLDER, SUFFIX, Release, open_release, own_releases, public_release
 from biasgrade.receiving.intake import Submission

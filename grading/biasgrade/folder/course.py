@@ -14,9 +14,7 @@ from biaslab.files.whole import write_whole
 AUTOGRADE = ["biasgrade.classroom.plugin.GradeAnswers", "nbgrader.preprocessors.SaveAutoGrades"]
 PLUG_INS: dict[str, dict[str, Any]] = {
     "Autograde": {"sanitize_preprocessors": [], "autograde_preprocessors": AUTOGRADE},
-    "GenerateFeedback": {
-        "preprocessors": ["nbgrader.preprocessors.GetGrades", "biasgrade.classroom.plugin.OwnFeedback"]
-    },
+    "GenerateFeedback": {"preprocessors": ["biasgrade.classroom.plugin.OwnFeedback"]},
 }
 THIS_COURSE = """
 # This folder, even if your own nbgrader_config.py names another course.

@@ -13,7 +13,6 @@ class Status(StrEnum):
     GRADED = "graded"
     WAITING = "waiting to be graded"
     REGRADING = "waiting to be graded by the corrected scheme"
-    OUT_OF_STEP = "the gradebook lacks its scores, or has others: run `grade` again"
     FAILED = "grading failed"
     BY_HAND = "report to mark by hand"
     OTHER_RELEASE = "not this assignment"
@@ -28,7 +27,7 @@ class Status(StrEnum):
     @property
     def pending(self) -> bool:
         """`grade` has yet to give its score."""
-        return self in (Status.WAITING, Status.REGRADING, Status.OUT_OF_STEP)
+        return self in (Status.WAITING, Status.REGRADING)
 
     @property
     def marked_whole(self) -> bool:
@@ -121,6 +120,8 @@ class Kind(Enum):
     # Between students
     ALIKE = "alike to {other} in: {where}"
     SHARED_STUDENT = "has the same STUDENT as {others}, who is no partner, so the sealed case waits for you: {parts}"
+    NOT_THEIR_STUDENT = "its STUDENT is {student}, which is not the name or id that it was handed in under"
+    CHANGED_AFTER_TRUTH = "the finding changed after feedback had told its truth, so it waits for you: {parts}"
     PARTNERS_DIFFER = "the partners' hand-ins differ; {student}'s counts, as the newest that can be graded"
     PARTNERS_MARKS = "the marks given to {student}'s hand-in do not count, since a partner's does"
     NO_OWN_HAND_IN = "named in groups.csv, with no hand-in under this name"
@@ -134,6 +135,7 @@ class Kind(Enum):
     CHANGED_AFTER_MARKING = "changed after it was marked: {parts}"
     OUT_OF_RANGE = "the mark for {parts} is outside 0 to {points:g}, so there is no total"
     EXTRA_CREDIT = "formgrader's extra-credit box adds {points:g} to {parts}"
+    ABOVE_FULL_POINTS = "the total of {total:g} is above the full {points:g} points"
     FLAGGED = "flagged in formgrader"
     NO_PENALTY_SET = "adjustments.csv has days late, but no --late-penalty was given"
     HAND_MARK_IGNORED = "an earlier mark by hand ({mark:g}) no longer counts"
@@ -142,6 +144,20 @@ class Kind(Enum):
     OTHER_EDITION = "it is edition {edition} of the lab, and this class is graded by edition {expected}"
     MIXED_EDITIONS = "its set-up cell is of edition {edition}, but its exercises are those of edition {other}"
     WORDED = "{words}"
+
+
+# With any of these, `export` asks for a second look at the student's marks.
+DOUBTS = (
+    Kind.CHANGED_AFTER_MARKING,
+    Kind.EXTRA_CREDIT,
+    Kind.ABOVE_FULL_POINTS,
+    Kind.FLAGGED,
+    Kind.NO_PENALTY_SET,
+    Kind.PARTNERS_MARKS,
+    Kind.ONLY_THE_STARTER,
+    Kind.EARLIER_HAS_MORE,
+    Kind.STARTER_IGNORED,
+)
 
 
 class Flag:

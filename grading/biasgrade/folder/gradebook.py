@@ -1,40 +1,161 @@
-"""nbgrader's gradebook, which holds every mark. A class is read in a few queries, and not in some for each student."""
+"""nbgrader's gradebook, which is formgrader's screen. A class is read and written in a few statements.
+
+The table `shown` keeps what was last put on the screen, so whatever differs from it is a marker's edit.
+"""
 
 import sqlite3
-import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
-
-from alembic.script import ScriptDirectory
-from nbgrader.api import Assignment, BaseCell, Comment, Grade, Gradebook, SubmittedAssignment, SubmittedNotebook
-from nbgrader.dbutil import ALEMBIC_DIR
-from sqlalchemy import select, text, update
+from typing import NamedTuple
+from uuid import uuid4
 
 from biasgrade.lab.course import COURSE_ID
 from biasgrade.lab.scheme import Scheme
-from biaslab.files.whole import write_whole
 
-# nbgrader 0.9 sets these off under SQLAlchemy 2 for each new submission, which it then saves correctly.
-warnings.filterwarnings("ignore", "Object of type <.* not in session", module="nbgrader")
+ADDITIONS = """
+CREATE TABLE IF NOT EXISTS shown (grade_id PRIMARY KEY, mark, extra_credit, needs_marker, comment, version);
+-- nbgrader has no index on these, and so reads a whole table to find one student's rows.
+CREATE INDEX IF NOT EXISTS grade_by_notebook_id ON grade (notebook_id);
+CREATE INDEX IF NOT EXISTS comment_by_notebook_id ON comment (notebook_id);
+CREATE INDEX IF NOT EXISTS submitted_notebook_by_assignment_id ON submitted_notebook (assignment_id);
+CREATE INDEX IF NOT EXISTS submitted_assignment_by_student_id ON submitted_assignment (student_id);
+CREATE TEMP VIEW submission AS
+    SELECT notebook.name AS lab, student_id AS student, submitted_notebook.id, flagged, submitted_notebook.assignment_id
+    FROM submitted_notebook
+    JOIN notebook ON notebook.id = submitted_notebook.notebook_id
+    JOIN submitted_assignment ON submitted_assignment.id = submitted_notebook.assignment_id;
+"""
+FIELDS = """
+SELECT student, scored.name, grade.id, comment.id, auto_score,
+    manual_score, grade.extra_credit, needs_manual_grade, coalesce(manual_comment, ''),
+    mark, shown.extra_credit, needs_marker, coalesce(shown.comment, ''), version
+FROM submission
+CROSS JOIN grade ON grade.notebook_id = submission.id
+CROSS JOIN base_cell AS scored ON scored.id = grade.cell_id
+CROSS JOIN base_cell AS answered ON answered.name IN (scored.name, scored.name || '-code')
+    AND answered.notebook_id = scored.notebook_id AND answered.type = 'SolutionCell'
+CROSS JOIN comment ON comment.notebook_id = submission.id AND comment.cell_id = answered.id
+LEFT JOIN shown ON shown.grade_id = grade.id
+WHERE lab = ?
+"""
 
-# nbgrader has none on these columns, and so reads a whole table to find one student's rows.
-INDEXES = {
-    "grade": "notebook_id",
-    "comment": "notebook_id",
-    "submitted_notebook": "assignment_id",
-    "submitted_assignment": "student_id",
-}
-Rows = dict[str, dict[str, Any]]  # by the student's id in the gradebook, and then by the name of the part
+
+class Inputs(NamedTuple):
+    """What a marker can change."""
+
+    mark: float | None
+    extra_credit: float | None
+    needs_marker: bool | None
+    comment: str
 
 
-def open_gradebook(file: Path) -> Gradebook:
-    return Gradebook(f"sqlite:///{file}", COURSE_ID)
+class Field(NamedTuple):
+    """One part of one submission."""
+
+    grade_id: str
+    comment_id: str
+    auto_score: float | None
+    now: Inputs
+    shown: Inputs
+    version: str | None  # of the answer that was shown; None if this field never was
+
+    @property
+    def is_edited(self) -> bool:
+        return self.now != self.shown
+
+
+class Screen:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._sql = database.execute
+
+    def fields(self, lab: str) -> dict[str, dict[str, Field]]:
+        """By the student's id in the gradebook, and then by the name of the part."""
+        found: dict[str, dict[str, Field]] = defaultdict(dict)
+        for student, part, grade_id, comment_id, auto_score, *rest, version in self._sql(FIELDS, [lab]):
+            found[student][part] = Field(
+                grade_id, comment_id, auto_score, Inputs(*rest[:4]), Inputs(*rest[4:]), version
+            )
+        return dict(found)
+
+    def flagged(self, lab: str) -> set[str]:
+        return {student for (student,) in self._sql("SELECT student FROM submission WHERE flagged AND lab = ?", [lab])}
+
+    def put(self, field: Field, auto_score: float | None, inputs: Inputs, version: str) -> None:
+        self._sql(
+            "UPDATE grade SET auto_score = ?, manual_score = ?, extra_credit = ?, needs_manual_grade = ? WHERE id = ?",
+            [auto_score, inputs.mark, inputs.extra_credit, inputs.needs_marker, field.grade_id],
+        )
+        self._sql("UPDATE comment SET manual_comment = ? WHERE id = ?", [inputs.comment or None, field.comment_id])
+        self._sql("REPLACE INTO shown VALUES (?, ?, ?, ?, ?, ?)", [field.grade_id, *inputs, version])
+
+    def forget_what_was_shown(self) -> None:
+        self._sql("DELETE FROM shown")
+
+    def name(self, student: str, first: str, last: str) -> None:
+        self._sql("INSERT OR IGNORE INTO student (id) VALUES (?)", [student])
+        self._sql("UPDATE student SET first_name = ?, last_name = ? WHERE id = ?", [first, last, student])
+
+    def add_submission(self, lab: str, student: str) -> None:
+        """As nbgrader's `add_submission` does, in a fiftieth of the time."""
+        notebook, assignment = self._sql("SELECT id, assignment_id FROM notebook WHERE name = ?", [lab]).fetchone()
+        outer, inner = uuid4().hex, uuid4().hex
+        self._sql("INSERT INTO submitted_assignment VALUES (?, ?, ?, NULL, NULL)", [outer, assignment, student])
+        self._sql("INSERT INTO submitted_notebook VALUES (?, ?, ?, 0, 0)", [inner, outer, notebook])
+        cells = "lower(hex(randomblob(16))), ?, id{} FROM base_cell WHERE notebook_id = ? AND type = ?"
+        self._sql(
+            f"INSERT INTO grade (id, notebook_id, cell_id, needs_manual_grade) SELECT {cells.format(', 1')}",
+            [inner, notebook, "GradeCell"],
+        )
+        self._sql(
+            f"INSERT INTO comment (id, notebook_id, cell_id) SELECT {cells.format('')}",
+            [inner, notebook, "SolutionCell"],
+        )
+
+    def remove_submission(self, lab: str, student: str) -> None:
+        query = "SELECT id, assignment_id FROM submission WHERE lab = ? AND student = ?"
+        inner, outer = self._sql(query, [lab, student]).fetchone()
+        self._sql("DELETE FROM grade WHERE notebook_id = ?", [inner])
+        self._sql("DELETE FROM comment WHERE notebook_id = ?", [inner])
+        self._sql("DELETE FROM submitted_notebook WHERE id = ?", [inner])
+        self._sql("DELETE FROM submitted_assignment WHERE id = ?", [outer])
+
+    def set_points(self, scheme: Scheme) -> None:
+        cell = "SELECT base_cell.id FROM base_cell JOIN notebook ON notebook.id = notebook_id"
+        cell += " WHERE notebook.name = ? AND base_cell.name = ?"
+        for name, points in scheme.parts.items():
+            self._sql(f"UPDATE grade_cells SET max_score = ? WHERE id IN ({cell})", [points, scheme.name, name])
+
+
+@contextmanager
+def open_screen(file: Path) -> Iterator[Screen]:
+    """One transaction, during which formgrader waits."""
+    with closing(sqlite3.connect(file)) as database, database:
+        database.executescript(ADDITIONS)
+        database.execute("BEGIN IMMEDIATE")
+        yield Screen(database)
+
+
+def is_whole(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    with closing(sqlite3.connect(file)) as database:
+        try:
+            database.execute("SELECT 1 FROM grade LIMIT 1")
+            return database.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"):
+                raise  # it is busy, or the disk is full
+            return False
 
 
 def create(file: Path, schemes: Sequence[Scheme]) -> None:
+    # These take a second to import, and only a new folder needs them.
+    from alembic.script import ScriptDirectory
+    from nbgrader.api import Gradebook
+    from nbgrader.dbutil import ALEMBIC_DIR
+
     partial = file.with_name(f".{file.name}.part")
     partial.parent.mkdir(parents=True, exist_ok=True)
     partial.unlink(missing_ok=True)
@@ -42,111 +163,12 @@ def create(file: Path, schemes: Sequence[Scheme]) -> None:
     with closing(sqlite3.connect(partial)) as database, database:
         database.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL)")
         database.execute("INSERT INTO alembic_version VALUES (?)", [ScriptDirectory(ALEMBIC_DIR).get_current_head()])
-    with open_gradebook(partial) as book:
+    with Gradebook(f"sqlite:///{partial}", COURSE_ID) as book:
         for scheme in schemes:
             book.add_assignment(scheme.name)
             book.add_notebook(scheme.name, scheme.name)
-            set_parts(book, scheme)
+            for name, points in scheme.parts.items():
+                kind, answer = ("code", f"{name}-code") if name in scheme.autograded else ("markdown", name)
+                book.add_grade_cell(name, scheme.name, scheme.name, max_score=points, cell_type=kind)
+                book.add_solution_cell(answer, scheme.name, scheme.name)
     partial.replace(file)
-
-
-def set_parts(book: Gradebook, scheme: Scheme) -> None:
-    for name, points in scheme.parts.items():
-        is_code = name in scheme.autograded
-        kind = "code" if is_code else "markdown"
-        book.update_or_create_grade_cell(name, scheme.name, scheme.name, max_score=points, cell_type=kind)
-        book.update_or_create_solution_cell(f"{name}-code" if is_code else name, scheme.name, scheme.name)
-    for table, column in INDEXES.items():
-        book.db.execute(text(f"CREATE INDEX IF NOT EXISTS {table}_by_{column} ON {table} ({column})"))
-    book.db.commit()
-
-
-def grades(book: Gradebook, scheme: Scheme, student: str | None = None) -> Rows:
-    columns = Grade.auto_score, Grade.manual_score, Grade.extra_credit, Grade.needs_manual_grade
-    return _rows(book, scheme, student, Grade, *columns)
-
-
-def comments(book: Gradebook, scheme: Scheme, student: str | None = None) -> Rows:
-    return _rows(book, scheme, student, Comment, Comment.manual_comment)
-
-
-def flagged(book: Gradebook, scheme: Scheme) -> set[str]:
-    """The students whose submission a marker has flagged in formgrader."""
-    query = (
-        select(SubmittedAssignment.student_id)
-        .join(SubmittedNotebook, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
-        .where(SubmittedNotebook.flagged, SubmittedAssignment.assignment_id == _assignment_id(book, scheme))
-    )
-    return set(book.db.scalars(query))
-
-
-def save_auto_scores(book: Gradebook, scheme: Scheme, student: str, scores: Mapping[str, float | None]) -> None:
-    """As nbgrader's SaveAutoGrades would, in one transaction. A question has a score only if it is blank."""
-    if not grades(book, scheme, student):
-        book.update_or_create_student(student)
-        book.update_or_create_submission(scheme.name, student)
-    for name, grade in grades(book, scheme, student)[student].items():
-        needs_marker = scores.get(name) is None if grade.manual_score is None else grade.needs_manual_grade
-        _change(book, Grade, grade, auto_score=scores.get(name), needs_manual_grade=needs_marker)
-    for name, comment in comments(book, scheme, student)[student].items():
-        is_blank = name in scheme.questions and scores.get(name) == 0
-        _change(book, Comment, comment, auto_comment="No response." if is_blank else None)
-    book.db.commit()
-
-
-def set_mark(book: Gradebook, grade: Any, mark: float | None) -> None:
-    _change(book, Grade, grade, manual_score=mark, needs_manual_grade=False)
-
-
-def ask_to_look_again(book: Gradebook, grade: Any) -> None:
-    """formgrader then shows a Resolve button beside the mark."""
-    _change(book, Grade, grade, needs_manual_grade=True)
-
-
-def set_comment(book: Gradebook, comment: Any, words: str | None) -> None:
-    _change(book, Comment, comment, manual_comment=words)
-
-
-def revision(file: Path) -> int | None:
-    """How many commands have ended on this gradebook, or None if it is not a whole one."""
-    if not file.is_file():
-        return None
-    with closing(sqlite3.connect(file)) as database:
-        try:
-            is_whole = database.execute("PRAGMA quick_check").fetchall() == [("ok",)]
-            database.execute("SELECT 1 FROM grade LIMIT 1")
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorname not in ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"):
-                raise  # it is busy, or the disk is full
-            return None
-        return int(database.execute("PRAGMA user_version").fetchone()[0]) if is_whole else None
-
-
-def back_up(file: Path, copy: Path, new_revision: int) -> None:
-    with closing(sqlite3.connect(file)) as database:
-        database.execute(f"PRAGMA user_version = {new_revision:d}")
-        write_whole(copy, database.serialize())
-
-
-def _rows(book: Gradebook, scheme: Scheme, student: str | None, table: Any, *columns: Any) -> Rows:
-    query = (
-        select(SubmittedAssignment.student_id, BaseCell.name, table.id, *columns)
-        .join_from(table, BaseCell, table.cell_id == BaseCell.id)
-        .join(SubmittedNotebook, table.notebook_id == SubmittedNotebook.id)
-        .join(SubmittedAssignment, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
-        .where(SubmittedAssignment.assignment_id == _assignment_id(book, scheme))
-    )
-    if student is not None:
-        query = query.where(SubmittedAssignment.student_id == student)
-    rows: Rows = defaultdict(dict)
-    for row in book.db.execute(query):
-        rows[row.student_id][row.name.removesuffix("-code")] = row
-    return dict(rows)
-
-
-def _assignment_id(book: Gradebook, scheme: Scheme) -> Any:
-    return book.db.scalar(select(Assignment.id).where(Assignment.name == scheme.name))
-
-
-def _change(book: Gradebook, table: Any, row: Any, **values: Any) -> None:
-    book.db.connection().execute(update(table).where(table.id == row.id).values(**values))

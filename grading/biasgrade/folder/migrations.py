@@ -1,10 +1,16 @@
-"""Read what format 1 stored. It kept sentences where there are now data, and no scheme but nbgrader's source."""
+"""Read what formats 1 and 2 stored. Their records are never rewritten, so that their own kit can still grade late work.
+
+Both kept marks in the gradebook and the records. Format 1 also kept sentences where there are now data, and no scheme.
+"""
 
 import ast
 import csv
+import dataclasses
+import json
 import re
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +18,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from biasgrade.folder.files import digest
-from biasgrade.folder.flags import Flag, Kind, Status
-from biasgrade.folder.record import Record, fingerprint
+from biasgrade.folder.flags import Flag, Kind, Status, number
+from biasgrade.folder.gradebook import Field, Inputs
+from biasgrade.folder.marks import ADJUSTMENT, LATE_PENALTY, WHOLE_LAB, Gives, Marks, Row
+from biasgrade.folder.record import Record, fingerprint, new_scores, read_record
 from biasgrade.lab.master import REPLIES_HAND_IN, Question
 from biasgrade.lab.scheme import Scheme, supplied_code
 
@@ -34,17 +42,91 @@ STATUSES = {
     "empty file": Status.EMPTY,
 }
 REPLY_COLUMNS = ["model", "source", "replies", "screenshots"]
+# For one lab: its scheme, its prefix, its records, and their fields in the gradebook.
+Work = tuple[Scheme, str, list[Record], dict[str, dict[str, Field]]]
 
 
-def record_from_format_1(fields: dict[str, Any]) -> Record:
+def earlier_record(stored: dict[str, Any]) -> Record:
+    fields = _as_format_2(stored["record"]) if stored["format"] == 1 else stored["record"]
+    return read_record({one.name: fields[one.name] for one in dataclasses.fields(Record) if one.name in fields})
+
+
+def blank_answers(record: Record, markers_notebook: Path) -> list[str]:
+    """Only the marker's notebook kept them, as the cells that have a checksum."""
+    if "" not in record.answers.values() or not markers_notebook.exists():
+        return []
+    cells = [cell["metadata"].get("nbgrader", {}) for cell in json.loads(markers_notebook.read_bytes())["cells"]]
+    return [cell["grade_id"] for cell in cells if "checksum" in cell and record.answers.get(cell["grade_id"]) == ""]
+
+
+def take_earlier_marks(folder: Path, marks: Marks, work: list[Work]) -> None:
+    """The first time, as history that changes.csv has already. Later, only what that kit has merged since."""
+    is_first, published, rows = not marks.rows, _published_rows(folder), list[Row]()
+    for scheme, prefix, records, fields in work:
+        students = folder / "records" / ("" if scheme is work[0][0] else scheme.name) / "students"
+        for record in records:
+            rows += new_scores(record, scheme, marks)
+            stored = json.loads((students / f"{record.id}.json").read_bytes())["record"]
+            for row in _marks_of(record, scheme, stored, fields.get(record.course_id, {})):
+                if row.gives == Gives.MARK and row.sheet:
+                    had = marks.part(record.id, scheme.name, row.part).rows
+                    is_new = not any(one.sheet and (one.points, one.made) == (row.points, row.made) for one in had)
+                elif row.gives == Gives.MARK:  # one that grades.csv lacks is left to be taken as formgrader's edit
+                    is_new = is_first and published.get(record.id, {}).get(prefix + row.part) == number(row.points)
+                else:
+                    is_new = is_first
+                if is_new:
+                    rows.append(row)
+    if is_first:
+        rows += _logged_rows(folder, work)
+    marks.add(rows, dated=not is_first)
+
+
+def _marks_of(record: Record, scheme: Scheme, stored: dict[str, Any], fields: dict[str, Field]) -> Iterator[Row]:
+    inputs = {name: field.now for name, field in fields.items()}
+    inputs[WHOLE_LAB] = Inputs(stored["hand_mark"], None, True, stored["hand_comment"])
+    for name, given in inputs.items():
+        is_stale = given.needs_marker and stored["marked_before_change"].get(name, -1) == given.mark
+        version = "earlier" if is_stale else record.versions(scheme).get(name, "")
+        row = Row(Gives.MARK, record.id, scheme.name, name, version=version)
+        sheet = dict(stored.get("sheet_marks", {}).get(name, {}))
+        if given.mark is not None and sheet.pop("mark", None) == given.mark:
+            yield row._replace(points=given.mark, **sheet)
+        elif given.mark is not None:
+            yield row._replace(points=given.mark, sheet=f"{WHOLE_LAB}.xlsx" if name == WHOLE_LAB else "")
+        if given.extra_credit:
+            yield row._replace(gives=Gives.EXTRA_CREDIT, points=given.extra_credit)
+        if given.comment:
+            is_from_a_sheet = digest(f"{name} {given.comment}")[:8] in stored.get("merged", [])
+            yield row._replace(gives=Gives.COMMENT, text=given.comment, sheet=f"{name}.xlsx" if is_from_a_sheet else "")
+
+
+def _logged_rows(folder: Path, work: list[Work]) -> Iterator[Row]:
+    """The groups, held findings and adjustments that format 2 had logged."""
+    logged: dict[str, dict[str, list[str]]] = {}
+    with suppress(FileNotFoundError, ValueError):
+        logged = json.loads((folder / "records" / "logged.json").read_bytes())
+    for student, marks in logged.items():
+        for name in (LATE_PENALTY, ADJUSTMENT):
+            if name in marks and marks[name][0]:
+                yield Row(Gives.ADJUSTMENT, student, part=name, points=float(marks[name][0]))
+        for scheme, prefix, _, _ in work:
+            own = {name: marks[prefix + name] for name in scheme.parts if prefix + name in marks}
+            for whose in {whose for _, _, whose, _ in own.values()} - {"", student}:
+                yield Row(Gives.GROUP, student, scheme.name, text=whose)
+            for name in [name for name, (_, source, _, _) in own.items() if source == "withheld"]:
+                yield Row(Gives.HOLD, student, scheme.name, name, text="a shared STUDENT")
+
+
+def _as_format_2(fields: dict[str, Any]) -> dict[str, Any]:
     status, _, reason = fields["status"].partition(": ")
-    fields["status"] = STATUSES[status]
+    fields["status"] = STATUSES[status].name
     fields["reason"] = _flag(reason) if reason else None
     for key in ("intake_flags", "notes", "flags"):
         fields[key] = [_flag(words) for words in fields[key]]
     fields["facts"] = fields.pop("replies")
     fields["fingerprints"] = {name: fingerprint(name, text) for name, text in fields["answers"].items()}
-    return Record(**fields)
+    return fields
 
 
 def _flag(words: str) -> Flag:
@@ -56,10 +138,10 @@ def _flag(words: str) -> Flag:
 
 def students_of_format_1(folder: Path) -> list[str]:
     """Only grades.csv lists them."""
-    return list(published_rows(folder))
+    return list(_published_rows(folder))
 
 
-def published_rows(folder: Path) -> dict[str, dict[str, str]]:
+def _published_rows(folder: Path) -> dict[str, dict[str, str]]:
     """The rows of grades.csv, by the id of each student's record."""
     pages = ((re.fullmatch(r"feedback/(.+)\.html", row.get("feedback") or ""), row) for row in _grades(folder))
     return {found[1]: row for found, row in pages if found}

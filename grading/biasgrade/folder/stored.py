@@ -10,13 +10,14 @@ from typing import Any
 
 from biasgrade.folder import migrations
 from biasgrade.folder.flags import read_flag
+from biasgrade.folder.marks import Marks
 from biasgrade.folder.record import Record, read_record
 from biasgrade.lab.scheme import Scheme, read_scheme
 from biaslab.errors import LabError, typed
 from biaslab.files.whole import write_whole
 
 FORMAT = 3
-CLASS = "records/class.json"
+CLASS, MARKS = "records/class.json", "records/marks.jsonl"
 SCHEME, STUDENTS = "scheme.json", "students"  # in the folder of each lab's records
 UNREADABLE = (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError, sqlite3.DatabaseError)
 PUT_BACK = "Put back a whole copy of it. If you have none,"
@@ -27,21 +28,34 @@ def records_of(folder: Path, lab: str, labs: Iterable[str]) -> Path:
     return folder / "records" if lab == min(labs) else folder / "records" / lab
 
 
+def notebook_of(folder: Path, stage: str, lab: str, record: Record) -> Path:
+    return folder / "course" / stage / record.course_id / lab / f"{lab}.ipynb"
+
+
 def read_class(folder: Path) -> tuple[dict[str, Any], list[Scheme]]:
     facts = _read_facts(folder)
     if facts["format"] > 1:
         return facts, [_read_scheme(records_of(folder, lab, facts["labs"]) / SCHEME) for lab in facts["labs"]]
-    damaged = [file.stem for file in _record_files(folder / "records") if _read_record(file) is None]
+    damaged = [file.stem for file in _record_files(folder / "records") if not _read_record(file, folder, facts["lab"])]
     facts.setdefault("students", migrations.students_of_format_1(folder) + damaged)
     with _naming_damage(migrations.source_of_format_1(folder, facts["lab"])):
         return facts, [migrations.scheme_of_format_1(folder, facts)]
 
 
-def read_records(lab_folder: Path) -> list[Record]:
+def read_records(folder: Path, lab: str, labs: Iterable[str]) -> list[Record]:
     """The whole ones. A hidden file, or a copy of a record under another name, is clutter that a file service left."""
-    found = {file: _read_record(file) for file in _record_files(lab_folder)}
-    records = [record for file, record in found.items() if record and _composed(file.stem) == _composed(record.id)]
-    return sorted(records, key=lambda record: (record.student.casefold(), record.id))
+    found = {file: _read_record(file, folder, lab) for file in _record_files(records_of(folder, lab, labs))}
+    return [record for file, record in found.items() if record and _composed(file.stem) == _composed(record.id)]
+
+
+def read_marks(folder: Path, least_rows: int) -> Marks:
+    with suppress(*UNREADABLE):
+        if len((marks := Marks(folder / MARKS)).rows) >= least_rows:
+            return marks
+    raise LabError(
+        f"{folder / MARKS} is damaged, or is an older copy, which lacks marks. {PUT_BACK} delete it, and run the same "
+        "command again, which takes the marks from formgrader's gradebook. Then merge any whole_lab sheet again."
+    )
 
 
 def assignment_held(folder: Path) -> tuple[str, list[str]] | None:
@@ -100,19 +114,24 @@ def _record_files(lab_folder: Path) -> list[Path]:
     return list((lab_folder / STUDENTS).glob("[!.]*.json"))
 
 
-def _read_record(file: Path) -> Record | None:
+def _read_record(file: Path, folder: Path, lab: str) -> Record | None:
     with suppress(*UNREADABLE):
         stored = _read_json(file)
-        read = migrations.record_from_format_1 if stored["format"] == 1 else read_record
-        return read(stored["record"])
+        if stored["format"] == FORMAT:
+            return read_record(stored["record"])
+        record = migrations.earlier_record(stored)
+        record.blank = migrations.blank_answers(record, notebook_of(folder, "autograded", lab, record))
+        return record
     return None
 
 
 def _read_json(file: Path) -> dict[str, Any]:
-    raw = file.read_bytes()
-    if json.loads(raw)["format"] > FORMAT:
+    try:
+        content: dict[str, Any] = json.loads(file.read_bytes(), object_hook=read_flag)
+    except KeyError:  # a flag that this kit does not know
+        content = {"format": FORMAT + 1}
+    if content["format"] > FORMAT:
         raise LabError(f"{file} was written by a newer Bias Lab. Update the kit to open it.")
-    content: dict[str, Any] = json.loads(raw, object_hook=read_flag)
     return content
 
 

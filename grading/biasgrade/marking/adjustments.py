@@ -1,14 +1,17 @@
 """Late work, and points given or taken for any other reason: adjustments.csv."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isnan
 
 from biasgrade.folder.flags import Flag, Kind, number
-from biasgrade.folder.standings import Adjustment, Standing
-from biasgrade.folder.workspace import Workspace
-from biasgrade.marking.own_tables import STUDENT_HEADINGS, Directory, number_in, rows_of
+from biasgrade.folder.graded import Folder
+from biasgrade.folder.grades import Adjustment, Grade
+from biasgrade.folder.marks import ADJUSTMENT, LATE_PENALTY, Gives, Marks, Row
+from biasgrade.marking.own_tables import STUDENT_HEADINGS, Directory, rows_of
 from biaslab.errors import LabError
+from biaslab.files.numbers import parse_number
 from biaslab.notebook.own import plain_id
 
 COLUMNS = {"student": STUDENT_HEADINGS, "days_late": [], "days_excused": [], "points": [], "reason": []}
@@ -16,38 +19,51 @@ MOST_DAYS = 366
 
 
 @dataclass(frozen=True)
-class Row:
+class Line:
     days_late: float
     days_excused: float
     points: float
     reason: str
 
 
-def set_late_penalty(workspace: Workspace, percent: float | None) -> None:
+def set_late_penalty(folder: Folder, percent: float | None) -> None:
     """The folder remembers it. None leaves it as it is."""
     if percent is None:
         return
     if not 0 <= percent <= 100:
         raise LabError(f"--late-penalty is the percentage that a day costs. Give 0 to 100, and not {percent:g}.")
-    workspace.remember(late_penalty=percent)
+    folder.remember(late_penalty=percent)
 
 
-def adjust(standings: list[Standing], workspace: Workspace) -> None:
-    rows, percent = _read_rows(standings, workspace), workspace.facts.get("late_penalty")
-    for standing in standings:
-        own = rows[standing.record.id]
+def adjust(grades: list[Grade], folder: Folder) -> None:
+    rows, percent = _read_rows(grades, folder), folder.facts.get("late_penalty")
+    for grade in grades:
+        own = rows[grade.record.id]
         late, excused = sum(row.days_late for row in own), sum(row.days_excused for row in own)
         if late > excused and percent is None:
-            standing.own_findings.append(Flag(Kind.NO_PENALTY_SET))
+            grade.own_flags.append(Flag(Kind.NO_PENALTY_SET))
         if late:
             reasons = [row.reason for row in own if row.reason and not row.points]
-            standing.adjustments.append(_lateness(late, excused, percent or 0, workspace.points, reasons))
-        standing.adjustments += [Adjustment(False, row.points, row.reason) for row in own if row.points]
+            grade.adjustments.append(_lateness(late, excused, percent or 0, folder.points, reasons))
+        grade.adjustments += [Adjustment(False, row.points, row.reason) for row in own if row.points]
 
-    points = {one.record.id: sum(adjustment.points for adjustment in one.adjustments) for one in standings}
-    for standing in standings:
-        if any(points[partner.id] != points[standing.record.id] for partner in standing.partners):
-            standing.own_findings.append(Flag(Kind.PARTNERS_ADJUSTED_APART))
+    points = {one.record.id: one.adjusted_by for one in grades}
+    for grade in grades:
+        if any(points[partner.id] != points[grade.record.id] for partner in grade.partners):
+            grade.own_flags.append(Flag(Kind.PARTNERS_ADJUSTED_APART))
+        if (total := grade.total or 0) > folder.points:
+            grade.own_flags.append(Flag(Kind.ABOVE_FULL_POINTS, total=total, points=folder.points))
+    folder.marks.add(row for grade in grades for row in _changed(grade, folder.marks))
+
+
+def _changed(grade: Grade, marks: Marks) -> Iterator[Row]:
+    for part in (LATE_PENALTY, ADJUSTMENT):
+        own = [one for one in grade.adjustments if one.is_lateness == (part == LATE_PENALTY)]
+        points = round(sum(one.points for one in own), 2) if own else None
+        last = marks.last(grade.record.id, part=part)
+        if points != (last.points if last else None):
+            reasons = "; ".join(one.reason for one in own if one.reason) if own else "taken out"
+            yield Row(Gives.ADJUSTMENT, grade.record.id, part=part, points=points, text=reasons)
 
 
 def _lateness(late: float, excused: float, percent: float, most: float, reasons: list[str]) -> Adjustment:
@@ -62,15 +78,15 @@ def _lateness(late: float, excused: float, percent: float, most: float, reasons:
     return Adjustment(True, 0 - round(min(charged * percent, 100) * most / 100, 2), words)
 
 
-def _read_rows(standings: list[Standing], workspace: Workspace) -> dict[str, list[Row]]:
+def _read_rows(grades: list[Grade], folder: Folder) -> dict[str, list[Line]]:
     """By the student's id. A row that names a group counts for each of its members."""
-    directory, groups = Directory(standing.record for standing in standings), defaultdict(list)
-    for standing in standings:
-        if standing.group:
-            groups[plain_id(standing.group)].append(standing.record)
-    rows: dict[str, list[Row]] = defaultdict(list)
-    for where, cells in rows_of(workspace.folder, "adjustments", COLUMNS, optional=list(COLUMNS)[1:]):
-        row = _row(where, cells, workspace.points)
+    directory, groups = Directory(grade.record for grade in grades), defaultdict(list)
+    for grade in grades:
+        if grade.group:
+            groups[plain_id(grade.group)].append(grade.record)
+    rows: dict[str, list[Line]] = defaultdict(list)
+    for where, cells in rows_of(folder.path, "adjustments", COLUMNS, optional=list(COLUMNS)[1:]):
+        row = _row(where, cells, folder.points)
         record, members = directory.find(cells["student"], where), groups.get(plain_id(cells["student"]), [])
         if record and members and record not in members:
             raise LabError(f"{where} names {cells['student']}, which is a student and a group. Rename the group.")
@@ -88,11 +104,16 @@ def _read_rows(standings: list[Standing], workspace: Workspace) -> dict[str, lis
     return rows
 
 
-def _row(where: str, cells: dict[str, str], most: float) -> Row:
+def _row(where: str, cells: dict[str, str], most: float) -> Line:
     ranges = {"days_late": (0, MOST_DAYS), "days_excused": (0, MOST_DAYS), "points": (-most, most)}
+    if re.fullmatch(r"\D?\d+,\d+", split := f"{cells['points']},{cells['reason']}"):
+        raise LabError(
+            f"{where} has {cells['points']} as its points, and {cells['reason']} as its reason. If you mean {split}, "
+            f"write {split.replace(',', '.')}. If not, give the reason in words."
+        )
     numbers = {}
     for column, (low, high) in ranges.items():
-        numbers[column] = number_in(cells[column] or "0")
-        if isnan(numbers[column]) or not low <= numbers[column] <= high:
+        numbers[column] = parse_number(cells[column] or "0", thousands=False)
+        if not low <= numbers[column] <= high:
             raise LabError(f"{where} has {cells[column]!r} as its {column}. Make it a number from {low:g} to {high:g}.")
-    return Row(**numbers, reason=cells["reason"])
+    return Line(**numbers, reason=cells["reason"])

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from biasgrade.folder.flags import Flag, Kind, number
-from biasgrade.folder.record import WHOLE_LAB, Record
-from biasgrade.folder.standings import LabStanding
+from biasgrade.folder.grades import LabGrade
+from biasgrade.folder.marks import WHOLE_LAB
+from biasgrade.folder.record import Record
 from biasgrade.lab.master import Question
 from biasgrade.lab.rubric import RubricLine
 from biasgrade.marking.tickets import alias, ticket
@@ -45,18 +46,18 @@ def line_column(place: int) -> str:
     return f"line {place + 1}"
 
 
-def blank_sheets(hand_ins: list[LabStanding], everyone: dict[str, list[Record]], made: int) -> dict[str, Sheet]:
+def blank_sheets(hand_ins: list[LabGrade], everyone: dict[str, list[Record]], made: int) -> dict[str, Sheet]:
     """For one lab. `everyone` has, by a hand-in's id, all whose work it is. The aliases put the rows in no order."""
     scheme, prefix = hand_ins[0].scheme, hand_ins[0].prefix
     graded = [one for one in hand_ins if one.graded]
 
-    def rows(wanted: list[LabStanding], name: str) -> list[Row]:
+    def rows(wanted: list[LabGrade], name: str) -> list[Row]:
         unsorted = [_row(one, name, everyone[one.record.id], made) for one in wanted]
         return sorted(unsorted, key=lambda row: row["student"])
 
     sheets = {name: Sheet(_guide(one), rows(graded, name), one.lines) for name, one in scheme.questions.items()}
     for name, points in scheme.findings.items():
-        if unscored := [one for one in graded if one.record.exercises[name]["score"] is None or name in one.withheld]:
+        if unscored := [one for one in graded if one.parts[name].auto_score is None]:
             title = ["Findings that the grader could not mark. The notes say why.", HOW_TO.format(most=number(points))]
             sheets[name] = Sheet(title, rows(unscored, name))
     if by_hand := [one for one in hand_ins if one.record.status.marked_whole]:
@@ -70,6 +71,10 @@ def report_copies(record: Record) -> dict[str, str]:
     return {report: f"reports/{alias(record, report)}{PurePosixPath(report).suffix}" for report in record.reports}
 
 
+def answer_shown(record: Record, name: str, authors: list[Record]) -> str:
+    return _without_names(PICTURE.sub("[a picture: see formgrader]", record.answers[name]), record, authors)
+
+
 def _guide(question: Question) -> list[str]:
     lines = [f"line {at + 1} (0 to {line.points:g}): {line.text}" for at, line in enumerate(question.lines)]
     rubric = "\n".join([*lines, question.rubric_remarks])
@@ -78,15 +83,16 @@ def _guide(question: Question) -> list[str]:
     return guide.lstrip("# ").replace("*", "").splitlines()
 
 
-def _row(hand_in: LabStanding, name: str, authors: list[Record], made: int) -> Row:
+def _row(hand_in: LabGrade, name: str, authors: list[Record], made: int) -> Row:
     record, reports = hand_in.record, list(report_copies(hand_in.record).values())
-    given = hand_in.by_hand.get(name, hand_in.scores.get(name))
+    part = hand_in.parts[name]
+    given = part.by_hand if part.mark else part.score
     notes = [] if given is None else [f"marked already: {number(given)}"]
     if name == WHOLE_LAB:
         answer = "\n".join([record.status, *(reports or ["The class's report.html says whose it is."])])
         notes += ["nobody has read this file, which may not be the report"] if reports else []
     else:
-        answer = _without_names(PICTURE.sub("[a picture: see formgrader]", record.answers[name]), record, authors)
+        answer = answer_shown(record, name, authors)
         notes += _notes(hand_in, name) + reports
         notes += [_without_names(f"{key}: {value}", record, authors) for key, value in record.facts.items()]
     if len(answer) > CELL_CHARACTERS:
@@ -96,19 +102,21 @@ def _row(hand_in: LabStanding, name: str, authors: list[Record], made: int) -> R
         "answer": answer,
         "notes": "; ".join(notes),
         "question": hand_in.prefix + name,
-        "ticket": str(ticket(record, name, made, hand_in.by_hand.get(name))),
+        "ticket": str(ticket(record, name, made, part.by_hand)),
     }
 
 
-def _notes(hand_in: LabStanding, name: str) -> list[str]:
+def _notes(hand_in: LabGrade, name: str) -> list[str]:
     notes = []
-    for flag in hand_in.findings:
+    for flag in hand_in.flags:
         if name in flag.parts:
             notes.append(str(Flag(flag.kind, **flag.details | {"parts": [name], "others": "another student"})))
         elif flag.kind is Kind.FIGURES_WITHOUT_CODE:
             notes.append(str(flag))
-    if name in hand_in.withheld:
+    if hand_in.parts[name].held:
         notes.append(f"if the work is their own, it earns {number(hand_in.record.exercises[name]['score'])}")
+    if name in hand_in.record.exercises and (for_marker := hand_in.record.exercises[name].get("for_marker")):
+        notes.append(for_marker)
     if name in hand_in.record.figures:
         notes.append(f"the right figures for their slice: {hand_in.record.figures[name]}")
     return notes

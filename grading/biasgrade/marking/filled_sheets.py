@@ -1,17 +1,23 @@
 """Read the sheets that come back from the markers. A row at fault is named, and then none is taken."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from biasgrade.folder.flags import Status, number
-from biasgrade.folder.record import WHOLE_LAB, Record, SheetMark
-from biasgrade.folder.workspace import Workspace
-from biasgrade.marking.blank_sheets import line_column
-from biasgrade.marking.own_tables import number_in
+from biasgrade.folder.flags import number
+from biasgrade.folder.graded import Folder
+from biasgrade.folder.marks import WHOLE_LAB, Gives, Row
+from biasgrade.folder.record import Record
+from biasgrade.lab.scheme import Scheme
+from biasgrade.marking.blank_sheets import answer_shown, line_column
 from biasgrade.marking.tickets import Ticket, alias, key_of, read_ticket, ticket
 from biaslab.errors import LabError, typed
 from biaslab.files import spreadsheet
+from biaslab.files.numbers import parse_number
+from biaslab.files.spreadsheet import heading
 
 COLUMNS = {"student": [], "mark": ["score", "points"], "comment": ["comments"], "question": [], "ticket": []}
 SUFFIXES = (".xlsx", ".csv", ".tsv")
@@ -25,41 +31,77 @@ class RowError(Exception):
 class Entry:
     """What all the sheets say of one answer."""
 
-    lab: Workspace
+    scheme: Scheme
     record: Record
-    question: str
-    given: SheetMark | None = None
+    row: Row  # whose it is, and the last sheet that spoke of it
+    mark: Row | None = None
     seen: str = ""  # the mark that stood when that sheet was made
     where: str = ""  # the row that gave the mark
     comments: list[str] = field(default_factory=list)
 
+    @property
+    def question(self) -> str:
+        return self.row.part
 
-def read_entries(workspace: Workspace, paths: list[Path]) -> list[Entry]:
+
+@dataclass
+class Question:
+    """One question's answers, which a sheet's rows must be of."""
+
+    scheme: Scheme
+    name: str
+    records: dict[str, Record]  # by the key in a ticket
+
+    @cached_property
+    def writers(self) -> dict[str, set[str]]:
+        """Who wrote each text that a sheet may show."""
+        found = defaultdict(set)
+        for record in self.records.values():
+            if self.name in record.answers:
+                found[heading(answer_shown(record, self.name, [record]))].add(record.id)
+        return found
+
+    def is_anothers(self, text: str, record: Record) -> bool:
+        """A text that is nobody's has only been written in, or spoilt by a spreadsheet."""
+        if self.name == WHOLE_LAB or heading(text) == heading(record.answers[self.name]):
+            return False
+        return record.id not in self.writers.get(heading(text), {record.id})
+
+
+def read_entries(folder: Folder, paths: list[Path]) -> list[Entry]:
     questions = {}
-    for lab in workspace.each_lab():
-        records = {key_of(record): record for record in lab.records()}
-        for name in [*lab.scheme.questions, *lab.scheme.findings, WHOLE_LAB]:
-            questions[(lab.prefix + name).lower()] = lab, name, records
-    most_lines = max([len(one.lines) for scheme in workspace.schemes for one in scheme.questions.values()], default=0)
-    optional = ["marker", "notes", *map(line_column, range(most_lines))]
+    for scheme in folder.schemes:
+        records = {key_of(record): record for record in folder.records(scheme)}
+        for name in [*scheme.questions, *scheme.findings, WHOLE_LAB]:
+            questions[(folder.prefix(scheme) + name).lower()] = Question(scheme, name, records)
+    most_lines = max([len(one.lines) for scheme in folder.schemes for one in scheme.questions.values()], default=0)
+    lines = list(map(line_column, range(most_lines)))
+    optional = ["marker", "notes", "answer", *lines]
 
     entries: dict[tuple[str, str], Entry] = {}
     faults = []
     for file in _files(paths):
         table = spreadsheet.read_table(file, COLUMNS | {column: [] for column in optional}, optional)
+        shows_answers = any(table["answer"])
         for line, cells in zip(table.index, table.to_dict("records"), strict=True):
             row = {str(column): cell for column, cell in cells.items()}
-            if not any(row[column] for column in ("mark", "comment", *optional[2:])):
+            if not any(row[column] for column in ("mark", "comment", *lines)):
                 continue
             sheet = f"{file.parent.name}/{file.name}" if row["marker"] == file.parent.name else file.name
             where, held = f"Row {line} of {sheet}", read_ticket(row["ticket"])
-            lab, name, records = questions.get(row["question"].lower(), (workspace, "", {}))
+            question = questions.get(row["question"].lower())
             try:
-                if held is None or held.key not in records:
+                if held is None or question is None or held.key not in question.records:
                     raise RowError("is of no student or question in this class. Restore its `question` and `ticket`.")
-                entry = entries.setdefault((held.key, lab.prefix + name), Entry(lab, records[held.key], name))
+                record, scheme = question.records[held.key], question.scheme
+                about = Row(Gives.MARK, record.id, scheme.name, question.name, sheet=file.name, made=held.made)
+                about = about._replace(version=record.versions(scheme).get(question.name, ""), marker=row["marker"])
+                entry = entries.setdefault((held.key, row["question"].lower()), Entry(scheme, record, about))
+                entry.row = about
                 _require_current(entry, held, row["student"])
-                _add(entry, row, held, file, where)
+                if shows_answers and question.is_anothers(row["answer"], record):
+                    raise RowError("shows another row's answer. Was one column sorted alone? Mark a new sheet.")
+                _add(entry, row, held, where)
             except RowError as fault:
                 faults.append(f"{where} {fault}")
     if faults:
@@ -68,17 +110,17 @@ def read_entries(workspace: Workspace, paths: list[Path]) -> list[Entry]:
 
 
 def _require_current(entry: Entry, held: Ticket, student: str) -> None:
-    record, is_whole = entry.record, entry.question == WHOLE_LAB
-    if record.status is Status.WAITING:
+    record = entry.record
+    if record.status.pending:
         raise RowError(f"is of {record.student}, whose hand-in waits to be graded. Run {typed('grade')} again first.")
-    if held.answer != ticket(record, entry.question).answer or record.status.marked_whole != is_whole:
+    if held.answer != ticket(record, entry.question).answer or not entry.row.version:
         raise RowError(f"is out of date: {record.student}'s hand-in has changed since. Clear it, and mark a new sheet.")
     if student.lower() != alias(record, entry.question) and _is_someone_else(student, record):
         raise RowError(f"names {student}, but has another student's ticket. Was one column sorted alone?")
 
 
-def _add(entry: Entry, row: dict[str, str], held: Ticket, file: Path, where: str) -> None:
-    scheme = entry.lab.scheme
+def _add(entry: Entry, row: dict[str, str], held: Ticket, where: str) -> None:
+    scheme = entry.scheme
     rubric = scheme.questions[entry.question].lines if entry.question in scheme.questions else []
     out_of = [line.points for line in rubric]
     lines = _lines(row, out_of)
@@ -88,16 +130,14 @@ def _add(entry: Entry, row: dict[str, str], held: Ticket, file: Path, where: str
             raise RowError(f"has the mark {row['mark']}, but its lines add up to {sum(lines):g}. Clear one of them.")
         mark = round(sum(lines), 6)
     if mark is not None:
-        before = entry.given
-        if before and (before["mark"] != mark or (lines and before["lines"] not in ([], lines))):
+        before = entry.mark
+        if before and (before.points != mark or (lines and before.lines not in ([], lines))):
             raise RowError(
                 f"gives {entry.record.student} {_spelled(mark, lines)}, and {entry.where} gives "
-                f"{_spelled(before['mark'], before['lines'])}. Keep one."
+                f"{_spelled(before.points, before.lines)}. Keep one."
             )
-        if not (before and before["lines"]):
-            entry.given = SheetMark(
-                mark=mark, lines=lines, out_of=out_of, marker=row["marker"], sheet=file.name, made=held.made
-            )
+        if not (before and before.lines):
+            entry.mark = entry.row._replace(points=mark, lines=lines, out_of=out_of)
             entry.seen = held.seen if held.made else _seen_by_format_1(row["notes"])
             entry.where = where
     if row["comment"] and row["comment"] not in entry.comments:
@@ -121,13 +161,14 @@ def _lines(row: dict[str, str], out_of: list[float]) -> list[float]:
 
 
 def _points(text: str, column: str, most: float) -> float:
-    if not 0 <= number_in(text) <= most:
+    points = parse_number(text, thousands=False)
+    if not 0 <= points <= most:
         raise RowError(f"has {text!r} as its {column}. Make it a number from 0 to {most:g}.")
-    return number_in(text)
+    return points
 
 
-def _spelled(mark: float, lines: list[float]) -> str:
-    return " + ".join(map(number, lines or [mark]))
+def _spelled(mark: float | None, lines: Sequence[float]) -> str:
+    return " + ".join(map(number, lines)) if lines else number(mark)
 
 
 def _is_someone_else(written: str, record: Record) -> bool:

@@ -7,18 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import psutil
-from nbgrader.api import Gradebook
 from tqdm import tqdm
 
-from biasgrade.folder import gradebook
 from biasgrade.folder.files import digest
 from biasgrade.folder.flags import Flag, Kind, Status, number
+from biasgrade.folder.graded import Folder
 from biasgrade.folder.record import Record, fingerprint
-from biasgrade.folder.standings import in_step
-from biasgrade.folder.workspace import Workspace
 from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.likeness import without_docstrings
-from biasgrade.receiving.take_in import withdraw
 from biasgrade.running import limits, sandbox
 from biasgrade.running.statements import definition_of
 from biasgrade.scoring import pictures
@@ -41,44 +37,42 @@ def _own_code() -> list[Path]:
     return [file for package in sandbox.PACKAGES for file in sorted(package.rglob("*.py"))]
 
 
-def to_be_graded(workspace: Workspace, version: str, force: bool) -> list[Record]:
-    with workspace.gradebook() as book:
-        grades = gradebook.grades(book, workspace.scheme)
+def to_be_graded(folder: Folder, scheme: Scheme, scorer: Scorer, force: bool) -> list[Record]:
+    """Each is noted as such, so that a stopped run goes on, even without --force."""
+    version = grader_version(scheme, scorer)
 
     def is_due(record: Record) -> bool:
         if record.status is not Status.GRADED:
             return record.status.pending or record.status is Status.FAILED
         lacked_library = any(flag.kind is Kind.LIBRARY_MISSING for flag in record.flags)
-        is_current = record.graded_with == version and in_step(record, grades.get(record.course_id, {}))
+        is_current = record.graded_with == version and folder.notebook("autograded", scheme, record).exists()
         return force or lacked_library or not is_current
 
-    return list(filter(is_due, workspace.records()))
-
-
-def grade_class(workspace: Workspace, due: list[Record], scorer: Scorer, version: str, jobs: int | None) -> None:
-    """Each student keeps their old score until the new one is there, so a stopped run leaves a folder that works."""
+    due = list(filter(is_due, folder.records(scheme)))
     for record in due:
-        record.graded_with = ""  # so that the next run goes on, even without --force
-        workspace.save(record)
-    doing = f"Grading lab {workspace.scheme.number}" if workspace.prefix else "Grading"
+        if record.graded_with:
+            record.graded_with = ""
+            folder.save(scheme, record)
+    return due
+
+
+def grade_class(folder: Folder, scheme: Scheme, due: list[Record], scorer: Scorer, jobs: int | None) -> None:
+    """Each student keeps their old score until the new one is there, so a stopped run leaves a folder that works."""
+    version, prefix = grader_version(scheme, scorer), folder.prefix(scheme)
+    doing = f"Grading lab {scheme.number}" if prefix else "Grading"
     pool = ThreadPoolExecutor(jobs or _default_jobs())
     try:
-        running = {pool.submit(_assess, workspace, record, scorer): record for record in due}
-        with workspace.gradebook() as book:
-            for done in tqdm(
-                as_completed(running), desc=doing, total=len(due), unit="student", disable=None if due else True
-            ):
-                record, outcome = running.pop(done), done.result()
-                if isinstance(outcome, Flag):
-                    now = replace(record, status=Status.FAILED, reason=outcome)
-                    workspace.save(now)
-                    withdraw(workspace, now)
-                else:
-                    now = _keep(workspace, book, record, outcome)
-                    now.graded_with = version
-                    workspace.save(now)
-                if record.status in (Status.GRADED, Status.REGRADING):
-                    _say_what_moved(record, now, workspace.prefix)
+        running = {pool.submit(_assess, folder, scheme, record, scorer): record for record in due}
+        for done in tqdm(as_completed(running), doing, len(due), unit="student", disable=None if due else True):
+            record, outcome = running.pop(done), done.result()
+            if isinstance(outcome, Flag):
+                now = replace(record, status=Status.FAILED, reason=outcome)
+            else:
+                now = _keep(folder, scheme, record, outcome)
+                now.graded_with = version
+            folder.save(scheme, now)
+            if record.status in (Status.GRADED, Status.REGRADING):
+                _say_what_moved(record, now, prefix)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -88,18 +82,18 @@ def _default_jobs() -> int:
     return max(1, min(cores, 16, int(psutil.virtual_memory().available // limits.MEMORY_BYTES)))
 
 
-def _assess(workspace: Workspace, record: Record, scorer: Scorer) -> Assessment | Flag:
+def _assess(folder: Folder, scheme: Scheme, record: Record, scorer: Scorer) -> Assessment | Flag:
     """Whatever one submission does, the others are graded, and it gets a reason in place of a doubtful score."""
     try:
-        text = workspace.notebook("submitted", record).read_text(encoding="utf-8")
-        return assess(text, workspace.scheme, scorer, has_report=bool(record.reports))
+        text = folder.notebook("submitted", scheme, record).read_text(encoding="utf-8")
+        return assess(text, scheme, scorer, has_report=bool(record.reports))
     except LabError:
         raise
     except Exception as error:
         return Flag(Kind.GRADER_ERROR, error=repr(error)[:200])
 
 
-def _keep(workspace: Workspace, book: Gradebook, record: Record, assessment: Assessment) -> Record:
+def _keep(folder: Folder, scheme: Scheme, record: Record, assessment: Assessment) -> Record:
     result, answers = assessment.result, assessment.answers
     texts = {name: answer.text for name, answer in answers.items()} | assessment.findings
     now = replace(
@@ -112,37 +106,18 @@ def _keep(workspace: Workspace, book: Gradebook, record: Record, assessment: Ass
         facts=assessment.facts,
         figures=assessment.figures,
         answers=texts,
+        blank=[name for name, answer in answers.items() if answer.surely_blank],
         fingerprints={name: fingerprint(name, text) for name, text in texts.items()},
         name_used=assessment.name_used,
         code=without_docstrings("\n\n".join(assessment.own_cells))[:CODE_CHARACTERS],
     )
-    for name in workspace.scheme.exercises:
+    for name in scheme.exercises:
         defining = [cell for cell in assessment.own_cells if definition_of(name).search(cell)]
         now.fingerprints[name] = fingerprint(name, "".join(defining))
-    _review_marks(book, workspace.scheme, record, now)
     for answer in answers.values():
-        pictures.store(answer.pictures, workspace.pictures)
-    write_whole(workspace.notebook("autograded", record), json.dumps(assessment.for_marker))
-    gradebook.save_auto_scores(book, workspace.scheme, record.course_id, assessment.auto_scores)
+        pictures.store(answer.pictures, folder.pictures)
+    write_whole(folder.notebook("autograded", scheme, record), json.dumps(assessment.for_marker))
     return now
-
-
-def _review_marks(book: Gradebook, scheme: Scheme, before: Record, now: Record) -> None:
-    """A new hand-in that moves a score ends the overrule of it. Other marks for changed work stay, with a flag."""
-    student, is_new_hand_in = before.course_id, before.status in (Status.WAITING, Status.FAILED)
-    for name, grade in gradebook.grades(book, scheme, student).get(student, {}).items():
-        if grade.manual_score is None:
-            continue
-        old, new = (record.exercises[name]["score"] if name in record.exercises else None for record in (before, now))
-        was_rewritten = before.fingerprints.get(name) not in (None, now.fingerprints[name])
-        if is_new_hand_in and new not in (old, None) and name in before.exercises:
-            comment = gradebook.comments(book, scheme, student)[student][name]
-            now.ended_overrules[name] = comment.manual_comment or ""
-            gradebook.set_mark(book, grade, None)
-            gradebook.set_comment(book, comment, None)
-        elif old != new or was_rewritten or name not in before.answers | before.exercises:
-            now.marked_before_change[name] = grade.manual_score
-            gradebook.ask_to_look_again(book, grade)
 
 
 def _say_what_moved(before: Record, now: Record, prefix: str) -> None:

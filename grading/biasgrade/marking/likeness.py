@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from biasgrade.folder.standings import LabStanding
+from biasgrade.folder.grades import LabGrade
 from biasgrade.lab.scheme import Scheme
 
 CODE, COMMENTS = "the code", "the comments in the code"
@@ -34,8 +34,8 @@ Runs = set[int]
 
 @dataclass(frozen=True)
 class Pair:
-    one: LabStanding
-    other: LabStanding
+    one: LabGrade
+    other: LabGrade
     where: str  # a question's name, CODE or COMMENTS
 
     @property
@@ -50,7 +50,7 @@ class Likeness:
     like_answers: list[Pair]  # however short: they should have like marks
 
 
-def compare(hand_ins: Sequence[LabStanding], scheme: Scheme) -> Likeness:
+def compare(hand_ins: Sequence[LabGrade], scheme: Scheme) -> Likeness:
     graded, found = [one for one in hand_ins if one.graded], Likeness([], [])
     texts = {name: [one.record.answers[name] for one in graded] for name in scheme.questions}
     lab_comments = set(_comments("\n".join(scheme.code + scheme.solved)))

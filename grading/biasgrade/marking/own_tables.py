@@ -29,12 +29,6 @@ def rows_of(
                 yield f"Row {line} of {file.name}", {str(column): cell for column, cell in row.items()}
 
 
-def number_in(text: str) -> float:
-    """With a point or a comma. Anything else is NaN, which lies in no range. float() alone would read 1_0 as ten."""
-    plain = text.removeprefix("'").replace("−", "-").replace("–", "-").replace(",", ".")
-    return float(plain) if re.fullmatch(r"[+-]?(\d+\.?|\d*\.\d+)", plain) else float("nan")
-
-
 class Directory:
     """A student may be named as in grades.csv, or by their name or id in the LMS alone."""
 

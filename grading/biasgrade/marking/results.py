@@ -1,51 +1,78 @@
-"""The class's results: each student's labs, joined with their partners' and adjusted."""
+"""The class's grades. Whatever is new in formgrader, the records or the instructor's tables enters the marks first."""
 
 from collections import defaultdict
 
-from biasgrade.folder.flags import Flag, Kind
-from biasgrade.folder.record import Record
-from biasgrade.folder.standings import LabStanding, Standing, lab_standings
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.flags import Flag, Kind, Status
+from biasgrade.folder.graded import Folder
+from biasgrade.folder.grades import Grade, LabGrade, flags_of_marks
+from biasgrade.folder.marks import WHOLE_LAB
+from biasgrade.folder.record import Record, new_scores
+from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.adjustments import adjust
-from biasgrade.marking.groups import join_partners, withhold_shared_cases
+from biasgrade.marking.formgrader import take_edits
+from biasgrade.marking.groups import join_partners
 from biasgrade.marking.likeness import Likeness, compare
+from biasgrade.marking.sealed_cases import review_sealed_cases
 
 
-def results(workspace: Workspace, adjusted: bool = True) -> list[Standing]:
-    standings = _each_alone(workspace)
-    if standings:
-        join_partners(standings, workspace.folder)
-        for counted in hand_ins(standings):
-            withhold_shared_cases(counted)
-        for standing in standings:
-            standing.missing_is_zero = standing.handed_in and workspace.facts.get("missing") == "zero"
-        if adjusted:
-            adjust(standings, workspace)
-    return sorted(standings, key=lambda standing: (standing.record.student.casefold(), standing.record.id))
+def results(folder: Folder, adjusted: bool = True) -> list[Grade]:
+    with folder.writing():
+        for scheme in folder.schemes:
+            folder.marks.add(row for one in folder.records(scheme) for row in new_scores(one, scheme, folder.marks))
+        take_edits(folder)
+        grades = _each_alone(folder)
+        if grades:
+            join_partners(grades, folder)
+            review_sealed_cases(grades, folder.marks)
+            for counted in hand_ins(grades):
+                for lab in counted:
+                    lab.flags += flags_of_marks(lab)
+            for grade in grades:
+                grade.missing_is_zero = grade.handed_in and folder.facts.get("missing") == "zero"
+            if adjusted:
+                adjust(grades, folder)
+    return sorted(grades, key=lambda grade: (grade.record.student.casefold(), grade.record.id))
 
 
-def hand_ins(standings: list[Standing]) -> list[list[LabStanding]]:
+def hand_ins(grades: list[Grade]) -> list[list[LabGrade]]:
     """For each lab, the hand-ins that count. Partners' is there once."""
-    return [list(dict.fromkeys(own)) for own in zip(*(standing.labs for standing in standings), strict=True)]
+    return [list(dict.fromkeys(own)) for own in zip(*(grade.labs for grade in grades), strict=True)]
 
 
-def flag_like_work(counted: list[LabStanding]) -> Likeness:
+def flag_like_work(counted: list[LabGrade]) -> Likeness:
     likeness = compare(counted, counted[0].scheme)
     places = defaultdict(list)
     for pair in likeness.copied:
         places[pair.one, pair.other].append(pair.where)
         places[pair.other, pair.one].append(pair.where)
     for (hand_in, other), where in places.items():
-        hand_in.findings.append(Flag(Kind.ALIKE, other=other.record.student, where=where))
+        hand_in.flags.append(Flag(Kind.ALIKE, other=other.record.student, where=where))
     return likeness
 
 
-def _each_alone(workspace: Workspace) -> list[Standing]:
-    labs = {lab: {one.record.id: one for one in lab_standings(lab)} for lab in workspace.each_lab()}
-    students = {own: one.record for found in reversed(labs.values()) for own, one in found.items()}
-    standings = []
+def _each_alone(folder: Folder) -> list[Grade]:
+    with folder.screen() as screen:
+        flagged = {scheme.name: screen.flagged(scheme.name) for scheme in folder.schemes}
+    students = {record.id: record for scheme in reversed(folder.schemes) for record in folder.records(scheme)}
+    grades = []
     for own, record in students.items():
-        waiting = Record(own, record.student)  # `grade` was stopped between two of this student's labs
-        work = [found.get(own) or LabStanding(waiting, lab.scheme, lab.prefix) for lab, found in labs.items()]
-        standings.append(Standing(record, work, own_findings=[Flag(Kind.LATE)] if record.late else []))
-    return standings
+        labs = []
+        for scheme in folder.schemes:
+            # There is none if `grade` was stopped between two of this student's labs.
+            in_lab = folder.whole_records(scheme).get(own) or Record(own, record.student)
+            labs.append(_lab_grade(folder, scheme, in_lab, in_lab.course_id in flagged[scheme.name]))
+        grades.append(Grade(record, labs, own_flags=[Flag(Kind.LATE)] if record.late else []))
+    return grades
+
+
+def _lab_grade(folder: Folder, scheme: Scheme, record: Record, is_flagged: bool) -> LabGrade:
+    parts = {name: folder.marks.part(record.id, scheme.name, name) for name in record.versions(scheme)}
+    flags = [Flag(Kind.CHANGED)] if record.changed else []
+    flags += record.intake_flags
+    if record.status is Status.GRADED:
+        flags += record.notes + record.flags
+        if (whole := folder.marks.part(record.id, scheme.name, WHOLE_LAB).by_hand) is not None:
+            flags.append(Flag(Kind.HAND_MARK_IGNORED, mark=whole))
+    if is_flagged:
+        flags.append(Flag(Kind.FLAGGED))
+    return LabGrade(record, scheme, folder.prefix(scheme), parts, flags)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from biasgrade.folder.files import digest
 from biasgrade.folder.flags import number
-from biasgrade.folder.record import WHOLE_LAB, Record, fingerprint
+from biasgrade.folder.marks import WHOLE_LAB
+from biasgrade.folder.record import Record, fingerprint
 
 # The letter keeps a spreadsheet from reading it as a number. Format 1 ends before the dash.
 TICKET = re.compile(r"t([0-9a-f]{8})([0-9a-f]*)(?:-([0-9a-f]+)-(.*))?")

@@ -79,7 +79,7 @@ def zip_files(archive: zipfile.ZipFile) -> list[File]:
             with suppress(ValueError, OSError):
                 modified = datetime(*entry.date_time).timestamp()
             opener = None if entry.is_dir() else partial(archive.open, entry)
-            files.append(File(PurePosixPath(*parts), entry.file_size, modified, opener))
+            files.append(File(PurePosixPath(*parts), entry.file_size, modified, opener, stamp=entry.CRC))
     folders = {parent for file in files for parent in file.path.parents}
     return [file for file in files if file.open or file.path not in folders]
 
@@ -88,7 +88,8 @@ def _on_disk(path: Path, root: Path) -> File:
     name = PurePosixPath(unicodedata.normalize("NFC", path.relative_to(root).as_posix()))
     if not (path.is_file() and path.resolve().is_relative_to(root.resolve())):
         return File(name, 0, 0, None)
-    return File(name, path.stat().st_size, path.stat().st_mtime, lambda: path.open("rb"))
+    about = path.stat()
+    return File(name, about.st_size, about.st_mtime, lambda: path.open("rb"), stamp=about.st_ctime_ns)
 
 
 def _is_clutter(name: str) -> bool:

@@ -23,9 +23,6 @@ class Register:
             self._namesakes[_name(record)].append(record.student)
             if record.anonymous and record.attachment:
                 self._by_upload[record.attachment].append(record)
-            elif record.lms == "canvas":
-                # An earlier release read team_1_101_9001 as user 1's upload 101.
-                self._by_name.setdefault(("canvas", f"{record.student}_{record.attachment}"), record)
         self._given: set[str] = set()
 
     def record_for(self, submission: Submission) -> Record:
@@ -41,7 +38,6 @@ class Register:
             print(f"{submission.student} was taken for {record.student} of an earlier run.")
             if not submission.lms:
                 submission.student = without_lab(submission.student)
-        record.upload = submission.upload
         self._given.add(record.id)
         return record
 

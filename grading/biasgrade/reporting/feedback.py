@@ -2,8 +2,8 @@
 
 from markupsafe import Markup
 
-from biasgrade.folder.standings import Standing
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
+from biasgrade.folder.grades import Grade
 from biasgrade.reporting.pages import render
 from biasgrade.scoring import pictures
 from biasgrade.scoring.sanitise import safe_markdown
@@ -15,11 +15,11 @@ def scaled(total: float, points: float, gradebook_points: float | None) -> float
     return total * (gradebook_points or points) / points
 
 
-def write_feedback(workspace: Workspace, standing: Standing) -> None:
+def write_feedback(folder: Folder, grade: Grade) -> None:
     def as_html(answer: str) -> Markup:
-        return Markup(safe_markdown(answer, pictures.stored_for(answer, workspace.pictures)))
+        return Markup(safe_markdown(answer, pictures.stored_for(answer, folder.pictures)))
 
-    out_of = workspace.facts.get("gradebook_points") or workspace.points
-    grade = None if standing.total is None else scaled(standing.total, workspace.points, out_of)
-    page = render("feedback.html", workspace, standing=standing, grade=grade, out_of=out_of, as_html=as_html)
-    write_whole(workspace.feedback(standing.record), page)
+    out_of = folder.facts.get("gradebook_points") or folder.points
+    total = None if grade.total is None else scaled(grade.total, folder.points, out_of)
+    page = render("feedback.html", folder, grade=grade, total=total, out_of=out_of, as_html=as_html)
+    write_whole(folder.feedback(grade.record), page)

@@ -7,9 +7,10 @@ from statistics import fmean, median
 from typing import Any
 
 from biasgrade.folder.flags import UNCONFINED, counted, number
-from biasgrade.folder.record import WHOLE_LAB, explanation
-from biasgrade.folder.standings import LabStanding, Standing
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
+from biasgrade.folder.grades import Grade, LabGrade
+from biasgrade.folder.marks import WHOLE_LAB
+from biasgrade.folder.record import explanation
 from biasgrade.marking.likeness import Likeness, Pair
 from biasgrade.marking.tickets import alias
 from biasgrade.reporting.pages import render
@@ -18,78 +19,84 @@ from biaslab.files.whole import write_whole
 BINS = 10
 MISTAKES_SHOWN = 5
 UNLIKE_SHOWN = 10  # for each question, the widest apart first
-Work = list[tuple[Standing, LabStanding]]  # each student's graded hand-in of one lab
+Work = list[tuple[Grade, LabGrade]]  # each student's graded hand-in of one lab
 
 
-def summary(standings: list[Standing]) -> str:
-    graded = [standing for standing in standings if standing.graded]
+def summary(grades: list[Grade]) -> str:
+    graded = [grade for grade in grades if grade.graded]
     return (
-        f"{counted(len(standings), 'student')}: {len(graded)} autograded, {len(standings) - len(graded)} not. "
-        f"{sum(standing.total is not None for standing in standings)} fully marked, and "
-        f"{len(_attention(standings))} to look at."
+        f"{counted(len(grades), 'student')}: {len(graded)} autograded, {len(grades) - len(graded)} not. "
+        f"{sum(grade.total is not None for grade in grades)} fully marked, and "
+        f"{len(_attention(grades))} to look at."
     )
 
 
-def write_report(workspace: Workspace, standings: list[Standing], likenesses: list[Likeness]) -> None:
+def write_report(folder: Folder, grades: list[Grade], likenesses: list[Likeness]) -> None:
     labs = []
-    for place, (scheme, likeness) in enumerate(zip(workspace.schemes, likenesses, strict=False)):
-        work = [(standing, standing.labs[place]) for standing in standings if standing.labs[place].graded]
+    for place, (scheme, likeness) in enumerate(zip(folder.schemes, likenesses, strict=False)):
+        work = [(grade, grade.labs[place]) for grade in grades if grade.labs[place].graded]
         exercises = [_exercise(name, points, work) for name, points in scheme.autograded.items()]
-        questions = [_question(name, standings[0].labs[place], work, likeness) for name in scheme.questions]
+        questions = [_question(name, grades[0].labs[place], work, likeness) for name in scheme.questions]
         labs.append({"scheme": scheme, "exercises": exercises, "questions": questions})
-    auto_max = sum(sum(scheme.autograded.values()) for scheme in workspace.schemes)
+    auto_max = sum(sum(scheme.autograded.values()) for scheme in folder.schemes)
     page = render(
         "report.html",
-        workspace,
-        summary=summary(standings),
-        warning="" if workspace.facts.get("confined", True) else UNCONFINED,
+        folder,
+        summary=summary(grades),
+        warning="" if folder.facts.get("confined", True) else UNCONFINED,
         distributions=[
-            _distribution("Autograded score", [one.auto_score for one in standings if one.graded], auto_max),
-            _distribution("Total, where fully marked", [one.total for one in standings], workspace.points),
+            _distribution("Autograded score", [one.auto_score for one in grades if one.graded], auto_max),
+            _distribution("Total, where fully marked", [one.total for one in grades], folder.points),
         ],
+        grades=grades,
         labs=labs,
-        markers=_markers(standings),
+        markers=_markers(grades),
         alike=[pair for likeness in likenesses for pair in likeness.copied],
-        attention=_attention(standings),
+        attention=_attention(grades),
         alias=lambda record: alias(record, WHOLE_LAB),
     )
-    write_whole(workspace.folder / "report.html", page)
+    write_whole(folder.path / "report.html", page)
 
 
-def _attention(standings: list[Standing]) -> list[Standing]:
+def _attention(grades: list[Grade]) -> list[Grade]:
     """Those who were not autograded come first."""
-    wanted = [standing for standing in standings if standing.findings or not standing.graded]
-    return sorted(wanted, key=lambda standing: standing.graded)
+    wanted = [grade for grade in grades if grade.flags or not grade.graded]
+    return sorted(wanted, key=lambda grade: grade.graded)
 
 
 def _exercise(name: str, points: float, work: Work) -> dict[str, Any]:
     mistakes = defaultdict(list)
-    for standing, lab in work:
+    for grade, lab in work:
         mark = lab.record.exercises[name]
         if mark["failed"] and name in lab.scheme.findings:  # each student's advice is about their own case
-            mistakes[f"Wrong about {', '.join(mark['failed'])}"].append(standing.record)
+            mistakes[f"Wrong about {', '.join(mark['failed'])}"].append(grade.record)
         elif mark["failed"]:
-            mistakes[mark["advice"] or explanation(mark)].append(standing.record)
+            mistakes[mark["advice"] or explanation(mark)].append(grade.record)
     commonest = sorted(mistakes.items(), key=lambda mistake: -len(mistake[1]))
     if rest := [record for _, records in commonest[MISTAKES_SHOWN:] for record in records]:
         commonest[MISTAKES_SHOWN:] = [("Other mistakes", rest)]
-    return {"name": name, "points": points, "mean": _mean(lab.scores[name] for _, lab in work), "mistakes": commonest}
+    return {
+        "name": name,
+        "points": points,
+        "mean": _mean(lab.parts[name].score for _, lab in work),
+        "mistakes": commonest,
+    }
 
 
-def _question(name: str, any_hand_in: LabStanding, work: Work, likeness: Likeness) -> dict[str, Any]:
+def _question(name: str, any_hand_in: LabGrade, work: Work, likeness: Likeness) -> dict[str, Any]:
     question, by_line, by_marker = any_hand_in.scheme.questions[name], defaultdict(list), defaultdict(list)
     for lab in dict.fromkeys(lab for _, lab in work):
         for line, earned in lab.lines(name):
             by_line[line].append(earned)
-        if (given := lab.sheet_mark(name)) and given["marker"]:
-            by_marker[given["marker"]].append(given["mark"])
+        if (mark := lab.parts[name].mark) and mark.marker:
+            by_marker[mark.marker].append(mark.points or 0)
     unlike = [pair for pair in likeness.like_answers if pair.where == name and _marks_apart(pair)]
     return {
         "name": any_hand_in.prefix + name,
         "heading": question.heading,
         "points": question.points,
-        "mean": _mean(lab.scores[name] for _, lab in work),
-        "unmarked": sum(lab.scores[name] is None for lab in dict.fromkeys(lab for _, lab in work)),
+        "mean": _mean(lab.parts[name].score for _, lab in work),
+        "unmarked": [lab.record for lab in dict.fromkeys(lab for _, lab in work) if lab.parts[name].score is None],
         "lines": [(line, fmean(earned), len(earned)) for line, earned in by_line.items()],
         "markers": [(marker, fmean(marks), len(marks)) for marker, marks in sorted(by_marker.items())],
         "unlike": sorted(unlike, key=_marks_apart, reverse=True)[:UNLIKE_SHOWN],
@@ -102,13 +109,13 @@ def _marks_apart(pair: Pair) -> float:
     return 0 if one is None or other is None else abs(one - other)
 
 
-def _markers(standings: list[Standing]) -> list[tuple[str, int, float]]:
+def _markers(grades: list[Grade]) -> list[tuple[str, int, float]]:
     """Each marker's number of answers, and the share of their points that they gave."""
     marks = defaultdict(list)
-    for lab in dict.fromkeys(lab for standing in standings for lab in standing.labs):
+    for lab in dict.fromkeys(lab for grade in grades for lab in grade.labs):
         for name, question in lab.scheme.questions.items():
-            if (given := lab.sheet_mark(name)) and given["marker"] and question.points:
-                marks[given["marker"]].append((given["mark"], question.points))
+            if lab.graded and (mark := lab.parts[name].mark) and mark.marker and question.points:
+                marks[mark.marker].append((mark.points or 0, question.points))
     return [
         (marker, len(own), sum(mark for mark, _ in own) / sum(points for _, points in own))
         for marker, own in sorted(marks.items())

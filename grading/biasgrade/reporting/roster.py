@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -114,15 +115,16 @@ class Roster(Table):
 def read_roster(file: Path, lms: str) -> Roster:
     """Empty rows, any above the headings, and the headings again are left out: no LMS would take them back."""
     system, raw = system_named(lms), spreadsheet.read_bytes(file)
-    if not raw.startswith(b"PK"):
-        for delimiter, grid in zip(spreadsheet.DELIMITERS, spreadsheet.grids(file, raw, exact=True), strict=True):
-            rows = [(line, row) for line, row in enumerate(grid, start=1) if any(map(str.strip, row))]
-            for at, (_, headings) in enumerate(rows[: spreadsheet.HEADER_WITHIN]):
-                body = {line: row for line, row in rows[at + 1 :] if row != headings}
-                roster = Roster(headings, list(body.values()), delimiter, file, lms)
-                if system.is_gradebook(roster):
-                    _pad_rows(roster, list(body))
-                    return roster
+
+    def roster_of(table: spreadsheet.Table, rows: Iterable[list[str]]) -> Roster:
+        return Roster(table.sheet.rows[table.header - 1], list(rows), table.sheet.delimiter, file, lms)
+
+    def fits(table: spreadsheet.Table) -> bool:
+        return system.is_gradebook(roster_of(table, (row for row in table.below if any(map(str.strip, row)))))
+
+    sheets = [] if raw.startswith(b"PK") else spreadsheet.read_sheets(file, raw, exact=True)
+    for table in spreadsheet.find_tables(sheets, fits):
+        return roster_of(table, table.rows().values())
     raise LabError(f"{file.name} is not a CSV file as {system.NAME} exports it. Get one from {system.GET_IT}.")
 
 
@@ -143,15 +145,3 @@ def _is_title_of(title: str, labs: list[str]) -> bool:
 
 def _loosely(title: str) -> list[str]:
     return re.findall(r"\d+|[^\W\d_]", title.casefold())
-
-
-def _pad_rows(roster: Roster, lines: list[int]) -> None:
-    """A row with cells to spare has slipped, and its grade would land under another heading."""
-    width = len(roster.headings)
-    for line, row in zip(lines, roster.rows, strict=True):
-        if any(map(str.strip, row[width:])):
-            raise LabError(
-                f"Row {line} of {roster.file.name} has more cells than there are headings. Get the file again from "
-                f"{roster.system.GET_IT}."
-            )
-        row[:] = (row + [""] * width)[:width]

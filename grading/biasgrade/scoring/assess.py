@@ -29,11 +29,6 @@ class Assessment:
     own_cells: list[str]  # the code that the lab did not supply
     for_marker: NotebookNode
 
-    @property
-    def auto_scores(self) -> dict[str, float | None]:
-        blanks = {name: 0.0 for name, answer in self.answers.items() if answer.surely_blank}
-        return {name: mark["score"] for name, mark in self.result.exercises.items()} | blanks
-
 
 def assess(text: str, scheme: Scheme, scorer: Scorer, has_report: bool = False) -> Assessment | Flag:
     """`text` is the notebook, normalised. A flag says why it has no score."""

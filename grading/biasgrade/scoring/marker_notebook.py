@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_notebook, new_output
@@ -10,7 +12,6 @@ from nbgrader.utils import compute_checksum
 from biasgrade.folder.record import ExerciseMark, explanation
 from biasgrade.lab.master import Question
 from biasgrade.lab.notebooks import graded
-from biasgrade.lab.rubric import for_the_marker
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running.statements import definition_of
 from biasgrade.scoring.answers import Answer
@@ -26,7 +27,11 @@ summary { display: list-item !important; cursor: pointer; color: #337ab7; margin
 #notebook table { margin-bottom: .8em; }
 #notebook img { max-width: 100%; height: auto; }
 input.score { scroll-margin-top: 55vh; }
+.rubric label { display: flex; gap: .6em; align-items: baseline; font-weight: normal; }
+.rubric input { width: 4.5em; flex: none; }
 </style>"""
+SCRIPT = f"<script>{Path(__file__).with_name('rubric_lines.js').read_text(encoding='utf-8')}</script>"
+CLASS_FLAGS = "class-flags"  # the id of their cell
 
 
 def marker_notebook(
@@ -62,28 +67,39 @@ def marker_notebook(
     marked = new_notebook(metadata={"language_info": {"name": "python", "pygments_lexer": "ipython3"}})
     marked.cells = [_contents(scheme)]
     if told:
-        marked.cells.append(_notice(told))
+        marked.cells.append(_notice("For the marker", told))
     marked.cells += [cell for cells in (*shown, unplaced) for cell in cells]
     for number, cell in enumerate(marked.cells):
         cell.id = f"cell-{number}"
     return marked
 
 
-def _notice(lines: Sequence[str]) -> NotebookNode:
+def with_class_flags(cells: list[dict[str, Any]], told: Sequence[str]) -> list[dict[str, Any]]:
+    notice = [{**_notice("From the class's report", told), "id": CLASS_FLAGS}] if told else []
+    return notice + [cell for cell in cells if cell.get("id") != CLASS_FLAGS]
+
+
+def _notice(title: str, lines: Sequence[str]) -> NotebookNode:
     items = "".join(f"<li>{escape(' '.join(line.split()))}</li>" for line in lines)
-    return text_cell(f'<div class="alert alert-warning tex2jax_ignore"><b>For the marker</b><ul>{items}</ul></div>')
+    return text_cell(f'<div class="alert alert-warning tex2jax_ignore"><b>{title}</b><ul>{items}</ul></div>')
 
 
 def _contents(scheme: Scheme) -> NotebookNode:
     """A notebook is some thirty screens long. formgrader gives each mark's field the name of its question."""
     links = [f'<a href="#{name}">{escape(question.heading)}</a>' for name, question in scheme.questions.items()]
     return text_cell(
-        f"{STYLE}\n\n<p><b>Go to a written answer</b></p><ul>{''.join(f'<li>{link}</li>' for link in links)}</ul>"
+        f"{STYLE}\n\n{SCRIPT}\n\n<p><b>Go to a written answer</b></p><ul>{''.join(f'<li>{link}</li>' for link in links)}</ul>"
     )
 
 
 def _question_cells(name: str, question: Question, answer: Answer, figures: str) -> list[NotebookNode]:
-    guide = f"{question.text}\n\n**Rubric**\n\n{for_the_marker(question.rubric)}\n\n"
+    fields = "".join(
+        f'<label><input type="number" min="0" max="{line.points:g}" step="any" placeholder="of {line.points:g}">'
+        f"{safe_markdown(line.text)}</label>"
+        for line in question.lines
+    )
+    rubric = f'<div class="rubric" data-question="{name}">{fields}</div>\n\n{question.rubric_remarks}'
+    guide = f"{question.text}\n\n**Rubric**\n\n{rubric}\n\n"
     if figures:
         guide += f"**The right figures for this student's slice**\n\n{figures}\n\n"
     guide += f"<details><summary>Show the model answer</summary>\n\n{question.answer}\n\n</details>"
@@ -96,7 +112,8 @@ def _question_cells(name: str, question: Question, answer: Answer, figures: str)
 
 def _score_cell(name: str, mark: ExerciseMark) -> NotebookNode:
     if mark["score"] is None:
-        return text_cell(safe_markdown(mark["advice"]))  # nbgrader would read some score from any code cell
+        # nbgrader would read some score from any code cell.
+        return text_cell(safe_markdown(f"{mark['advice']}\n\n{mark.get('for_marker', '')}"))
     cell = code_cell(f"# What the grader made of {name}")
     if why := explanation(mark):
         cell.outputs.append(printed(why))

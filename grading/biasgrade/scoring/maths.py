@@ -1,5 +1,7 @@
 """Markdown, with its formulas as MathML, which browsers typeset with no script and no download."""
 
+import re
+
 from latex2mathml.converter import convert
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
@@ -9,6 +11,9 @@ ELEMENTS = """
 """
 TAGS = set(ELEMENTS.split())
 ATTRIBUTES = {"display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent", "linethickness"}
+ATTRIBUTES |= {"width", "columnalign", "columnspacing", "rowspacing", "lspace", "rspace"}
+# What MathJax, and so Jupyter, knows, in the spelling that the converter knows.
+RESPELLED = {r"\{(aligned|align|eqnarray\*?)\}": "{align*}", r"\\not\s*=": r"\\neq ", r"\\not\s*\\in\b": r"\\notin "}
 
 
 class _Renderer(IPythonRenderer):
@@ -28,6 +33,8 @@ def markdown_to_html(source: str) -> str:
 
 
 def _typeset(latex: str, display: str) -> str:
+    for written, known in RESPELLED.items():
+        latex = re.sub(written, known, latex)
     try:
         return str(convert(latex, display=display))
     except Exception:  # each slip in a formula has an error of its own; it is then shown as it was typed

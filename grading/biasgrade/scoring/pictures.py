@@ -11,7 +11,7 @@ from urllib.parse import quote
 from biasgrade.folder.files import digest
 from biaslab.files.whole import write_whole
 
-KINDS = ("png", "jpeg", "gif", "webp")
+KINDS = {"png": "png", "jpeg": "jpeg", "gif": "gif", "webp": "webp", "svg+xml": "svg"}  # and their suffixes
 INLINE = re.compile(r"data:image/([\w.+-]+);base64,([A-Za-z0-9+/=]+)")
 NAMED = re.compile(r"attachment:([0-9a-f]{16}\.[a-z]{3,4})")
 Pictures = dict[str, bytes]  # by a name made from the content, so two cells' `image.png` cannot clash
@@ -24,7 +24,7 @@ def lift(source: str, attachments: Mapping[str, Any] | None = None) -> tuple[str
     def address(kind: str, encoded: str) -> str:
         with suppress(ValueError):
             if kind in KINDS:
-                name = f"{digest(raw := b64decode(encoded))}.{kind}"
+                name = f"{digest(raw := b64decode(encoded))}.{KINDS[kind]}"
                 pictures[name] = raw
                 return f"attachment:{name}"
         return "unreadable-picture"
@@ -32,14 +32,17 @@ def lift(source: str, attachments: Mapping[str, Any] | None = None) -> tuple[str
     for name, bundle in (attachments or {}).items():
         for kind in KINDS:
             if f"image/{kind}" in bundle:
-                lifted = address(kind, bundle[f"image/{kind}"])
+                content = bundle[f"image/{kind}"]
+                lifted = address(kind, b64encode(content.encode()).decode() if "<svg" in content else content)
                 for spelling in {name, name.replace(" ", "%20"), quote(name)}:
                     source = source.replace(f"attachment:{spelling}", lifted)
     return INLINE.sub(lambda found: address(found[1], found[2]), source), pictures
 
 
 def data_address(name: str, raw: bytes) -> str:
-    return f"data:image/{name.rpartition('.')[2]};base64,{b64encode(raw).decode('ascii')}"
+    """In an <img>, a browser runs none of an SVG's scripts, and fetches nothing for it."""
+    kind = name.rpartition(".")[2].replace("svg", "svg+xml")
+    return f"data:image/{kind};base64,{b64encode(raw).decode('ascii')}"
 
 
 def store(pictures: Pictures, folder: Path) -> None:

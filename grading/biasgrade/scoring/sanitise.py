@@ -41,7 +41,7 @@ def safe_markdown(source: str, pictures: Pictures | None = None) -> str:
     source, inline = lift(source)
     addresses = {}
     for name, raw in (inline | (pictures or {})).items():
-        stand_in = data_address(name, name.encode("ascii"))
+        stand_in = data_address("stand-in.png", name.encode("ascii"))
         source = source.replace(f"attachment:{name}", stand_in)
         addresses[f'src="{stand_in}"'] = f'src="{data_address(name, raw)}"'
     html = _rendered(source)
@@ -73,6 +73,8 @@ def _safe_output(output: NotebookNode) -> NotebookNode:
     picture = next((kind for kind in PICTURES[:2] if kind in data and re.fullmatch(BASE64, data[kind])), None)
     if picture:
         return displayed(picture, data[picture])
+    if "image/svg+xml" in data:
+        return displayed("text/html", f'<img src="{data_address("figure.svg", data["image/svg+xml"].encode())}">')
     if "text/html" in data:
         return displayed("text/html", safe_html(data["text/html"][:HTML_CHARACTERS]))
     if "text/markdown" in data:

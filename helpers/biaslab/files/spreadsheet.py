@@ -213,12 +213,6 @@ def read_sheets(file: Path, raw: bytes, exact: bool = False) -> list[Sheet]:
     return sheets
 
 
-def grids(file: Path, raw: bytes, exact: bool = False) -> list[Rows]:
-    """The rows of each sheet, or a text's rows under each of `DELIMITERS`: none, for one that is not in it."""
-    sheets = {sheet.delimiter or sheet.title: sheet.rows for sheet in read_sheets(file, raw, exact)}
-    return list(sheets.values()) if raw.startswith(b"PK\x03\x04") else [sheets.get(one, []) for one in DELIMITERS]
-
-
 def heading(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 

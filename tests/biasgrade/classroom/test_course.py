@@ -12,6 +12,7 @@ from support import (
     command,
     fill,
     grade,
+    gradebook_of,
     grades,
     read_csv,
     read_sheet,
@@ -22,9 +23,10 @@ from support import (
 
 from biasgrade.commands.export import export
 from biasgrade.commands.sheets import merge_sheets, write_sheets
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
+from biaslab.files import spreadsheet
 
 QUESTION, *OTHER_QUESTIONS = small_scheme().questions
 LINES = small_scheme().questions[QUESTION].lines
@@ -63,11 +65,11 @@ def root(graded, tmp_path):
 
 @pytest.fixture
 def work(root):
-    return Workspace(root / "out")
+    return Folder(root / "out")
 
 
 def new_sheet(work, name="sheets"):
-    return write_sheets(work, work.folder.parent / name)[0]
+    return write_sheets(work, work.path.parent / name)[0]
 
 
 def mark(work, marks, name="sheets"):
@@ -75,12 +77,12 @@ def mark(work, marks, name="sheets"):
 
 
 def column(work, name="total"):
-    return [grades(work.folder)[student][name] for student in STUDENTS]
+    return [grades(work.path)[student][name] for student in STUDENTS]
 
 
 def in_formgrader(work, student, part, **values):
     """What formgrader's own handler does, and then what `mark` does when it ends."""
-    with work.gradebook() as book:
+    with gradebook_of(work) as book:
         row = book.find_grade(part, SMALL, SMALL, student)
         for name, value in values.items():
             setattr(row, name, value)
@@ -90,18 +92,18 @@ def in_formgrader(work, student, part, **values):
 
 
 def changes(work):
-    return [row[1:] for row in read_csv(work.folder / "changes.csv")[1:]]
+    return [row[1:] for row in read_csv(work.path / "changes.csv")[1:]]
 
 
 def upload(work):
-    root = work.folder.parent
+    root = work.path.parent
     told = "\n".join(export(work, "canvas", root / "roster.csv", root / "up.csv"))
     uploaded = {row[1]: row[-1] for row in read_csv(root / "up.csv")}
     return [uploaded.get(row[1], "") for row in read_csv(root / "roster.csv")[1:]], told
 
 
 def hand_in_again(work, name, hand_in):
-    grade(write_files(work.folder.parent / "again", {name: hand_in}), work.folder)
+    grade(write_files(work.path.parent / "again", {name: hand_in}), work.path)
 
 
 # Marking by rubric line
@@ -110,7 +112,7 @@ def hand_in_again(work, name, hand_in):
 def test_a_missed_line_gives_its_sentence_and_not_the_rubric(work):
     mark(work, {ADA: [0, *FULL[1:]], CAT: FULL, DAN: "1"})
     assert column(work) == [f"{72 - FULL[0]:g}", "", "72", "66"]
-    page = text_of(work.feedback(work.records()[0]))
+    page = text_of(work.feedback(work.records(small_scheme())[0]))
     assert LINES[0].if_missed.replace("`", "") in page and LINES[1].if_missed.replace("`", "") not in page
     assert not any(line.text in page for line in LINES)
 
@@ -125,11 +127,39 @@ def test_lines_that_are_partly_filled_or_too_high_merge_nothing(work, lines, say
     assert column(work, QUESTION) == [""] * 4
 
 
+def test_a_sheet_whose_answers_were_sorted_alone_is_refused(work):
+    sheet = fill(new_sheet(work), dict.fromkeys(STUDENTS, "3"))
+    rows = read_sheet(sheet)
+    answers = [row["answer"] for row in rows]
+
+    def merge_with(shown):
+        cells = [list((row | {"answer": answer}).values()) for row, answer in zip(rows, shown, strict=True)]
+        spreadsheet.write_table(sheet, ["Marks"], dict.fromkeys(rows[0], 20), cells)
+        return merge_sheets(work, [sheet])
+
+    with pytest.raises(LabError, match="shows another row's answer"):
+        merge_with(answers[1:] + answers[:1])
+    assert "Merged 4 marks." in merge_with([f"{answer} (a note of mine)" for answer in answers])
+
+
+def test_formgrader_has_the_sheets_lines_and_gives_the_same_feedback(work):
+    mark(work, {BEN: [0, *FULL[1:]]})
+    with gradebook_of(work) as book:
+        lines = book.find_comment(QUESTION, SMALL, SMALL, BEN).manual_comment
+        book.find_comment(QUESTION, SMALL, SMALL, CAT).manual_comment = f"{lines}*Nearly*."
+        book.db.commit()
+    in_formgrader(work, BEN, QUESTION, manual_score=7 - FULL[0] + 0.5)
+    assert column(work, QUESTION)[1:3] == [f"{7.5 - FULL[0]:g}", f"{7 - FULL[0]:g}"]
+    ben, cat = (work.path / f"feedback/{student}.html" for student in (BEN, CAT))
+    assert all(LINES[0].if_missed in text_of(page) and "Lines:" not in text_of(page) for page in (ben, cat))
+    assert f"changed this from {7 - FULL[0]:g}" in text_of(ben) and "<em>Nearly</em>" in cat.read_text(encoding="utf-8")
+
+
 def test_sheets_hide_who_wrote_and_are_shared_out(work, root):
-    command("biasgrade.cli", "sheets", work.folder, "--markers", "ana,ben")
-    shares = [read_sheet(work.folder / "sheets" / marker / f"{QUESTION}.xlsx") for marker in ("ana", "ben")]
+    command("biasgrade.cli", "sheets", work.path, "--markers", "ana,ben")
+    shares = [read_sheet(work.path / "sheets" / marker / f"{QUESTION}.xlsx") for marker in ("ana", "ben")]
     assert [len(rows) for rows in shares] == [2, 2] and len({row["ticket"] for rows in shares for row in rows}) == 4
-    everything = str([read_sheet(sheet) for sheet in work.folder.glob("sheets/*/*.xlsx")])
+    everything = str([read_sheet(sheet) for sheet in work.path.glob("sheets/*/*.xlsx")])
     assert "As [name] sees it, Charlotte is missed." in everything
     assert not re.search(r"(?i)byron|okri|wucat|ruiz|ab1815|bo1959|cw2001|dr2002", everything)
     orders = {tuple(row["ticket"][:9] for row in read_sheet(sheet)) for sheet in write_sheets(work, root / "whole")}
@@ -141,14 +171,14 @@ def test_the_report_compares_lines_markers_and_like_answers(work, root):
         if sheet.stem == QUESTION:
             fill(sheet, dict.fromkeys(STUDENTS, FULL if sheet.parent.name == "ana" else [0] * len(FULL)))
     merge_sheets(work, [root / "sheets"])
-    report = text_of(work.folder / "report.html")
+    report = text_of(work.path / "report.html")
     assert "3.5 of 7the mean" in report and "7 of 7from ana, for 2" in report and "0 of 7from ben, for 2" in report
     assert f"{FULL[0] / 2:g} of {FULL[0]:g}line 1" in report
 
     mark(work, {BEN: "1", CAT: "4"}, "second")
-    assert f"Like answers, unlike marks: {BEN} and {CAT}" in text_of(work.folder / "report.html")
+    assert f"Like answers, unlike marks: {BEN} and {CAT}" in text_of(work.path / "report.html")
     mark(work, {BEN: "4"}, "third")
-    assert "unlike marks" not in text_of(work.folder / "report.html")
+    assert "unlike marks" not in text_of(work.path / "report.html")
 
 
 # Which mark stands
@@ -179,17 +209,17 @@ def test_a_marker_may_correct_their_own_sheet(work):
 def test_an_overrule_counts_in_the_means_and_ends_with_a_right_hand_in(work):
     in_formgrader(work, BEN, "type2_error", manual_score=3)
     assert column(work, "type2_error") == ["10", "3", "10", "10"]
-    assert "type2_error 8.25 of 10" in text_of(work.folder / "report.html")
-    before = (work.folder / "changes.csv").read_bytes()
+    assert "type2_error 8.25 of 10" in text_of(work.path / "report.html")
+    before = (work.path / "changes.csv").read_bytes()
 
     hand_in_again(work, f"{BEN}_200_lab.ipynb", work_of("Mended."))
     assert column(work, "type2_error") == ["10"] * 4
-    assert "Your marker changed" not in text_of(work.folder / f"feedback/{BEN}.html")
+    assert "Your marker changed" not in text_of(work.path / f"feedback/{BEN}.html")
     assert changes(work) == [
         [BEN, "type2_error", "0", "3", "formgrader"],
         [BEN, "type2_error", "3", "10", "new hand-in, which ends the marker's overrule"],
     ]
-    assert (work.folder / "changes.csv").read_bytes().startswith(before)
+    assert (work.path / "changes.csv").read_bytes().startswith(before)
 
 
 def test_extra_credit_counts_and_is_named(work):
@@ -213,7 +243,7 @@ def test_the_starter_uploaded_after_the_work_does_not_replace_it(work):
     hand_in_again(work, f"{ADA}_500_lab.ipynb", blank())
     hand_in_again(work, "ezeeve_5_501_lab.ipynb", blank())
     both = {f"{CAT}_103_lab.ipynb": work_of("Mine."), f"{CAT}_502_lab.ipynb": blank()}
-    grade(write_files(work.folder.parent / "both", both), work.folder)
+    grade(write_files(work.path.parent / "both", both), work.path)
     assert column(work, "auto_score") == ["65", "55", "65", "65"] and "untouched" in column(work, "flags")[0]
     totals, told = upload(work)
     assert totals[0] == "72" and f"again (see report.html):\n  {ADA}\n  ezeeve_5" in told
@@ -230,7 +260,7 @@ def test_the_same_mark_given_again_clears_the_flag_of_a_changed_answer(work):
 
 
 def test_the_report_lists_who_made_a_mistake(work):
-    assert re.search(rf"type2_error 7.5 of 10 1.*? {BEN} type3_error", text_of(work.folder / "report.html"))
+    assert re.search(rf"type2_error 7.5 of 10 1.*? {BEN} type3_error", text_of(work.path / "report.html"))
 
 
 def test_a_name_stays_text_where_semicolons_separate(work, tmp_path):
@@ -242,9 +272,9 @@ def test_a_name_stays_text_where_semicolons_separate(work, tmp_path):
 
 
 def adjust(work, rows, *options):
-    write_files(work.folder, {"adjustments.csv": f"student,days_late,days_excused,points,reason\n{rows}"})
+    write_files(work.path, {"adjustments.csv": f"student,days_late,days_excused,points,reason\n{rows}"})
     if options:
-        command("biasgrade.cli", "refresh", work.folder, *options)
+        command("biasgrade.cli", "refresh", work.path, *options)
     else:
         publish(work)
 
@@ -256,9 +286,7 @@ def test_late_days_and_points_are_charged_logged_and_taken_back(work):
     assert column(work) == ["70", "57.5", "70", "70"] and "no --late-penalty" in column(work, "flags")[0]
     adjust(work, rows, "--late-penalty", "10")
     assert upload(work)[0] == ["50", "57.5", "70", "0", ""]
-    assert "3 days late, 1 excused, at 10% of 100 points a day (Ill)-20" in text_of(
-        work.folder / f"feedback/{ADA}.html"
-    )
+    assert "3 days late, 1 excused, at 10% of 100 points a day (Ill)-20" in text_of(work.path / f"feedback/{ADA}.html")
     adjust(work, "")
     assert column(work) == ["70", "60", "70", "70"]
     assert [row[2:4] for row in changes(work) if row[:2] == [ADA, "late_penalty"]] == [
@@ -275,6 +303,7 @@ def test_late_days_and_points_are_charged_logged_and_taken_back(work):
         (f"{ADA},two,,,", "'two' as its days_late"),
         (f"{ADA},-1,,,", "'-1' as its days_late"),
         (f"{ADA},,,10%,", "'10%' as its points"),
+        (f"{ADA},,,-2,5", "Row 2 of adjustments.csv has -2 as its points, and 5 as its reason"),
         (f"{ADA},1,,,\n1,2,,,", "Row 3 of adjustments.csv repeats"),
     ],
 )
@@ -287,7 +316,7 @@ def test_a_faulty_adjustment_is_named(work, rows, says):
 
 
 def test_partners_get_one_mark_for_their_newest_hand_in(work, root):
-    write_files(work.folder, {"groups.csv": f"student,group\n{BEN},A\n{ADA}, a\nee2003,B\n{DAN},B\n"})
+    write_files(work.path, {"groups.csv": f"student,group\n{BEN},A\n{ADA}, a\nee2003,B\n{DAN},B\n"})
     sheet = new_sheet(work)
     assert len(read_sheet(sheet)) == 3
     merge_sheets(work, [fill(sheet, {BEN: "4", CAT: "5", DAN: "1"})])
@@ -301,13 +330,41 @@ def test_partners_get_one_mark_for_their_newest_hand_in(work, root):
     assert [BEN, "type2_error", "0", "10", f"groups: {ADA}'s hand-in now counts"] in changes(work)
 
 
+def test_a_partners_upload_keeps_the_marks_of_unchanged_answers_and_only_it_is_marked(work):
+    write_files(work.path, {"groups.csv": f"student,group\n{ADA},A\n{BEN},A\n"})
+    mark(work, {BEN: "4"})
+    in_formgrader(work, BEN, "type2_error", manual_score=3)
+    before = changes(work)
+    same = HandIn(text=(work.path.parent / f"in/{BEN}_102_lab.ipynb").read_text(encoding="utf-8"))
+    hand_in_again(work, f"{ADA}_300_lab.ipynb", same.after("setup", "one_more = 1"))
+    assert column(work)[:2] == ["62", "62"] and changes(work) == before and "do not count" not in str(grades(work.path))
+    assert "Good point" in text_of(work.path / f"feedback/{BEN}.html")
+    with gradebook_of(work) as book:
+        assert {one.student_id: one.student.last_name for one in book.assignment_submissions(SMALL)} == {
+            ADA: "byronada",
+            CAT: "wucat",
+            DAN: "ruizdan",
+        }
+    command("nbgrader", "generate_feedback", SMALL, "--student", BEN, cwd=work.course)
+
+
+def test_a_total_above_the_full_points_is_named_here_and_in_formgrader(work):
+    mark(work, {ADA: "7"})
+    adjust(work, f"{ADA},,,30,Bonus")
+    notebook = work.path / f"course/autograded/{ADA}/{SMALL}/{SMALL}.ipynb"
+    assert "the total of 102 is above the full 100 points" in notebook.read_text(encoding="utf-8")
+    assert f"look at their marks again (see report.html):\n  {ADA}" in upload(work)[1]
+    adjust(work, "")
+    assert "above the full" not in notebook.read_text(encoding="utf-8")
+
+
 def test_a_misspelt_group_is_noticed(work):
-    write_files(work.folder, {"groups.csv": f"student,group\n{ADA},Owls\n{CAT},Olws\n"})
+    write_files(work.path, {"groups.csv": f"student,group\n{ADA},Owls\n{CAT},Olws\n"})
     publish(work)
     assert column(work, "flags")[2] == "groups.csv has nobody else in Olws"
 
 
 def test_a_student_in_two_groups_is_refused(work):
-    write_files(work.folder, {"groups.csv": f"student,group\n{BEN},A\n2,B\n"})
+    write_files(work.path, {"groups.csv": f"student,group\n{BEN},A\n2,B\n"})
     with pytest.raises(LabError, match=f"Row 3 of groups.csv puts {BEN} in B, but they are in A too"):
         publish(work)

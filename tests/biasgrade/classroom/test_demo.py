@@ -7,7 +7,7 @@ import pytest
 from support import LAB1, LAB2, command, grade_public, grades, read_csv, text_of, write_files
 
 from biasgrade.commands.export import export
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
 from biaslab import LabError
 
 UPLOADED = {
@@ -51,6 +51,12 @@ def test_grades_csv_has_sums(shown):
     assert rows["halfdone_103"]["status"] == "lab 2: not handed in"
 
 
+def test_the_report_has_the_totals_the_pair_and_what_was_charged(shown):
+    report = text_of(shown / "report.html")
+    assert "pairtwowith pairone_106" in report and "charged already: -20 for 2 days late" in report
+    assert "-20 180" in report.partition("Totals")[2]
+
+
 def test_only_the_copied_answer_is_alike(shown):
     flags = {student: row["flags"] for student, row in grades(shown).items() if "alike" in row["flags"]}
     assert flags == {
@@ -91,10 +97,10 @@ def test_one_who_handed_in_nothing_gets_no_zero(demo):
 
 
 def test_the_feedback_has_the_gradebooks_number_and_keeps_it(demo):
-    workspace = Workspace(demo)
-    workspace.remember(title="Homework 3")
+    folder = Folder(demo)
+    folder.remember(title="Homework 3")
     write_files(demo, {"fifty.csv": "Student,ID,Section,Homework 3 (2)\nPoints Possible,,,50\nmistake,105,S,\n"})
-    export(workspace, "canvas", demo / "fifty.csv", demo / "up.csv")
+    export(folder, "canvas", demo / "fifty.csv", demo / "up.csv")
     assert read_csv(demo / "up.csv")[-1][-1] == "48.75"
     with zipfile.ZipFile(demo / "up-feedback.zip") as pages:
         assert b"48.75 of 50" in pages.read(pages.namelist()[0])
@@ -102,7 +108,7 @@ def test_the_feedback_has_the_gradebooks_number_and_keeps_it(demo):
     page = text_of(demo / "feedback/mistake_105.html")
     assert "Total: 48.75 of 50. The parts below are worth 200 points. Your 195 were scaled" in page
 
-    export(Workspace(demo), "canvas", demo / "simulated_roster.csv", demo / "up.csv")
+    export(Folder(demo), "canvas", demo / "simulated_roster.csv", demo / "up.csv")
     page = text_of(demo / "feedback/mistake_105.html")
     assert "Total: 195 of 200." in page and "scaled" not in page
 
@@ -110,8 +116,8 @@ def test_the_feedback_has_the_gradebooks_number_and_keeps_it(demo):
 def test_export_asks_for_the_column_and_spares_the_excused(demo):
     write_files(demo, {"two.csv": "Student,ID,Section,Lab 1 (1),Essay (2)\nA,101,S,7,80\nB,102,S,7,EX\n"})
     with pytest.raises(LabError, match="--column"):
-        export(Workspace(demo), "canvas", demo / "two.csv", demo / "up.csv")
-    told = "\n".join(export(Workspace(demo), "canvas", demo / "two.csv", demo / "up.csv", "essay"))
+        export(Folder(demo), "canvas", demo / "two.csv", demo / "up.csv")
+    told = "\n".join(export(Folder(demo), "canvas", demo / "two.csv", demo / "up.csv", "essay"))
     assert read_csv(demo / "up.csv")[1:] == [["A", "101", "S", "200"]]
     assert "allright_101 (80 is now 200)" in told and "Excused" in told and "no Points Possible" in told
     assert "copier_102 (STUDENT is 'copier')" in told  # this roster has no such id

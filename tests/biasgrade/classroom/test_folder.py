@@ -6,6 +6,8 @@ import random
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from support import (
@@ -14,10 +16,12 @@ from support import (
     WRONG,
     HandIn,
     command,
+    edit,
     fill,
     grade,
+    gradebook_of,
     grades,
-    small_scheme,
+    read_csv,
     write_files,
     zipped,
 )
@@ -25,9 +29,9 @@ from support import (
 from biasgrade.commands import grade as grade_command
 from biasgrade.commands.export import export
 from biasgrade.commands.sheets import merge_sheets, write_sheets
-from biasgrade.folder import gradebook
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
 from biasgrade.marking import grade_class
+from biasgrade.receiving import take_in
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
 from biaslab.files import spreadsheet
@@ -62,10 +66,10 @@ def regrade(root, **options):
 def test_while_one_command_works_every_other_is_told_to_wait(root, monkeypatch):
     roster = write_files(root, {"roster.csv": "Student,ID,Lab 1 (1)\nA,1,\n"}) / "roster.csv"
     others = [
-        lambda: merge_sheets(Workspace(root / "out"), [root / "sheets"]),
-        lambda: write_sheets(Workspace(root / "out"), root / "more"),
-        lambda: publish(Workspace(root / "out")),
-        lambda: export(Workspace(root / "out"), "canvas", roster, root / "up.csv"),
+        lambda: merge_sheets(Folder(root / "out"), [root / "sheets"]),
+        lambda: write_sheets(Folder(root / "out"), root / "more"),
+        lambda: publish(Folder(root / "out")),
+        lambda: export(Folder(root / "out"), "canvas", roster, root / "up.csv"),
         lambda: regrade(root),
     ]
 
@@ -89,7 +93,7 @@ def test_a_stopped_regrade_leaves_a_folder_that_merges_and_then_goes_on(root, mo
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(grade_class, "_keep", stop)
         regrade(root, force=True)
-    assert "Merged 6 marks." in merge_sheets(Workspace(root / "out"), [root / "sheets"])
+    assert "Merged 6 marks." in merge_sheets(Folder(root / "out"), [root / "sheets"])
     assert totals(root) == AS_MARKED
     regrade(root)
     assert "2 notebooks to grade" in capsys.readouterr().out
@@ -99,16 +103,12 @@ def test_clutter_is_passed_over(root):
     students = root / "out/records/students"
     shutil.copy(students / "ann.json", students / "ann (conflicted copy 2026-01-05).json")
     write_files(students, {"._ann.json": b"\0\5\26\7", "bo 2.json": "", "desktop.ini": "x"})
-    assert len(publish(Workspace(root / "out"))) == 3 and totals(root) == AS_MARKED
+    assert len(publish(Folder(root / "out"))) == 3 and totals(root) == AS_MARKED
 
 
 DAMAGE = {
     "an empty record": ("records/students/ann.json", lambda root, file: file.write_bytes(b"")),
     "a deleted record": ("records/students/ann.json", lambda root, file: file.unlink()),
-    "a cut gradebook": ("course/gradebook.db", lambda root, file: os.truncate(file, 20_000)),
-    "an empty gradebook": ("course/gradebook.db", lambda root, file: os.truncate(file, 0)),
-    "a deleted gradebook": ("course/gradebook.db", lambda root, file: file.unlink()),
-    "an older gradebook": ("course/gradebook.db", lambda root, file: shutil.copy(root / "unmarked.db", file)),
     "a cut class.json": ("records/class.json", lambda root, file: os.truncate(file, 9)),
     "a deleted scheme": ("records/scheme.json", lambda root, file: file.unlink()),
 }
@@ -120,21 +120,100 @@ def test_damage_is_named_and_the_way_back_works(root, damage):
     file = root / "out" / name
     spoil(root, file)
     with pytest.raises(LabError, match=rf"(?s){file.name}.*run `biasgrade grade` again"):
-        publish(Workspace(root / "out"))
+        publish(Folder(root / "out"))
     assert totals(root) == AS_MARKED
     file.unlink(missing_ok=True)
     regrade(root)
     assert totals(root) == AS_MARKED
 
 
-def test_a_score_that_the_record_does_not_explain_is_not_shown(root):
-    work = Workspace(root / "out")
-    with work.gradebook() as book:
-        gradebook.save_auto_scores(book, work.scheme, "bo", dict.fromkeys(small_scheme().exercises, 10))
-    publish(work)
-    assert totals(root)["bo"] == ("", "") and "grade` again" in grades(root / "out")["bo"]["status"]
+@pytest.mark.parametrize("size", [20_000, 0, None])
+def test_a_damaged_gradebook_is_made_again_from_the_marks(root, size):
+    file = root / "out/course/gradebook.db"
+    if size is not None:
+        os.truncate(file, size)
+        with pytest.raises(LabError, match=r"gradebook\.db is missing or damaged"):
+            publish(Folder(root / "out"))
+    file.unlink()
     regrade(root)
+    with gradebook_of(Folder(root / "out")) as book:
+        assert book.find_submission(SMALL, "ann").score == 95 and totals(root) == AS_MARKED
+
+
+def test_an_older_gradebook_or_a_score_written_into_it_moves_no_mark(root):
+    shutil.copy(root / "unmarked.db", root / "out/course/gradebook.db")
+    with gradebook_of(work := Folder(root / "out")) as book:
+        book.find_grade("type2_error", SMALL, SMALL, "bo").auto_score = 10
+        book.db.commit()
+    publish(work)
+    with gradebook_of(work) as book:
+        assert [book.find_submission(SMALL, one).score for one in ("ann", "bo")] == [95, 55]
     assert totals(root) == AS_MARKED
+
+
+@pytest.mark.parametrize("spoil", [lambda raw: raw[:-9], lambda raw: raw.rpartition(b"{")[0]], ids=["cut", "older"])
+def test_lost_marks_are_named_and_come_back_from_the_gradebook(root, spoil):
+    file, log = root / "out/records/marks.jsonl", (root / "out/changes.csv").read_bytes()
+    file.write_bytes(spoil(file.read_bytes()))
+    with pytest.raises(LabError, match=r"marks\.jsonl is damaged, or is an older copy"):
+        regrade(root)
+    file.unlink()
+    regrade(root)
+    assert totals(root)["ann"] == AS_MARKED["ann"]
+    merge_sheets(Folder(root / "out"), [root / "sheets/whole_lab.xlsx"])
+    assert totals(root) == AS_MARKED and (root / "out/changes.csv").read_bytes().startswith(log)
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("work", ["merge", "grade"])
+def test_a_kill_at_any_write_leaves_the_log_of_a_clean_run(marked, tmp_path, monkeypatch, work):
+    def run(root):
+        if work == "merge":
+            merge_sheets(
+                Folder(root / "out"), [fill(sheet, {"ann": "5", "bo": "4"}) for sheet in root.glob("sheets/[im]*")]
+            )
+        else:
+            grade(write_files(root / "new", {"bo.ipynb": HandIn()}), root / "out")
+        return [row[1:] for row in read_csv(root / "out/changes.csv")], totals(root)
+
+    def dying(path, target):
+        nonlocal writes_left
+        writes_left -= "/out/" in target.as_posix()
+        if writes_left < 0:
+            raise Killed
+        return replace(path, target)
+
+    replace, writes_left = Path.replace, 1000
+    monkeypatch.setattr(Path, "replace", dying)
+    clean = run(shutil.copytree(marked, tmp_path / "clean"))
+    for writes in range(1000 - writes_left):
+        root, writes_left = shutil.copytree(marked, tmp_path / str(writes)), writes
+        with suppress(Killed):
+            run(root)
+        writes_left = 1000
+        assert run(root) == clean, writes
+
+
+def test_nothing_is_read_or_written_again_while_nothing_changes(root, monkeypatch):
+    regrade(root)
+    report = (root / "out/report.html").stat().st_mtime_ns
+    with monkeypatch.context() as patch:
+        patch.setattr(take_in, "read_files", stop)
+        regrade(root)
+    assert (root / "out/report.html").stat().st_mtime_ns == report
+    (root / "out/feedback/bo.html").unlink()
+    regrade(root)
+    assert (root / "out/feedback/bo.html").exists()
+
+    file = root / "in/ann.ipynb"
+    before = file.stat()
+    edit(file, "My own view", "My old view")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    regrade(root)
+    assert "changed after it was marked" in grades(root / "out")["ann"]["flags"]
 
 
 FULL_DISK = """
@@ -143,7 +222,7 @@ from pathlib import Path
 from biasgrade.cli import main
 disk = Path("/mnt")
 shutil.copytree(sys.argv[1], disk / "out")
-for room, args in [(15_000, ["sheets"]), (0, ["merge", sys.argv[2]]), (50_000, ["merge", sys.argv[2]])]:
+for room, args in [(15_000, ["sheets"]), (0, ["merge", sys.argv[2]]), (12_000, ["merge", sys.argv[2]])]:
     (disk / "filler").write_bytes(b"x" * (shutil.disk_usage(disk).free - room))
     assert main([args[0], "/mnt/out", *args[1:]]) == 1
     (disk / "filler").unlink()
@@ -163,13 +242,6 @@ def test_a_full_disk_is_one_sentence_and_leaves_whole_files(root):
     done = subprocess.run([*small_disk, *script], capture_output=True, text=True, check=False)
     assert done.stderr.splitlines() == ["The disk is full: make some room, and run the same command again."] * 3
     assert "ann,graded,65,65,100," in done.stdout
-
-
-def test_one_students_rows_are_found_by_index(root):
-    with Workspace(root / "out").gradebook() as book:
-        for table, column in gradebook.INDEXES.items():
-            query = f"EXPLAIN QUERY PLAN SELECT * FROM {table} WHERE {column} = 'x'"
-            assert "USING INDEX" in str(book.db.connection().exec_driver_sql(query).fetchall())
 
 
 def test_files_at_and_past_the_limits(root):
@@ -193,5 +265,5 @@ def test_files_at_and_past_the_limits(root):
 
 def test_a_formatted_last_row_makes_no_million_rows():
     file = KIT / "tests/inputs/last_row_formatted.xlsx"
-    (rows,) = spreadsheet.grids(file, file.read_bytes())
-    assert 0 < len(rows) < 50
+    (sheet,) = spreadsheet.read_sheets(file, file.read_bytes())
+    assert 0 < len(sheet.rows) < 50

@@ -70,6 +70,7 @@ def notebook(*cells, passed=False):
     """The lab's title and set-up, and these cells. A tuple is a text cell."""
     hand_in = HandIn()
     del hand_in.cells[hand_in.index("setup") + 1 :]
+    hand_in.cell("setup").execution_count = 1
     for cell in cells:
         is_text = isinstance(cell, tuple)
         hand_in.after(hand_in.cells[-1].id, cell[0] if is_text else cell, markdown=is_text)

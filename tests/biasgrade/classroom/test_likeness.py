@@ -8,11 +8,11 @@ import pytest
 
 from benchmarks.likeness import QUESTION, SCHEME, copy_found_in, honest_class, with_a_copy
 from biasgrade.folder.flags import Status
+from biasgrade.folder.grades import LabGrade
 from biasgrade.folder.record import Record
-from biasgrade.folder.standings import LabStanding
 from biasgrade.lab.master import all_labs
 from biasgrade.lab.notebooks import student_notebook
-from biasgrade.lab.scheme import scheme_of
+from biasgrade.lab.scheme import public_scheme
 from biasgrade.marking.likeness import CODE, COMMENTS, compare, without_docstrings
 
 
@@ -28,12 +28,12 @@ def test_honest_varied_work_flags_no_pair(students, classes, all_finish):
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 def test_untouched_notebooks_are_not_alike(lab):
-    scheme = scheme_of(lab)
+    scheme = public_scheme(lab)
     cells = [cell.source for cell in student_notebook(lab).cells if cell.cell_type == "code"]
     code = without_docstrings("\n\n".join(source for source in cells if source not in scheme.code))
     answers = dict.fromkeys(scheme.questions, "")
     records = [Record(name, name, status=Status.GRADED, answers=answers, code=code) for name in ("ada", "bo", "cy")]
-    assert compare([LabStanding(record, scheme) for record in records], scheme).copied == []
+    assert compare([LabGrade(record, scheme) for record in records], scheme).copied == []
 
 
 @pytest.mark.parametrize("students", [5, 30])

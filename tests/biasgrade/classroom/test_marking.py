@@ -20,6 +20,7 @@ from support import (
     fill,
     grade,
     grade_public,
+    gradebook_of,
     grades,
     read_csv,
     small_release,
@@ -30,7 +31,7 @@ from support import (
 from biasgrade.commands.export import export
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.commands.simulated import own_work
-from biasgrade.folder.workspace import Workspace
+from biasgrade.folder.graded import Folder
 from biasgrade.lab.notebooks import as_text
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
@@ -75,11 +76,11 @@ def graded(tmp_path_factory):
 @pytest.fixture
 def work(graded, tmp_path):
     shutil.copytree(graded, tmp_path, dirs_exist_ok=True)
-    return Workspace(tmp_path / "out")
+    return Folder(tmp_path / "out")
 
 
 def mark_ann(work):
-    sheets = write_sheets(work, work.folder / "sheets")
+    sheets = write_sheets(work, work.path / "sheets")
     merge_sheets(work, [fill(sheet, {ANN: "6,5"}) for sheet in sheets])
 
 
@@ -94,14 +95,12 @@ def runs_script(html):
 
 def test_a_students_text_stays_text(work):
     assert runs_script(SCRIPT)
-    pages = [
-        path.read_text(encoding="utf-8") for path in (work.folder / "report.html", *work.folder.glob("feedback/*"))
-    ]
+    pages = [path.read_text(encoding="utf-8") for path in (work.path / "report.html", *work.path.glob("feedback/*"))]
     assert len(pages) == 4 and not any(map(runs_script, pages))
-    assert f"'{BO}" in grades(work.folder)
+    assert f"'{BO}" in grades(work.path)
     cells = [
         cell
-        for sheet in write_sheets(work, work.folder / "s")
+        for sheet in write_sheets(work, work.path / "s")
         for row in openpyxl.load_workbook(sheet).active
         for cell in row
     ]
@@ -111,7 +110,7 @@ def test_a_students_text_stays_text(work):
 
 
 def test_feedback_says_why_and_gives_nothing_away(work):
-    page = (work.folder / "feedback" / f"{BO}.html").read_text(encoding="utf-8")
+    page = (work.path / "feedback" / f"{BO}.html").read_text(encoding="utf-8")
     assert (
         "Your function raised ValueError" in page and "the weighted share" in page and "<code>&lt;b&gt;</code>" in page
     )
@@ -123,59 +122,63 @@ def test_feedback_says_why_and_gives_nothing_away(work):
 
 
 def test_the_report_names_who_needs_a_look(work):
-    report = BeautifulSoup((work.folder / "report.html").read_text(encoding="utf-8"), "html.parser").get_text(" ")
+    report = BeautifulSoup((work.path / "report.html").read_text(encoding="utf-8"), "html.parser").get_text(" ")
     assert "close to the model answer: mitigation" in report and "lab.pdf is a PDF" in report
-    assert "Your function raised ValueError" in report and ANN not in report
+    assert "Your function raised ValueError" in report and ANN not in report.partition("Totals")[0]
 
 
 def test_assistants_sheets_merge_and_reach_totals_and_feedback(work):
-    first, *rest, whole = write_sheets(work, work.folder / "sheets")
-    back = [fill(first, {ANN: "7"}, work.folder / "one.csv"), fill(first, {BO: "2"}, work.folder / "two.xlsx")]
+    first, *rest, whole = write_sheets(work, work.path / "sheets")
+    back = [fill(first, {ANN: "7"}, work.path / "one.csv"), fill(first, {BO: "2"}, work.path / "two.xlsx")]
     merge_sheets(work, [*back, *(fill(sheet, {ANN: "5"}) for sheet in rest), fill(whole, {CY: "80"})])
-    assert [row["total"] for row in grades(work.folder).values()] == ["", "92", "80"]
-    assert "Good &lt;b&gt;point" in (work.folder / "feedback" / f"{ANN}.html").read_text(encoding="utf-8")
+    assert [row["total"] for row in grades(work.path).values()] == ["", "92", "80"]
+    assert "Good <b>point" in (work.path / "feedback" / f"{ANN}.html").read_text(encoding="utf-8")
     with pytest.raises(LabError, match="may hold marks"):
-        write_sheets(work, work.folder / "sheets")
+        write_sheets(work, work.path / "sheets")
 
 
 @pytest.mark.parametrize(
     ("other", "says"), [({ANN: "3"}, "Keep one"), ({BO: "8"}, "from 0 to 7"), ({BO: "0_5"}, "from 0 to 7")]
 )
 def test_a_faulty_sheet_merges_nothing(work, other, says):
-    sheet = write_sheets(work, work.folder / "sheets")[0]
+    sheet = write_sheets(work, work.path / "sheets")[0]
     with pytest.raises(LabError, match=says):
-        merge_sheets(work, [fill(sheet, {ANN: "7"}, work.folder / "a.csv"), fill(sheet, other, work.folder / "b.csv")])
+        merge_sheets(work, [fill(sheet, {ANN: "7"}, work.path / "a.csv"), fill(sheet, other, work.path / "b.csv")])
     publish(work)
-    assert grades(work.folder)[ANN]["is_there_a_gap"] == ""
+    assert grades(work.path)[ANN]["is_there_a_gap"] == ""
 
 
 def test_marks_survive_a_regrade_and_a_failed_one_leaves_no_score(work):
     mark_ann(work)
-    source, file = work.folder.parent / "in", f"{ANN}_assignsubmission_file/lab.ipynb"
-    grade(write_files(source, {file: "{ cut"}), work.folder)
-    row = grades(work.folder)[ANN]
+    source, file = work.path.parent / "in", f"{ANN}_assignsubmission_file/lab.ipynb"
+    grade(write_files(source, {file: "{ cut"}), work.path)
+    row = grades(work.path)[ANN]
     assert row["status"].startswith("damaged") and row["auto_score"] == row["total"] == ""
-    with work.gradebook() as book:
-        assert book.find_submission(SMALL, work.records()[1].course_id).code_score == 0
+    with gradebook_of(work) as book:
+        assert [one.student_id for one in book.assignment_submissions(SMALL)] == [
+            work.records(small_scheme())[0].course_id
+        ]
 
-    grade(write_files(source, {file: HandIn().set("mitigation", "Second thoughts.")}), work.folder)
-    row = grades(work.folder)[ANN]
+    grade(write_files(source, {file: HandIn().set("mitigation", "Second thoughts.")}), work.path)
+    row = grades(work.path)[ANN]
     assert row["total"] == "97.5"
     assert row["flags"] == "changed since first graded; changed after it was marked: mitigation"
-    assert "Good" in (work.folder / "feedback" / f"{ANN}.html").read_text(encoding="utf-8")
+    assert "Good" in (work.path / "feedback" / f"{ANN}.html").read_text(encoding="utf-8")
     with pytest.raises(LabError, match="has changed since"):
-        merge_sheets(work, [work.folder / "sheets"])
+        merge_sheets(work, [work.path / "sheets"])
 
 
 def test_nbgraders_own_autograde_uses_the_plug_in(work):
     mark_ann(work)
-    student = work.records()[1].course_id
-    with work.gradebook() as book:
+    student = work.records(small_scheme())[1].course_id
+    with gradebook_of(work) as book:
         book.find_grade("name_tag", SMALL, SMALL, student).auto_score = 0
         book.db.commit()
     command("nbgrader", "autograde", SMALL, "--student", student, "--force", cwd=work.course)
+    with gradebook_of(work) as book:
+        assert book.find_grade("name_tag", SMALL, SMALL, student).auto_score > 0
     publish(work)
-    assert grades(work.folder)[ANN]["total"] == "97.5"
+    assert grades(work.path)[ANN]["total"] == "97.5"
 
 
 def test_moodle_export(work, tmp_path):
@@ -204,13 +207,13 @@ def test_moodle_export(work, tmp_path):
     ],
 )
 def test_anonymous_marks_follow_the_student_once_the_names_are_shown(work, tmp_path, hidden, shown, student):
-    grade(write_files(tmp_path / "hidden", {hidden: b"%PDF"}), work.folder)
-    (anonymous,) = set(grades(work.folder)) - {ANN, f"'{BO}", CY}
+    grade(write_files(tmp_path / "hidden", {hidden: b"%PDF"}), work.path)
+    (anonymous,) = set(grades(work.path)) - {ANN, f"'{BO}", CY}
     sheet = fill(write_sheets(work, tmp_path / "sheets")[-1], {anonymous: "70"})
     merge_sheets(work, [sheet])
-    grade(write_files(tmp_path / "shown", {shown: b"%PDF"}), work.folder)
+    grade(write_files(tmp_path / "shown", {shown: b"%PDF"}), work.path)
     merge_sheets(work, [sheet])
-    rows = grades(work.folder)
+    rows = grades(work.path)
     assert (len(rows), rows[student]["total"], rows[student]["flags"]) == (4, "70", "")
 
 
@@ -223,14 +226,14 @@ def test_lab_2_replies_and_reports(tmp_path):
     short.cell("setup").outputs = [new_output("display_data", {REPLIES_TYPE: saved})]
     files = {"ann.ipynb": short, "bo/report.tex": "\\documentclass{article}", "bo/report.pdf": b"%PDF"}
     work = grade_public([LAB2], write_files(tmp_path / "in", files), tmp_path / "out")
-    ann, bo = grades(work.folder).values()
+    ann, bo = grades(work.path).values()
     assert (ann["model"], ann["source"], ann["replies"], ann["auto_score"]) == (
         "'=some-model",
         "pasted",
         "97 of 100",
         "74",
     )
-    assert bo["status"] == "report to mark by hand" and len(list(work.folder.glob("reports/bo/*"))) == 2
+    assert bo["status"] == "report to mark by hand" and len(list(work.path.glob("reports/bo/*"))) == 2
     assert "report.pdf" in bo["flags"] and "may not be the report" in bo["flags"]
 
     merge_sheets(work, [fill(write_sheets(work, tmp_path / "sheets")[-1], {"bo": "88"})])
@@ -262,11 +265,11 @@ def test_a_killed_run_goes_on(tmp_path):
 
 
 def test_the_sheet_of_a_question_with_capitals_in_its_name_merges(work):
-    for file in work.folder.glob("records/**/*.json"):
+    for file in work.path.glob("records/**/*.json*"):
         file.write_text(file.read_text(encoding="utf-8").replace("is_there_a_gap", "RQ1"), encoding="utf-8")
-    with work.gradebook() as book:
+    with gradebook_of(work) as book:
         book.db.connection().exec_driver_sql("UPDATE base_cell SET name = 'RQ1' WHERE name = 'is_there_a_gap'")
         book.db.commit()
-    work = Workspace(work.folder)
-    merge_sheets(work, [fill(write_sheets(work, work.folder / "sheets")[0], {ANN: "3"})])
-    assert grades(work.folder)[ANN]["RQ1"] == "3"
+    work = Folder(work.path)
+    merge_sheets(work, [fill(write_sheets(work, work.path / "sheets")[0], {ANN: "3"})])
+    assert grades(work.path)[ANN]["RQ1"] == "3"

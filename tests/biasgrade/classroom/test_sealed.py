@@ -107,12 +107,12 @@ def test_each_field_earns_its_own_points(scheme):
 def test_from_the_hand_in_to_the_marker_and_back(tmp_path):
     files = {"ann.ipynb": audited("s1001"), "bo.ipynb": audited("s1001").text.replace("'s1001'", "''")}
     work = grade(write_files(tmp_path / "in", files), tmp_path / "out", [SEALED])
-    ann, bo = grades(work.folder).values()
+    ann, bo = grades(work.path).values()
     assert (ann["auto_score"], ann[NAME], ann["flags"]) == ("70", "10", "")
     assert bo[NAME] == "" and "STUDENT is empty" in bo["flags"]
 
     truths = work.scheme.key.truths
-    pages = {name: text_of(work.folder / f"feedback/{name}.html") for name in ("ann", "bo")}
+    pages = {name: text_of(work.path / f"feedback/{name}.html") for name in ("ann", "bo")}
     assert truths[case_number("s1001", SEALED, len(truths))].explanation in pages["ann"]
     assert "The truth" not in pages["bo"]
     figures = f"The right year is {draw('s1001', 'year', range(1900, 2000))[0]}."
@@ -122,17 +122,17 @@ def test_from_the_hand_in_to_the_marker_and_back(tmp_path):
     sheets = write_sheets(work, tmp_path / "sheets")
     assert figures in "".join(spreadsheet.read_table(sheets[0], ["notes"])["notes"])
     merge_sheets(work, [fill(sheet, {"bo": "1"}) for sheet in sheets])
-    assert grades(work.folder)["bo"]["total"] == "62"
+    assert grades(work.path)["bo"]["total"] == "62"
 
 
 def test_a_shared_student_id_leaves_the_sealed_case_to_a_human_unless_they_are_partners(tmp_path):
     files = {"cat.ipynb": audited("cw2001"), "dan.ipynb": audited("CW 2001").set("own_slice", "Mine.")}
     work = grade(write_files(tmp_path / "in", files), tmp_path / "out", [SEALED])
-    cat, dan = grades(work.folder).values()
+    cat, dan = grades(work.path).values()
     assert (cat[NAME], dan[NAME]) == ("", "") and "same STUDENT as cat" in dan["flags"]
     question, finding = write_sheets(work, tmp_path / "sheets")
     merge_sheets(work, [fill(question, {"cat": "30", "dan": "30"}), fill(finding, {"cat": "10"})])
-    assert [row["total"] for row in grades(work.folder).values()] == ["100", ""]
-    write_files(work.folder, {"groups.csv": "student,group\ncat,A\ndan,A\n"})
+    assert [row["total"] for row in grades(work.path).values()] == ["100", ""]
+    write_files(work.path, {"groups.csv": "student,group\ncat,A\ndan,A\n"})
     publish(work)
-    assert [row["total"] for row in grades(work.folder).values()] == ["100", "100"]
+    assert [row["total"] for row in grades(work.path).values()] == ["100", "100"]

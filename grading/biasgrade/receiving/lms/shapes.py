@@ -14,6 +14,7 @@ from typing import IO
 
 from biasgrade.folder.files import safe_id
 from biasgrade.folder.record import Record
+from biaslab.files.numbers import parse_number
 from biaslab.files.spreadsheet import heading
 
 
@@ -24,6 +25,7 @@ class File:
     modified: float
     open: Callable[[], IO[bytes]] | None  # None for an empty folder, a receipt, or a link out of the download
     attachment: int = 0  # the upload's number, where the LMS tells their order: a later one has a higher
+    stamp: int = 0  # changes whenever its bytes do
 
     def uploaded(self, time: datetime, by: str) -> "File":
         """With the time that the LMS wrote into its name."""
@@ -133,8 +135,5 @@ def number_in(cell: str) -> str:
 
 def points_in(text: str) -> float | None:
     """A number as any country spells it. None for anything else, and for 1,000, which could be one or a thousand."""
-    match = re.fullmatch(r"(\d+)(?:[.,](\d\d?|\d{4,}))?|(\d{1,3}(?:[.,'\s]\d{3})+)[.,](\d\d)", text.strip())
-    if not match:
-        return None
-    whole = re.sub(r"\D", "", match[1] or match[3])
-    return float(f"{whole}.{match[2] or match[4] or 0}")
+    points = parse_number(text)
+    return points if points >= 0 else None
