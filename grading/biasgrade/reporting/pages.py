@@ -8,9 +8,11 @@ from markupsafe import Markup, escape
 
 from biasgrade.folder.flags import counted, number
 from biasgrade.folder.graded import Folder
+from biasgrade.scoring.sanitise import safe_comment
 
 _PAGES = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, auto_reload=False)
 _PAGES.filters |= {"number": number, "counted": counted}
+_PAGES.filters["comment"] = lambda text: Markup(safe_comment(text))
 _PAGES.filters["with_code"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 

@@ -87,9 +87,8 @@ def _notice(title: str, lines: Sequence[str]) -> NotebookNode:
 def _contents(scheme: Scheme) -> NotebookNode:
     """A notebook is some thirty screens long. formgrader gives each mark's field the name of its question."""
     links = [f'<a href="#{name}">{escape(question.heading)}</a>' for name, question in scheme.questions.items()]
-    return text_cell(
-        f"{STYLE}\n\n{SCRIPT}\n\n<p><b>Go to a written answer</b></p><ul>{''.join(f'<li>{link}</li>' for link in links)}</ul>"
-    )
+    items = "".join(f"<li>{link}</li>" for link in links)
+    return text_cell(f"{STYLE}\n\n{SCRIPT}\n\n<p><b>Go to a written answer</b></p><ul>{items}</ul>")
 
 
 def _question_cells(name: str, question: Question, answer: Answer, figures: str) -> list[NotebookNode]:

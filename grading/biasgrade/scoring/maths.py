@@ -27,9 +27,9 @@ class _Renderer(IPythonRenderer):
         return _typeset(rf"\begin{{{name}}}{body}\end{{{name}}}", "block") or super().latex_environment(name, body)
 
 
-def markdown_to_html(source: str) -> str:
+def markdown_to_html(source: str, tags_are_text: bool = False) -> str:
     """Not yet safe to show."""
-    return str(MarkdownWithMath(renderer=_Renderer(escape=False)).render(source))
+    return str(MarkdownWithMath(renderer=_Renderer(escape=tags_are_text)).render(source))
 
 
 def _typeset(latex: str, display: str) -> str:

@@ -50,10 +50,15 @@ def safe_markdown(source: str, pictures: Pictures | None = None) -> str:
     return html
 
 
+def safe_comment(source: str) -> str:
+    """A marker who writes `<name>` means just that."""
+    return _rendered(source, tags_are_text=True)
+
+
 @lru_cache(maxsize=256)  # most cells are the lab's own, and the same for the whole class
-def _rendered(source: str) -> str:
+def _rendered(source: str, tags_are_text: bool = False) -> str:
     try:
-        return safe_html(maths.markdown_to_html(source))
+        return safe_html(maths.markdown_to_html(source, tags_are_text))
     except Exception:
         # A missing attachment, or nesting without end, must not cost the marker the text.
         return safe_html(f"<pre>{nh3.clean_text(source)}</pre>")

@@ -338,7 +338,7 @@ def test_a_partners_upload_keeps_the_marks_of_unchanged_answers_and_only_it_is_m
     same = HandIn(text=(work.path.parent / f"in/{BEN}_102_lab.ipynb").read_text(encoding="utf-8"))
     hand_in_again(work, f"{ADA}_300_lab.ipynb", same.after("setup", "one_more = 1"))
     assert column(work)[:2] == ["62", "62"] and changes(work) == before and "do not count" not in str(grades(work.path))
-    assert "Good point" in text_of(work.path / f"feedback/{BEN}.html")
+    assert "Good <b>point" in text_of(work.path / f"feedback/{BEN}.html")
     with gradebook_of(work) as book:
         assert {one.student_id: one.student.last_name for one in book.assignment_submissions(SMALL)} == {
             ADA: "byronada",

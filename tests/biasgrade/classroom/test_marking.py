@@ -132,7 +132,7 @@ def test_assistants_sheets_merge_and_reach_totals_and_feedback(work):
     back = [fill(first, {ANN: "7"}, work.path / "one.csv"), fill(first, {BO: "2"}, work.path / "two.xlsx")]
     merge_sheets(work, [*back, *(fill(sheet, {ANN: "5"}) for sheet in rest), fill(whole, {CY: "80"})])
     assert [row["total"] for row in grades(work.path).values()] == ["", "92", "80"]
-    assert "Good <b>point" in (work.path / "feedback" / f"{ANN}.html").read_text(encoding="utf-8")
+    assert "Good &lt;b&gt;point" in (work.path / "feedback" / f"{ANN}.html").read_text(encoding="utf-8")
     with pytest.raises(LabError, match="may hold marks"):
         write_sheets(work, work.path / "sheets")
 

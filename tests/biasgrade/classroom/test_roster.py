@@ -166,7 +166,7 @@ def upload(tmp_path):
         with open_download(write_files(tmp_path / "in", {name: str(total) for name, total in totals.items()})) as found:
             for one in found:
                 record = Register([]).record_for(one)
-                record.lms, record.lms_id = one.lms, one.lms_id
+                record.lms, record.lms_id, record.upload = one.lms, one.lms_id, one.upload
                 with one.files[0].open() as file:
                     entry = Entry(record, float(file.read()), "", False, tmp_path / "page.html")
                 entry.names_used = (used or {}).get(one.student, [])
