@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 
 import pytest
 from nbformat.v4 import new_output
@@ -73,7 +74,8 @@ def test_no_script_runs_in_the_feedback(browser, graded, policy):
 
 def test_formulas_are_set_as_in_jupyter(page):
     page.set_content(safe_markdown(r"$$\begin{aligned} a &= b \quad c \\ d &\not= e \end{aligned}$$"))
-    a, b, c, d, _ = page.locator("mi").evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")
+    letters = page.locator("mi", has_text=re.compile("[a-d]"))
+    a, b, c, d = letters.evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")
     assert "&" not in page.inner_text("body") and "≠" in page.inner_text("body")
     assert a["bottom"] <= d["top"] and c["left"] - b["right"] > 12
 
@@ -143,7 +145,7 @@ def test_a_mark_given_in_formgrader_reaches_the_export(page, serve, graded, tmp_
             with page.expect_response(lambda response: response.request.method == "PUT") as saved:
                 page.keyboard.press("Tab")
             assert saved.value.ok
-        assert shows_pictures_and_maths(page.locator(".panel", has=page.locator(f"input#{QUESTION}")))
+        assert shows_pictures_and_maths(page.locator(".panel", has=page.locator(f"input#{QUESTION}")).last)
         assert not a_script_ran(page)
         page.evaluate("formgrader.flag()")  # Ctrl-Shift-F, which formgrader binds only once it has fetched MathJax
         expect(page.locator("#statusmessage")).to_have_text("Submission flagged")

@@ -93,7 +93,7 @@ def _contents(scheme: Scheme) -> NotebookNode:
 
 def _question_cells(name: str, question: Question, answer: Answer, figures: str) -> list[NotebookNode]:
     fields = "".join(
-        f'<label><input type="number" min="0" max="{line.points:g}" step="any" placeholder="of {line.points:g}">'
+        f'<label><input type="number" min="0" max="{line.points:g}" step="any"><b>/&nbsp;{line.points:g}</b>'
         f"{safe_markdown(line.text)}</label>"
         for line in question.lines
     )

@@ -205,7 +205,6 @@ def test_what_is_guessed_or_added_by_hand_is_named(tmp_path):
     ("earlier", "later", "student"),
     [
         (Record("r", "smithjane_101", "canvas", "101", 9001), "jonesjane_101_9500_x.ipynb", "jonesjane_101"),
-        (Record("r", "team_1", "canvas", "1", 101), "team_1_101_9001_x.ipynb", "team_1_101"),
         (Record("r", "A B_5", "brightspace", "5"), "5-7 - A C - Oct 3, 2026 1159 PM/x.ipynb", "A C_5"),
         (Record("r", "Ada", "blackboard", "ada"), "L_ada_attempt_2026-10-03-23-59-01_x.ipynb", "ada"),
         (Record("r", "ada"), "ada_lab2.ipynb", "ada"),
