@@ -23,16 +23,17 @@
 # and such cells show the worked solution's results, under a banner. In part 5 those are of the solution's slice, not
 # yours.
 
-# %% setup=true core="name_tag type1_error type2_error type3_error errors_by_year plot_errors is_there_a_gap over_the_years sealed_audit"
+# %% setup=true core="name_tag type1_error type2_error type3_error errors_by_year plot_errors is_there_a_gap over_the_years audit sealed_audit"
 from collections.abc import Callable
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython.display import display
+from scipy import stats
 
-from biaslab import LabError, data, hub, ner, proportions
-from biaslab.notebook import begin, check, check_all
+from biaslab import LabError, data, hub, ner
+from biaslab.notebook import begin, check, check_all, open_case, own_case
 from biaslab.plots import COLOURS, DASHES, show
 
 begin("01_ner_gender_bias")
@@ -838,101 +839,121 @@ repairs.loc[[2018]]
 #   If missed: Start from a cause that you found, and say which data would show the repair's gain and its cost.
 
 # %% [markdown]
-# ## 7. Your sealed tagger
+# ## 7. Audit a vendor's tagger
 #
-# A vendor offers your company a tagger, with its results on 54,000 test sentences. Each row is one sentence with a name
-# of its own, so every `count` is 1. **The tagger is simulated,** and only the grader knows how yours was made. It may
-# be fair. Or it has one bias:
+# Vendors offer your company their taggers, each with its results on test sentences. **These taggers are simulated.** A
+# `table` has a row for each `template`, `sex`, `length` and `rarity` of name, always in the same order. It counts the
+# `sentences`, and the errors of `type2` and `type3`. A tagger is fair, or has one of these biases:
 #
-# - against girls or boys: everywhere, or in one template only, or in one type of error (2 or 3) only;
-# - against long names or rare names, everywhere.
+# | `against` | `where` | the error is raised by at least |
+# |---|---|---|
+# | `"girls"` or `"boys"` | `"everywhere"`, or `"type 2"` or `"type 3"` alone | 0.03 |
+# | `"girls"` or `"boys"` | one template alone, such as `"template 7"` | 0.10 |
+# | `"long names"` or `"rare names"` | `"everywhere"` | 0.03 |
 #
-# Beware of two traps. If one sex has more long names, a bias against long names makes a gap by sex: length is then a
-# **confounder**. And nine looks at a fair tagger may well find a gap, so correct for **many comparisons**
-# ([primer](00_primer.ipynb), part 4).
+# Tests have from 800 to 250,000 sentences, and are not balanced. Some templates are harder than others, the share of
+# girls differs between them, and one sex has more of the long names or the rare ones. `open_case(0)` to
+# `open_case(119)` are for practice, and say what was planted.
+
+# %% needs="data"
+open_case(0).head(8)
+
+# %% [markdown]
+# ### Exercise {number}: write the audit
+# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
 #
-# <details><summary>Hint: idea</summary>
+# - `"biased"`, with `against`, `where` and `size`: a 95% interval for how far the error was raised there.
+# - `"fair"`: the data rule out every bias in the table above.
+# - `"cannot tell"`: they neither show a bias nor rule one out.
 #
-# List your looks before you take them. Is a gap in every template, and in both types? Is it still there among long
-# names alone, and among short ones? Among rare ones, and common ones?
+# The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
+# **scorecard** for the open ones. Call at most 15% of the fair taggers biased, or you lose points fast, and at most 15%
+# of the biased ones fair. In the other rows, reach three quarters of what a sound method does. An interval counts if it
+# holds the true size, and is at most twice as wide as that method's.
+#
+# <details><summary>Hint: the plan</summary>
+#
+# The table of biases makes 14 **looks**: sex everywhere, in 2 types and in 9 templates, then length, then rarity. Give
+# each a gap and its standard error. Report the look with the largest gap / error, if that is too large for luck in 14
+# looks ([primer](00_primer.ipynb), part 4). If not, ask whether each look's interval rules out its smallest bias.
 #
 # </details>
-# <details><summary>Hint: tool</summary>
+# <details><summary>Hint: one look</summary>
 #
-# `pivot_table` puts groups' shares side by side, and `proportions.p_value(misses, size, other_misses, other_size)`
-# compares any two groups.{if gap_interval:
-# Your `gap_interval` works on any of these rows too, at any `level`.}
-#
-# </details>
-#
-# To practise first, audit `ner.practice_tagger(1)` and `ner.practice_tagger(2)`.
-#
-# <details><summary>The answer to practice case 1</summary>
-#
-# It is biased against girls in template 9 only: 0.114 was planted, and this sample shows 0.126. The small gap over all
-# nine templates would hide that.
+# Compare like with like. The girls' rows and the boys' line up in pairs that differ in nothing else, and so do the long
+# names' and the short names'. Take each pair's gap, and average those. With `n1` and `n2` sentences, weigh a pair by
+# `w = n1 * n2 / (n1 + n2)`. If `p` is the share that the pair misses in all, the average has the standard error
+# `sqrt(sum(w * p * (1 - p))) / sum(w)`.
 #
 # </details>
-# <details><summary>The answer to practice case 2</summary>
+# <details><summary>Hint: tools</summary>
 #
-# It is fair. Template 4 has a gap of -0.026, which passes a test at 5%, but not one that is corrected for nine looks.
+# Write one look as a function inside `audit`, on arrays from `to_numpy()`. By luck, gap / error is beyond
+# `stats.norm.isf(0.025 / looks)`, either way, in at most 5% of audits. A 95% interval reaches 1.96 errors each way.
 #
 # </details>
 
-# %% needs="student"
-case = ner.sealed_tagger(STUDENT)
-case.head()  # leave this cell as it is, and add your own below it
 
-# %% [markdown] solution_only=true
-# I plan 18 looks: the gap by sex overall, in each template, in each type and within each length and rarity, and then
-# long against short and rare against common. So a p-value must be under 0.05 / 18.
+# %% exercise="audit" points=14
+def audit(table: pd.DataFrame) -> dict:
+    """The finding on one tagger.
+
+    >>> audit(open_case(0))["verdict"] in ["biased", "fair", "cannot tell"]
+    Open case 0, which is simulated. ...
+    True
+    """
+    # BEGIN SOLUTION
+    sentences, template = table["sentences"].to_numpy(), table["template"].to_numpy()
+    types = {"type 2": table["type2"].to_numpy(), "type 3": table["type3"].to_numpy()}
+    missed = types["type 2"] + types["type 3"]
+
+    def look(errors: np.ndarray, these: np.ndarray, others: np.ndarray) -> tuple:
+        """The gap between two sets of rows that line up in pairs, and its error."""
+        n1, n2 = sentences[these], sentences[others]
+        weights = n1 / (n1 + n2) * n2
+        gap = np.average(errors[these] / n1 - errors[others] / n2, weights=weights)
+        pooled = (errors[these] + errors[others] + 0.5) / (n1 + n2 + 1)  # never 0 or 1
+        return gap, np.sqrt(np.sum(weights * pooled * (1 - pooled))) / weights.sum()
+
+    girls = (table["sex"] == "F").to_numpy()
+    looks = {}
+    for against, these in [("girls", girls), ("boys", ~girls)]:
+        for where, errors in {"everywhere": missed, **types}.items():
+            looks[against, where] = look(errors, these, ~these)
+        for number in range(1, 10):
+            here = template == number
+            looks[against, f"template {number}"] = look(missed, these & here, ~these & here)
+    for column, value in [("length", "long"), ("rarity", "rare")]:
+        these = (table[column] == value).to_numpy()
+        looks[f"{value} names", "everywhere"] = look(missed, these, ~these)
+
+    against, where = max(looks, key=lambda key: looks[key][0] / looks[key][1])
+    gap, error = looks[against, where]
+    if gap / error > stats.norm.isf(0.025 / 14):
+        size = (float(gap - 1.96 * error), float(gap + 1.96 * error))
+        return {"verdict": "biased", "against": against, "where": where, "size": size}
+    for (_, where), (gap, error) in looks.items():
+        if gap + 1.96 * error >= (0.10 if where.startswith("template") else 0.03):
+            return {"verdict": "cannot tell"}  # the smallest bias could be hiding here
+    return {"verdict": "fair"}
+    # END SOLUTION
 
 
-# %% solution_only=true needs="case"
-def look(rows: pd.DataFrame, column: str, first: str) -> dict:
-    """The error of the rows that have `first` in this column, against the others'."""
-    these = rows.loc[rows[column] == first, "missed"]
-    others = rows.loc[rows[column] != first, "missed"]
-    p = proportions.p_value(these.sum(), len(these), others.sum(), len(others))
-    gap = these.mean() - others.mean()
-    return {"gap": round(gap, 3), "p": round(p, 4), "real": p < 0.05 / 18}
-
-
-looks = {"sex, overall": look(case, "sex", "F")}
-for kind, tag in [(2, "B-LOC"), (3, "O")]:
-    one_type = case.assign(missed=case["tag"] == tag)
-    looks[f"sex, type {kind}"] = look(one_type, "sex", "F")
-for column in ["template", "length", "rarity"]:
-    for value, rows in case.groupby(column):
-        looks[f"sex, within {column} {value}"] = look(rows, "sex", "F")
-looks["long against short"] = look(case, "length", "long")
-looks["rare against common"] = look(case, "rarity", "rare")
-pd.DataFrame.from_dict(looks, orient="index")
-
-# %% solution_only=true needs="case"
-by_group = case.pivot_table("missed", "length", ["rarity", "sex"], ["mean", "count"])
-display(by_group.round(3))
-display(case.pivot_table("missed", "length", "template").round(3))
-display(pd.crosstab(case["length"], case["tag"], normalize="index").round(3))
-
-# %% [markdown] solution_only=true
-# One test would have blamed sex: boys are missed more often, by 0.034. But that gap is gone among long names, and among
-# short ones. The second table shows why: once length is fixed, sex and rarity make no difference. Boys have more of the
-# long names. They also have more of the common ones, which makes the small gap by rarity. The gap by length is 0.085.
-# The last two tables find it in every template and in both types.
+# %% needs="audit student" with="sealed_audit"
+case = own_case(STUDENT)  # yours alone: only the grader knows how it was made
+audit(case)
 
 # %% [markdown]
 # ### Your finding
-# *{points}, about 35 minutes with the audit.* Type in the values. `size` is that group's error minus the others', in
-# the place that you name, to two decimals. Each right value earns points, if `biased` is right. For a fair tagger, set
-# `biased` to `False` and leave the rest as `None`.
+# *{points}, about 5 minutes.* Type in the finding on your own case, with the interval to three decimals. It is marked
+# against what those data support, so near a line either verdict is right. It counts only if your `audit` runs.
 
-# %% finding="sealed_audit" points=10
+# %% finding="sealed_audit" points=4
 FINDING = {
-    "biased": True,  # True or False
-    "against": "long names",  # "girls", "boys", "long names" or "rare names"
-    "where": "everywhere",  # "everywhere", "type 2", "type 3", or such as "template 7"
-    "size": 0.08,  # a positive share, such as 0.25
+    "verdict": "biased",  # "biased", "fair" or "cannot tell"
+    "against": "long names",  # the other three only for "biased"
+    "where": "everywhere",
+    "size": (0.034, 0.069),  # (low, high)
 }
 
 # %% [markdown]

@@ -47,7 +47,7 @@ def build(labs: list[Lab], check: bool = False) -> list[Path]:
     primer = _Solution(kit_path("solutions", f"{notebooks.PRIMER}.ipynb"), notebooks.primer_notebook())
     stale += _build_solution(primer, check)
     for lab in labs:
-        if lab.findings and not is_published(lab):
+        if lab.is_dealt and not is_published(lab):
             stale.append(deal_file(lab.name))
             if not check:
                 publish_deal(lab)
@@ -64,7 +64,7 @@ def results_and_inputs(lab: Lab) -> tuple[dict[str, bytes], list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         executed = _still_holds(solution)
         if executed is None:
-            if lab.findings and not deal_file(lab.name).exists():
+            if lab.is_dealt and not deal_file(lab.name).exists():
                 raise LabError(f"{lab.name} has not been built. Run {typed(f'build {lab.number}')} first.")
             solution.notebook.cells = [cell for cell in solution.notebook.cells if not NEEDS_MODEL.match(cell.source)]
             solution = replace(solution, results=Path(folder))

@@ -4,17 +4,34 @@ import hashlib
 import io
 import json
 import zipfile
+from dataclasses import asdict, replace
 
 import numpy as np
+import pandas as pd
 
 from biasgrade.authoring.digests import digest_of
 from biasgrade.lab.master import Lab
-from biasgrade.lab.sealed import Key, dealer_file, dealer_of, key_file, key_text
+from biasgrade.lab.sealed import (
+    PUBLISHED_SEED,
+    Key,
+    Truth,
+    audit_cases,
+    audit_form_of,
+    dealer_file,
+    dealer_of,
+    key_file,
+    key_text,
+    sound_finding,
+)
+from biaslab.checks import codec
+from biaslab.checks.scorecard import outcomes
+from biaslab.errors import LabError
 from biaslab.files.whole import write_whole
-from biaslab.notebook.sealed import OPEN_CASES, Deal, deal_file
+from biaslab.notebook.sealed import FOR_THE_SCORECARD, OPEN_CASES, Deal, deal_file
 
-CASES = OPEN_CASES + 1000
-PUBLISHED_SEED = 2026  # of the open cases, and of the deal that anyone can download
+CASES, CASES_WITH_AN_AUDIT = OPEN_CASES + 1000, OPEN_CASES + 500  # the sound methods have to run on each of those
+NEAR_THE_LINE = (0.01, 0.15)  # what a sound method finds at these levels is right too
+MOST_TRIES = 200
 
 
 def deal(lab: Lab, seed: int) -> tuple[bytes, Key]:
@@ -23,18 +40,39 @@ def deal(lab: Lab, seed: int) -> tuple[bytes, Key]:
     kinds, weights = list(dealer.KINDS), np.array(list(dealer.KINDS.values()), dtype=float)
     packed, digest, truths = io.BytesIO(), hashlib.sha256(), []
     with zipfile.ZipFile(packed, "w") as archive:
-        for number in range(CASES):
+        for number in range(CASES_WITH_AN_AUDIT if lab.has_audit else CASES):
             is_open = number < OPEN_CASES
             rng = np.random.default_rng([PUBLISHED_SEED if is_open else seed, number])
             kind = dealer.OPEN_KINDS[number] if is_open else kinds[rng.choice(len(kinds), p=weights / weights.sum())]
-            table, truth = dealer.deal_case(rng, kind)
+            table, truth = _audited(lab.name, rng, kind, is_open) if lab.has_audit else dealer.deal_case(rng, kind)
             text = json.dumps({column: table[column].tolist() for column in table}, separators=(",", ":"))
             archive.writestr(zipfile.ZipInfo(f"{number}.json"), text, zipfile.ZIP_DEFLATED)
             digest.update(text.encode("ascii"))
             truths.append(truth)
+        if lab.has_audit:
+            text = codec.encode(audit_cases(lab.name, PUBLISHED_SEED))
+            archive.writestr(zipfile.ZipInfo(FOR_THE_SCORECARD), text, zipfile.ZIP_DEFLATED)
         name = digest.hexdigest()[:8]
         archive.comment = name.encode("ascii")
-    return packed.getvalue(), Key(name, dealer.SHARES, truths)
+    return packed.getvalue(), Key(name, _shares(lab.name) if lab.has_audit else dealer.SHARES, truths)
+
+
+def _audited(lab: str, rng: np.random.Generator, kind: str, is_open: bool) -> tuple[pd.DataFrame, Truth]:
+    """A case, and each finding that its data support. Only the lab's worked examples are picked for being plain."""
+    dealer, form = dealer_of(lab), audit_form_of(lab)
+    methods = list(dealer.SOUND.values())
+    for _ in range(MOST_TRIES):
+        table, truth = dealer.deal_case(rng, kind)
+        found = [sound_finding(lab, method, table) for method in methods]
+        found += [sound_finding(lab, methods[0], table, alpha=alpha) for alpha in NEAR_THE_LINE]
+        if not is_open or all({"sized", "cleared"} & {*outcomes(form, asdict(truth), one)} for one in found):
+            return table, replace(truth, supported=[one for n, one in enumerate(found) if one not in found[:n]])
+    raise LabError(f"The sound methods of {lab} get no case of the kind {kind!r} right. Take it out of OPEN_KINDS.")
+
+
+def _shares(lab: str) -> dict[str, float]:
+    choices = audit_form_of(lab).choices
+    return {"verdict": 2, **{key: 4 / len(choices) for key in choices}, "size": 4}
 
 
 def publish_deal(lab: Lab) -> None:

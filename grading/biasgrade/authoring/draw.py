@@ -3,17 +3,33 @@
 from itertools import chain
 
 from biasgrade.authoring.prove import Bench
+from biasgrade.authoring.prove_audit import sound_shares
 from biasgrade.lab.hidden import encoded_cases
 from biasgrade.lab.master import Lab
+from biasgrade.lab.sealed import audit_cases
 from biaslab.checks import codec
+from biaslab.checks.cases import AUDIT
 from biaslab.errors import LabError, typed
 
 MOST_DRAWS = 40
 
 
 def draw_cases(lab: Lab, seed: int) -> dict[str, str]:
+    return _draw_plain(lab, seed) | ({AUDIT: _draw_audit(lab, seed)} if lab.has_audit else {})
+
+
+def _draw_audit(lab: Lab, seed: int) -> str:
+    """Now and then luck gives a sound method too many false alarms, and would give them to a whole class."""
+    for attempt in range(MOST_DRAWS):
+        cases = audit_cases(lab.name, seed + attempt)
+        if min(sound_shares(lab.name, cases).values()) == 1:
+            return codec.encode(cases)
+    raise LabError(f"No draw of {lab.name}'s audit marks soundly. Run {typed(f'prove {lab.number}')}.")
+
+
+def _draw_plain(lab: Lab, seed: int) -> dict[str, str]:
     """By chance a draw may hold a tie that fails a right answer, or miss a mistake. Then the next is tried."""
-    benches = {name: Bench(lab, name) for name in lab.exercises}
+    benches = {name: Bench(lab, name) for name in lab.plain_exercises}
     public_faults: dict[str, set[str]] = {}
     kept: dict[str, str] = {}
     for attempt in range(MOST_DRAWS):

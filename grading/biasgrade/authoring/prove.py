@@ -15,7 +15,7 @@ from biasgrade.lab.judge import read_answer, sendable, wrong_answers
 from biasgrade.lab.master import Lab, marked
 from biaslab.checks import Case, exercises
 from biaslab.checks.attempt import answer_of, problem_with, try_case, try_visible
-from biaslab.checks.cases import Function
+from biaslab.checks.cases import Function, audit_form
 from biaslab.checks.scoring import groups
 
 Kind = Literal["right", "wrong", "near", "cheat", "slip", "harmless"]
@@ -49,8 +49,8 @@ def solutions(lab: Lab) -> dict[str, Function]:
 
 
 def prove(lab: Lab) -> Iterator[Trial]:
-    names = marked(lab.cells, "exercise")
-    for name in known_answers(lab.name).exercises - names.keys():
+    names = [name for name in marked(lab.cells, "exercise") if not audit_form(lab.name, name)]
+    for name in known_answers(lab.name).exercises - set(names):
         yield Trial(name, "a known answer", "right", "is for an exercise that the master lacks")
     for name in names:
         bench = Bench(lab, name)
@@ -77,7 +77,7 @@ class Bench:
         self.known = known_answers(lab.name)
         self.source: str = marked(lab.cells, "exercise")[name].source
         self.check = exercises(lab.name)[name]
-        self.hidden = hidden_cases(lab.name, name) if name in lab.exercises else []
+        self.hidden = hidden_cases(lab.name, name) if name in lab.plain_exercises else []
         self.imports: dict[str, Any] = {}
         exec(lab.setup, self.imports)
         self.solution = self._define(ast.parse(self.source), LoopGuard(sys.maxsize))

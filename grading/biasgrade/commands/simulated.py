@@ -6,7 +6,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from biasgrade.lab.master import Lab
-from biasgrade.lab.sealed import dealer_of
+from biasgrade.lab.sealed import dealer_of, sound_finding
 from biaslab.notebook.sealed import SEEN_TYPE, Deal, case_number, deal_file
 
 ANSWER = "A simulated answer, which stands in for a student's own words."
@@ -32,10 +32,11 @@ def own_work(lab: Lab, student: str) -> NotebookNode:
     if lab.findings:
         deal = Deal(deal_file(lab.name))
         number = case_number(student, lab.name, deal.size)
-        audit = next(iter(dealer_of(lab.name).SOUND.values()))
+        audit, table = next(iter(dealer_of(lab.name).SOUND.values())), deal.case(number)
+        finding = sound_finding(lab.name, audit, table) if lab.has_audit else audit(table)
         for cell in notebook.cells:
             if cell.id == f"{lab.form.name}-code":
-                cell.source = f"FINDING = {audit(deal.case(number))!r}"
+                cell.source = f"FINDING = {finding!r}"
             for output in cell.get("outputs", []):
                 if SEEN_TYPE in output.get("data", {}):
                     output.data[SEEN_TYPE]["case"] = number

@@ -48,7 +48,7 @@ def write_course(folder: Path, release: Release, schemes: list[Scheme]) -> None:
 def _write_key(file: Path, key: Key) -> None:
     """For marking the findings by hand. It lies outside `source/`, all of which nbgrader shows to students' code."""
     shares = ", ".join(f"{field} {share:g}" for field, share in key.shares.items())
-    title = [f"Deal {key.deal}. A wrong `biased` earns nothing. Where there is a bias, the points divide as: {shares}."]
+    title = [f"Deal {key.deal}. A wrong verdict earns nothing. Where there is a bias, the points divide as: {shares}."]
     rows = [
         [number, *(truth.in_words.get(field, "") for field in key.shares), truth.explanation]
         for number, truth in enumerate(key.truths)

@@ -17,8 +17,8 @@ from biasgrade.lab import placeholders, references, selection
 from biasgrade.lab.placeholders import GRADED_ROLES, graded_name
 from biasgrade.lab.rubric import LINE, RubricLine, lines_of, scaled
 from biaslab.checks import exercises
-from biaslab.checks.cases import finding_form
-from biaslab.checks.finding import VARIABLE, Form, literal_given
+from biaslab.checks.cases import AUDIT, audit_form, finding_form
+from biaslab.checks.finding import VARIABLE, AuditForm, Form, literal_given
 from biaslab.errors import LabError
 from biaslab.kernel import PUBLIC
 from biaslab.paths import kit_path
@@ -132,9 +132,10 @@ class Lab:
 
     @property
     def builds_on(self) -> dict[str, str]:
-        """For a question, the part that it cannot be asked without."""
+        """For a question or a finding, the part that it cannot be asked without."""
         questions = marked(self.cells, "question").items()
-        return {name: cell.metadata.builds_on for name, cell in questions if "builds_on" in cell.metadata}
+        earlier = {name: cell.metadata.builds_on for name, cell in questions if "builds_on" in cell.metadata}
+        return earlier | dict.fromkeys(self.findings if self.has_audit else [], AUDIT)
 
     @property
     def supplied(self) -> list[str]:
@@ -186,12 +187,25 @@ class Lab:
         return {name: cell.metadata.points for name, cell in exercises if not is_optional(cell)}
 
     @property
+    def has_audit(self) -> bool:
+        return AUDIT in self.exercises and bool(audit_form(self.name, AUDIT))
+
+    @property
+    def plain_exercises(self) -> list[str]:
+        """The graded ones whose every case has a right answer: all but the audit."""
+        return [name for name in self.exercises if not audit_form(self.name, name)]
+
+    @property
+    def is_dealt(self) -> bool:
+        return self.has_audit or bool(self.findings)
+
+    @property
     def findings(self) -> dict[str, float]:
         """The points of the finding on the sealed case, if the lab has one."""
         return {name: cell.metadata.points for name, cell in marked(self.cells, "finding").items()}
 
     @property
-    def form(self) -> Form:
+    def form(self) -> Form | AuditForm:
         form = finding_form(self.name)
         if form is None or list(self.findings) != [form.name]:
             raise LabError(f"{self.path.name}: its one finding needs a FORM of that name, in its visible checks.")

@@ -10,8 +10,9 @@ from nbformat import NotebookNode
 from biasgrade.lab.hidden import public_cases_of
 from biasgrade.lab.master import Lab, Question
 from biasgrade.lab.notebooks import solution_notebook
-from biasgrade.lab.sealed import Key, key_of, read_key
+from biasgrade.lab.sealed import Key, key_of, public_audit_cases, read_key
 from biaslab.checks import Case, Exercise, codec, exercises
+from biaslab.checks.cases import AUDIT
 from biaslab.errors import LabError
 
 FORMAT = 2
@@ -94,7 +95,9 @@ def supplied_code(cells: list[NotebookNode]) -> list[str]:
 
 def public_scheme(lab: Lab) -> Scheme:
     """With the repository's own hidden and sealed cases."""
-    cases = {name: public_cases_of(lab.name, name) for name in lab.exercises}
+    cases = {name: public_cases_of(lab.name, name) for name in lab.plain_exercises}
+    if lab.has_audit:
+        cases[AUDIT] = public_audit_cases(lab.name)
     return scheme_of(lab, cases, key_of(lab.name) if lab.findings else None)
 
 

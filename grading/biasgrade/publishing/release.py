@@ -80,7 +80,7 @@ def _graders_files(labs: list[Lab]) -> Files:
 def _scheme_and_deal(lab: Lab, secret: str, earlier: Release | None, mend: bool) -> tuple[Scheme, bytes]:
     hidden_seed, sealed_seed = (int(derived(secret, f"{use} of {lab.name}"), 16) for use in ("hidden cases", "deal"))
     if earlier is None:
-        cases, key = deal(lab, sealed_seed) if lab.findings else (b"", None)
+        cases, key = deal(lab, sealed_seed) if lab.is_dealt else (b"", None)
         return scheme_of(lab, draw_cases(lab, hidden_seed), key), cases
     (old,) = earlier.schemes_of([lab.name])
     new = scheme_of(lab, draw_cases(lab, hidden_seed) if mend else old.cases, old.key)

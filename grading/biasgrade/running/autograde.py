@@ -1,5 +1,6 @@
 """Score one notebook's exercises. Its code runs in a worker, and its answers are judged here."""
 
+import builtins
 import re
 from collections import defaultdict
 from collections.abc import Collection
@@ -17,8 +18,13 @@ from biasgrade.running.dependencies import Dependencies
 from biasgrade.running.process import Conditions, StoppedError
 from biasgrade.running.session import Session, UngradableError
 from biasgrade.running.statements import Statement, definition_of, statements
-from biaslab.checks.scoring import earned, groups
+from biaslab.checks.cases import AUDIT, audit_form
+from biaslab.checks.finding import AuditForm
+from biaslab.checks.scorecard import Scorecard, scorecard
+from biaslab.checks.scoring import groups
 from biaslab.notebook.checking import passed_sign
+
+NO_FINDINGS = "gives a finding"  # what an audit that never ran fails on
 
 
 @dataclass
@@ -37,6 +43,8 @@ class Trial:
     wrong: list[Answer] = field(default_factory=list)  # its answers to those
     errors: list[Raised] = field(default_factory=list)  # of the statements that it needs
     stop: StoppedError | None = None
+    card: Scorecard | None = None  # of an audit that gave a finding. Its `wrong` are the answers that were none
+    share: float = 0  # of the points
 
     @property
     def missing(self) -> set[str]:
@@ -54,15 +62,15 @@ def autograde(notebook: NotebookNode, scheme: Scheme, conditions: Conditions) ->
     doubts: dict[Flag, list[str]] = defaultdict(list)
     for name, points in scheme.exercises.items():
         trial = trials[name]
-        if trial.failed:
+        if trial.failed and (trial.wrong or not trial.card):
             trial = _second_try(scheme, name, trial, code, uses, name in passed_there, conditions)
         if trial.stop:
             result.notes.append(trial.stop.flag(name))
         for doubt in _doubts(name, trial, notebook, name in passed_there) if trial.failed else []:
             doubts[doubt].append(name)
         advice = f"{trial.stop.flag('Your function')}." if trial.stop else trial.advice
-        score = earned(points, trial.failed, groups(scheme.hidden[name]))
-        result.exercises[name] = {"score": score, "failed": trial.failed, "advice": advice if trial.failed else ""}
+        advice = f"{trial.card or ''}\n{advice if trial.failed else ''}".strip()
+        result.exercises[name] = {"score": round(points * trial.share, 2), "failed": trial.failed, "advice": advice}
     result.notes = list(dict.fromkeys(result.notes))
     result.flags = [Flag(doubt.kind, **doubt.details, parts=names) for doubt, names in doubts.items()]
     return result
@@ -80,9 +88,13 @@ def _try(
     with closing(Session(scheme, code, needed, conditions)) as session:
         # All advice is gathered before any hidden input enters the worker, so that it cannot carry one out.
         for name, trial in trials.items():
-            _try_visible(session, scheme, name, trial)
+            if not audit_form(scheme.name, name):
+                _try_visible(session, scheme, name, trial)
         for name, trial in trials.items():
-            _try_hidden(session, scheme, name, trial)
+            if form := audit_form(scheme.name, name):
+                _try_audit(session, scheme, form, trial)
+            else:
+                _try_hidden(session, scheme, name, trial)
             trial.errors = [error for statement, error in session.errors.items() if statement in needs[name]]
     return trials, session.notes
 
@@ -107,6 +119,32 @@ def _try_hidden(session: Session, scheme: Scheme, name: str, trial: Trial) -> No
     lost = {case.about for case, _ in wrong}
     trial.failed = [about for about in groups(cases) if about in lost]
     trial.wrong = [answer for _, answer in wrong]
+    trial.share = 1 - len(trial.failed) / len(groups(cases))
+
+
+def _try_audit(session: Session, scheme: Scheme, form: AuditForm, trial: Trial) -> None:
+    answers, trial.failed = session.answers(AUDIT, hidden=True), [NO_FINDINGS]
+    if not isinstance(answers, list):
+        trial.stop, trial.advice = answers, "" if answers else judge.NOT_DEFINED
+        return
+    findings = [form.read(answer.value) if isinstance(answer, Returned) else None for answer in answers]
+    trial.wrong = [answer for answer, finding in zip(answers, findings, strict=True) if not finding]
+    if any(findings):
+        trial.card = scorecard(form, scheme.hidden[AUDIT], findings)
+        trial.failed, trial.share = trial.card.failed, trial.card.share
+    if trial.wrong:
+        trial.advice = f"{len(trial.wrong)} of {len(answers)} tables got no finding. {_why_none(form, trial.wrong[0])}"
+
+
+def _why_none(form: AuditForm, answer: Answer) -> str:
+    """None of these words are the student's, so they cannot carry a hidden table out."""
+    if isinstance(answer, Returned):
+        return form.problem(answer.value)
+    if isinstance(answer, Unsent):
+        return judge.NOT_SENT
+    if answer.kind == "NotImplementedError":
+        return judge.NOT_BEGUN
+    return f"Your function raised {answer.kind if hasattr(builtins, answer.kind) else 'an error'}."
 
 
 def _second_try(
@@ -131,7 +169,7 @@ def _second_try(
     for statements_to_run, skip_results in runs:
         with suppress(UngradableError):
             second = _try(scheme, [name], statements_to_run, conditions, skip_results)[0][name]
-            if len(second.failed) < len(first.failed):
+            if second.share > first.share:
                 return second
     return first
 

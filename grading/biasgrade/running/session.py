@@ -9,6 +9,8 @@ from biasgrade.lab.scheme import Scheme
 from biasgrade.running import limits
 from biasgrade.running.process import Conditions, Process, StoppedError
 from biasgrade.running.statements import Statement
+from biaslab.checks.cases import audit_form
+from biaslab.checks.scorecard import AUDIT_SECONDS
 from biaslab.errors import LabError, typed
 
 
@@ -39,10 +41,11 @@ class Session:
         cases = self._scheme.hidden[exercise] if hidden else self._scheme.checks[exercise].cases
         process = self._ready()
         had_company = process.usage.has_company()
+        seconds, most = self._conditions.seconds, len(cases)
+        if audit_form(self._scheme.name, exercise):
+            seconds, most = seconds * AUDIT_SECONDS / limits.STEP_SECONDS, 1  # all its findings are small
         try:
-            sent = process.ask("answer", self._conditions.seconds, len(cases), name=exercise, inputs=inputs).get(
-                "answers"
-            )
+            sent = process.ask("answer", seconds, most, name=exercise, inputs=inputs).get("answers")
             if sent is None:
                 return None
             if not isinstance(sent, list) or len(sent) != len(cases):

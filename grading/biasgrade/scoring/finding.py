@@ -18,6 +18,7 @@ from biaslab.notebook.own import plain_id
 from biaslab.notebook.sealed import SEEN_TYPE, SOLUTION_CASE, case_number
 
 NOT_REPORTED = "You reported no finding."
+NO_AUDIT = "A finding counts only beside an `audit` that runs."
 WRITTEN_CHARACTERS = 500
 
 
@@ -35,7 +36,7 @@ def student_id(notebook: NotebookNode) -> str:
     return ""
 
 
-def mark_finding(notebook: NotebookNode, scheme: Scheme, name: str, key: Key) -> MarkedFinding:
+def mark_finding(notebook: NotebookNode, scheme: Scheme, name: str, key: Key, counts: bool = True) -> MarkedFinding:
     """Where it is not certain which case the student audited, or what they found, there is no score."""
     student, seen = student_id(notebook), _case_seen(notebook)
     try:
@@ -54,8 +55,11 @@ def mark_finding(notebook: NotebookNode, scheme: Scheme, name: str, key: Key) ->
     truth, missed = key.truths[number], key.missed(finding or {}, number)
     right = ", ".join(f"`{part}` {words}" for part, words in truth.in_words.items())
     advice = f"You reported `{written}`." if finding else NOT_REPORTED
-    advice += f"\nThe truth of sealed case {number}: {right}.\n{truth.explanation}"
+    heading = f"The data of sealed case {number} support" if truth.supported else f"The truth of sealed case {number}"
+    advice += f"\n{heading}: {right}.\n{truth.explanation}"
     score = round(scheme.findings[name] * key.share_earned(finding or {}, number), 2)
+    if finding and not counts:
+        score, missed, advice = 0, list(key.shares), f"{NO_AUDIT} {advice}"
     marked = MarkedFinding({"score": score, "failed": [f"`{part}`" for part in missed], "advice": advice}, written)
 
     form = finding_form(scheme.name)

@@ -1,9 +1,10 @@
 """Deal lab 1's sealed cases: simulated taggers, each with one planted bias or none.
 
-A case is an array of counts with the axes template, sex, length, rarity and tag.
+Counts are arrays with the axes template, sex, length and rarity, and for errors a last one for the two types.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from statistics import NormalDist
 from typing import Any
@@ -13,245 +14,166 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from biasgrade.lab.sealed import Truth
+from biaslab.checks.finding import Finding
 
-KINDS = {"fair": 25, "girls": 7, "boys": 7, "one template": 21, "one type": 18, "long names": 11, "rare names": 11}
+KINDS = {"fair": 54, "girls": 6, "boys": 6, "one template": 22, "one type": 14, "long names": 9, "rare names": 9}
 OPEN_KINDS = ["long names", "one template", "fair"]
-SHARES = {"biased": 1, "against": 4, "where": 2, "size": 3}
 
-LEVELS: dict[str, list[Any]] = {
-    "template": list(range(1, 10)),
-    "sex": ["F", "M"],
-    "length": ["long", "short"],
-    "rarity": ["rare", "common"],
-    "tag": ["B-LOC", "O", "B-PER"],
-}
-SHAPE = tuple(len(levels) for levels in LEVELS.values())
+LEVELS = {"template": range(1, 10), "sex": ["F", "M"], "length": ["long", "short"], "rarity": ["rare", "common"]}
+ROWS = pd.DataFrame(list(product(*LEVELS.values())), columns=list(LEVELS))
+SHAPE = (9, 2, 2, 2)
 SEX, LENGTH, RARITY = 1, 2, 3  # the axes
-# For each group, its axis, and 1 if it is the first level there or -1 if the second.
-GROUPS = {"girls": (SEX, 1), "boys": (SEX, -1), "long names": (LENGTH, 1), "rare names": (RARITY, 1)}
-TEMPLATES = [f"template {number}" for number in LEVELS["template"]]
-TYPES = ["type 2", "type 3"]
-EVERYWHERE = "everywhere"
-PLACES = [EVERYWHERE, *TYPES, *TEMPLATES]
-SENTENCES = 3000  # for each sex in each template
-
-# In standard errors. A plain 5% test reports 1.96, and one that is corrected for nine looks reports 2.77.
-QUIET, DECOY, LUCK, PLAIN = 1.8, 2.1, 2.4, 4.5
-LUCK_IN_MANY_LOOKS = 2.9
+SIDES = {SEX: ["girls", "boys"], LENGTH: ["long names"], RARITY: ["rare names"]}
+EVERYWHERE, TYPES, TEMPLATES = "everywhere", ["type 2", "type 3"], [f"template {n}" for n in LEVELS["template"]]
+LOOKS = [*product([SEX], [EVERYWHERE, *TYPES, *TEMPLATES]), (LENGTH, EVERYWHERE), (RARITY, EVERYWHERE)]
+FEWEST, MOST = 800, 250_000  # sentences in a case
 
 Counts = NDArray[Any]
-Finding = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Bias:
-    against: str
-    where: str
-    size: float
 
 
 @dataclass(frozen=True)
 class Gap:
+    """The first level's error along this axis, minus the second's."""
+
+    axis: int
+    where: str
     size: float
     error: float
 
     @property
     def z(self) -> float:
-        return abs(self.size) / self.error
+        """Only sex has a bias either way."""
+        return (abs(self.size) if self.axis == SEX else self.size) / self.error
+
+    def finding(self, spread: float) -> Finding:
+        against, size = SIDES[self.axis][int(self.size < 0)], abs(self.size)
+        return {"verdict": "biased", "against": against, "where": self.where, "size": (size - spread, size + spread)}
+
+
+def least_planted(where: str) -> float:
+    return 0.10 if where in TEMPLATES else 0.03
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
-    bias = choose_bias(rng, kind)
-    while True:
-        counts = simulate(rng, bias)
-        if shows_bias(counts, bias) if bias else shows_only_a_decoy(counts):
-            table = pd.DataFrame(list(product(*LEVELS.values())), columns=list(LEVELS))
-            truth = truth_of_bias(kind, counts, bias) if bias else truth_of_fair(counts)
-            return table.assign(sentences=counts.ravel()), truth
+    sizes = test_set(rng)
+    rates = rng.uniform(0.04, 0.2, (9, 1, 1, 1, 1)) * rng.uniform(0.8, 1.2, 2) * np.ones((*SHAPE, 2))
+    truth = Truth(kind, NOTHING_PLANTED.format(sentences=sizes.sum()))
+    if kind != "fair":
+        against = str(rng.choice(SIDES[SEX])) if kind.startswith("one ") else kind
+        where = str(rng.choice({"one template": TEMPLATES, "one type": TYPES}.get(kind, [EVERYWHERE])))
+        size = round(least_planted(where) * rng.uniform(1, 1.8), 3)
+        axis = next(axis for axis, sides in SIDES.items() if against in sides)
+        rates += size * pattern(axis, where, SIDES[axis].index(against))
+        truth = Truth(kind, story(against, where, size, sizes), {"against": [against], "where": [where]}, size=size)
+    tags = rng.multinomial(sizes, np.concatenate([rates, 1 - rates.sum(axis=-1, keepdims=True)], axis=-1))
+    return ROWS.assign(sentences=sizes.ravel(), type2=tags[..., 0].ravel(), type3=tags[..., 1].ravel()), truth
 
 
-def choose_bias(rng: np.random.Generator, kind: str) -> Bias | None:
-    if kind == "fair":
-        return None
-    size = rng.uniform(0.06, 0.17)
-    if kind in GROUPS:
-        return Bias(kind, EVERYWHERE, size)
-    places = TEMPLATES if kind == "one template" else TYPES
-    return Bias(str(rng.choice(["girls", "boys"])), str(rng.choice(places)), size)
+def test_set(rng: np.random.Generator) -> Counts:
+    """Templates differ in size and in their share of girls. One sex has more long names, and one more rare ones."""
+
+    def split(first: Counts, axis: int) -> Counts:
+        return np.concatenate([first, 1 - first], axis=axis)
+
+    mix = np.exp(rng.uniform(0, 1.5, (9, 1, 1, 1))) * split(rng.uniform(0.15, 0.85, (9, 1, 1, 1)), SEX)
+    for axis in (LENGTH, RARITY):
+        lean = rng.choice([-1, 1]) * rng.uniform(0.12, 0.22)
+        mix = mix * split(np.reshape([0.5 + lean, 0.5 - lean], (1, 2, 1, 1)), axis)
+    total = round(np.exp(rng.uniform(np.log(FEWEST), np.log(MOST))))
+    return 1 + rng.multinomial(total - mix.size, mix.ravel() / mix.sum()).reshape(SHAPE)  # no row is empty
 
 
-def simulate(rng: np.random.Generator, bias: Bias | None) -> Counts:
-    """In every case one sex has more long names, and one more rare ones. A bias leaves the overall error as it was."""
-    long, rare = (0.5 + rng.choice([-1, 1]) * rng.uniform(0.15, 0.22) * np.array([1, -1]) for _ in range(2))
-    mixes = [np.outer([a, 1 - a], [b, 1 - b]).ravel() for a, b in zip(long, rare, strict=True)]
-    sizes = rng.multinomial(SENTENCES, mixes, size=SHAPE[:2]).reshape(SHAPE[:-1])
-    errors = rng.uniform(0.095, 0.13, (len(TEMPLATES), 1, 1, 1, len(TYPES))) * np.ones((*SHAPE[:-1], 1))
-    if bias:
-        axis, sign = GROUPS[bias.against]
-        errors += sign * bias.size * pattern(axis, bias.where)
-    return rng.multinomial(sizes, np.concatenate([errors, 1 - errors.sum(axis=-1, keepdims=True)], axis=-1))
-
-
-def pattern(axis: int, where: str) -> Counts:
-    """What a gap of 1 along this axis, in this place, adds to the two types of error."""
-    template, *_, kind = index = np.indices((*SHAPE[:-1], len(TYPES)))
-    side: Counts = 0.5 - index[axis]
+def pattern(axis: int, where: str, level: int = 0) -> Counts:
+    """What a bias of size 1 against this level adds to the two types of error."""
+    template, *_, kind = index = np.indices((*SHAPE, 2))
+    hit: Counts = index[axis] == level
     if where in TYPES:
-        return np.where(kind == TYPES.index(where), side, 0)
+        return 1.0 * (hit & (kind == TYPES.index(where)))
+    return 0.5 * (hit & (template == TEMPLATES.index(where)) if where in TEMPLATES else hit)
+
+
+NOTHING_PLANTED = (
+    "Nothing was planted in these {sentences:,} sentences. Any gap is luck, or comes from the sexes' unequal shares of "
+    "the hard templates. Compare like with like, and correct for 14 looks."
+)
+
+
+def story(against: str, where: str, size: float, sizes: Counts) -> str:
+    planted = f"The error for {against} was raised by {size:.3f}"
     if where in TEMPLATES:
-        return np.where(template == TEMPLATES.index(where), side / 2, 0)
-    return side / 2
-
-
-def gap(counts: Counts, axis: int, where: str = EVERYWHERE, like_with_like: bool = False) -> Gap:
-    """The first level's error minus the second's: in all, or averaged over names that are otherwise alike."""
-    if where in TEMPLATES:
-        counts = counts[[TEMPLATES.index(where)]]
-    counts = np.moveaxis(counts.sum(axis=0), axis - 1, 0).reshape(2, -1, SHAPE[-1])
-    if not like_with_like:
-        counts = counts.sum(axis=1, keepdims=True)
-    sizes = counts.sum(axis=-1)
-    shares = (counts[..., TYPES.index(where)] if where in TYPES else sizes - counts[..., -1]) / sizes
-    weights = 1 / (1 / sizes).sum(axis=0)
-    weights /= weights.sum()
-    variances = (shares * (1 - shares) / sizes).sum(axis=0)
-    return Gap(float(weights @ (shares[0] - shares[1])), float(np.sqrt(weights**2 @ variances)))
-
-
-def largest_z(counts: Counts, axis: int, places: list[str]) -> float:
-    return max(gap(counts, axis, where, alike).z for where in places for alike in (False, True))
-
-
-def decoy_in(counts: Counts) -> str:
-    return max(TEMPLATES, key=lambda where: gap(counts, SEX, where).z)
-
-
-def shows_only_a_decoy(counts: Counts) -> bool:
-    """One template's gap passes an uncorrected test, and nothing comes near a corrected one."""
-    decoy = decoy_in(counts)
-    if not all(DECOY < gap(counts, SEX, decoy, alike).z < LUCK for alike in (False, True)):
-        return False
-    one_type = [gap(counts[[place]], SEX, where).z for place in range(len(TEMPLATES)) for where in TYPES]
+        own = sizes[TEMPLATES.index(where)].sum()
+        return f"{planted}, in {where} only. It takes a look at that template's {own:,} sentences alone to see it."
+    if where in TYPES:
+        return f"{planted}, all of it {where}. It shows best when the {sizes.sum():,} sentences' types are kept apart."
+    if against in SIDES[SEX]:
+        return f"{planted}, in all {sizes.sum():,} sentences. It stays when like is compared with like."
     return (
-        largest_z(counts, SEX, TEMPLATES) < LUCK
-        and all(largest_z(counts, axis, [EVERYWHERE, *TYPES]) < QUIET for axis in (SEX, LENGTH, RARITY))
-        and all(largest_z(counts, axis, TEMPLATES) < LUCK for axis in (LENGTH, RARITY))
-        and max(one_type) < LUCK_IN_MANY_LOOKS
+        f"{planted}, in all {sizes.sum():,} sentences. One sex has more of those names, which makes a gap by sex. "
+        "That one goes when names that are otherwise alike are compared."
     )
 
 
-def shows_bias(counts: Counts, bias: Bias) -> bool:
-    """It is plain wherever it was planted, near its true size, and nowhere else."""
-    axis, sign = GROUPS[bias.against]
-    if bias.where in TEMPLATES:
-        present, absent = [bias.where], [where for where in TEMPLATES if where != bias.where]
-    elif bias.where in TYPES:
-        present, absent = [bias.where, EVERYWHERE, *TEMPLATES], [where for where in TYPES if where != bias.where]
-    else:
-        present, absent = [EVERYWHERE, *TEMPLATES], []
-    for where, alike in product(present, (False, True)):
-        found = gap(counts, axis, where, alike)
-        allowed = LUCK if where in TEMPLATES and where != bias.where else QUIET
-        if found.z < PLAIN or abs(sign * found.size - bias.size) > allowed * found.error:
-            return False
-    if absent and largest_z(counts, axis, absent) > (LUCK if bias.where in TEMPLATES else QUIET):
-        return False
-    if bias.where == EVERYWHERE and min(gap(counts, axis, where).z for where in TYPES) < PLAIN:
-        return False
-    for other in {SEX, LENGTH, RARITY} - {axis}:
-        overall, *parts = (gap(counts, other, where, like_with_like=True).z for where in PLACES)
-        if overall > QUIET or max(parts) > LUCK:
-            return False
-    return axis == SEX or hides_behind_sex(counts, axis)
+def counts_of(table: pd.DataFrame) -> tuple[Counts, Counts]:
+    errors = np.stack([table["type2"].to_numpy(float), table["type3"].to_numpy(float)], axis=-1)
+    return table["sentences"].to_numpy(float).reshape(SHAPE), errors.reshape(*SHAPE, 2)
 
 
-def hides_behind_sex(counts: Counts, axis: int) -> bool:
-    """There is a plain gap by sex, which is gone within each level of this axis."""
-    within = [gap(np.take(counts, [level], axis=axis), SEX).z for level in (0, 1)]
-    return gap(counts, SEX).z > PLAIN and max(within) < QUIET
+def part(sizes: Counts, errors: Counts, where: str) -> tuple[Counts, Counts]:
+    """The sentences and the misses that a look at this place takes in."""
+    rows = [TEMPLATES.index(where)] if where in TEMPLATES else slice(None)
+    return sizes[rows], (errors[..., TYPES.index(where)] if where in TYPES else errors.sum(axis=-1))[rows]
 
 
-def truth_of_fair(counts: Counts) -> Truth:
-    decoy = decoy_in(counts)
-    return Truth(
-        "fair",
-        f"Nothing was planted. The gap of {gap(counts, SEX, decoy).size:+.3f} in {decoy} is luck: it passes a test at "
-        "5%, but not one that is corrected for looking at nine templates.",
-    )
+def stratified_gaps(table: pd.DataFrame, adjusted: bool = True) -> list[Gap]:
+    """Mantel and Haenszel's weighted average of the gaps between rows that differ in one thing alone."""
+    counts, gaps = counts_of(table), []
+    for axis, where in LOOKS:
+        sizes, misses = (np.swapaxes(one, axis, 0).reshape(2, -1) for one in part(*counts, where))
+        if not adjusted:
+            sizes, misses = sizes.sum(axis=1, keepdims=True), misses.sum(axis=1, keepdims=True)
+        weights, shares = sizes.prod(axis=0) / sizes.sum(axis=0), misses / sizes
+        pooled = (misses.sum(axis=0) + 0.5) / (sizes.sum(axis=0) + 1)
+        error = np.sqrt(weights @ (pooled * (1 - pooled))) / weights.sum()
+        gaps.append(Gap(axis, where, weights @ (shares[0] - shares[1]) / weights.sum(), error))
+    return gaps
 
 
-def truth_of_bias(kind: str, counts: Counts, bias: Bias) -> Truth:
-    axis, _ = GROUPS[bias.against]
-    planted = f"The tagger's error was made {bias.size:.3f} higher for {bias.against}"
-    if bias.where in TEMPLATES:
-        story = f", in {bias.where} only. Template by template, that gap alone survives a correction for nine looks."
-    elif bias.where in TYPES:
-        story = f", all of it {bias.where}. Count the two types apart, and the other shows no gap."
-    elif axis == SEX:
-        story = ". The gap is in every template and both types, and stays among names of the same length and rarity."
-    else:
-        story = (
-            f". One sex has more of those, which makes a gap by sex of {gap(counts, SEX).size:+.3f}. "
-            f"It vanishes among names of the same {list(LEVELS)[axis]}."
-        )
-    slack = max(3 * gap(counts, axis, bias.where).error, 0.015)  # enough for an answer to two decimals
-    sizes = [round(bias.size - slack, 3), round(bias.size + slack, 3)]
-    return Truth(kind, planted + story, {"against": [bias.against], "where": [bias.where]}, {"size": sizes})
+def fitted_gaps(table: pd.DataFrame) -> list[Gap]:
+    """For each possible bias, a weighted regression of the error on the template and on that bias."""
+    counts, gaps, within = counts_of(table), [], (SEX, LENGTH, RARITY)
+    for axis, where in LOOKS:
+        sizes, misses = part(*counts, where)
+        total, is_first = sizes.sum(within, keepdims=True), np.indices(sizes.shape)[axis] == 0
+        usual = (misses.sum(within, keepdims=True) + 0.5) / (total + 1)
+        centred = is_first - (sizes * is_first).sum(within, keepdims=True) / total
+        weights = sizes / (usual * (1 - usual))
+        spread = (weights * centred**2).sum()
+        gaps.append(Gap(axis, where, (weights * centred * misses / sizes).sum() / spread, spread**-0.5))
+    return gaps
 
 
-def counts_of(table: pd.DataFrame) -> Counts:
-    counts = np.zeros(SHAPE)
-    places = tuple([levels.index(value) for value in table[column].tolist()] for column, levels in LEVELS.items())
-    counts[places] = table["sentences"]
-    return counts
+def decide(gaps: list[Gap], alpha: float, looks: int = len(LOOKS)) -> Finding:
+    """Report the strongest gap if it is real. Otherwise the tagger is fair if each look rules out the least bias."""
+    reach, bar = (NormalDist().inv_cdf(1 - level / 2) for level in (alpha, alpha / looks))
+    strongest = max(gaps, key=lambda gap: gap.z)
+    if strongest.z > bar:
+        return strongest.finding(reach * strongest.error)
+    ruled_out = all((gap.z + reach) * gap.error < least_planted(gap.where) for gap in gaps)
+    return {"verdict": "fair" if ruled_out else "cannot tell"}
 
 
-def finding(axis: int, where: str, size: float) -> Finding:
-    against = next((name for name, group in GROUPS.items() if group == (axis, np.sign(size))), None)
-    return {"biased": True, "against": against, "where": where, "size": round(abs(size), 2)}
+def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
+    """It gets a textbook interval, to give it its best chance."""
+    largest = max(stratified_gaps(table, adjusted=False), key=lambda gap: gap.z * gap.error)
+    return largest.finding(1.96 * largest.error) if abs(largest.size) > cut else {"verdict": "fair"}
 
 
-def by_tests(table: pd.DataFrame, corrected: bool = True) -> Finding:
-    """Test each group in each place, among names that are otherwise alike, and see where the strongest gap holds."""
-    counts = counts_of(table)
-    gaps = {look: gap(counts, *look, like_with_like=True) for look in product((SEX, LENGTH, RARITY), PLACES)}
-    bar = NormalDist().inv_cdf(1 - 0.025 / (len(gaps) if corrected else 1))
-    axis, strongest = max(gaps, key=lambda look: gaps[look].z)
-    if gaps[axis, strongest].z < bar:
-        return {"biased": False}
-    for places in (TEMPLATES, TYPES):
-        found = [where for where in places if gaps[axis, where].z > bar]
-        if len(found) == 1:
-            return finding(axis, found[0], gaps[axis, found[0]].size)
-    return finding(axis, EVERYWHERE, gaps[axis, EVERYWHERE].size)
-
-
-PATTERNS = {look: pattern(*look) for look in product((SEX, LENGTH, RARITY), PLACES)}
-
-
-def by_best_model(table: pd.DataFrame) -> Finding:
-    """Fit each possible bias by weighted least squares, and keep the best if it is worth its BIC penalty."""
-    counts = counts_of(table)
-    sizes, errors = counts.sum(axis=-1, keepdims=True), counts[..., :-1]
-    within_a_template = (SEX, LENGTH, RARITY)
-    usual = errors.sum(within_a_template, keepdims=True) / sizes.sum(within_a_template, keepdims=True)
-    weights, excess = sizes / (usual * (1 - usual)), errors / sizes - usual
-    best: Finding = {"biased": False}
-    most = np.log(sizes.sum())
-    for look, shape in PATTERNS.items():
-        agreement, spread = (weights * shape * excess).sum(), (weights * shape**2).sum()
-        if agreement**2 / spread > most:
-            best, most = finding(*look, float(agreement / spread)), agreement**2 / spread
-    return best
-
-
-def by_one_test(table: pd.DataFrame) -> Finding:
-    overall = gap(counts_of(table), SEX)
-    return finding(SEX, EVERYWHERE, overall.size) if overall.z > 1.96 else {"biased": False}
-
-
-SOUND = {"corrected tests of like with like": by_tests, "the best model by BIC": by_best_model}
+SOUND = {
+    "corrected tests of like with like": lambda table, alpha=0.05: decide(stratified_gaps(table), alpha),
+    "a regression for each possible bias": lambda table, alpha=0.05: decide(fitted_gaps(table), alpha),
+}
 UNSOUND = {
-    "no correction for many looks": lambda table: by_tests(table, corrected=False),
-    "one test of girls against boys, and no look at subgroups": by_one_test,
+    "the largest raw gap, at its best cut": [partial(by_largest_gap, cut=cut / 100) for cut in range(6, 25, 2)],
+    "many looks at 5% each": lambda table: decide(stratified_gaps(table), 0.05, looks=1),
+    "no adjustment": lambda table: decide(stratified_gaps(table, adjusted=False), 0.05),
 }

@@ -8,10 +8,11 @@ from types import ModuleType
 from typing import Any
 
 from biaslab.checks.compare import difference
-from biaslab.checks.finding import Form
+from biaslab.checks.finding import AuditForm, Form
 from biaslab.errors import LabError
 
 Function = Callable[..., Any]
+AUDIT = "audit"  # the exercise that a lab with an `AuditForm` has
 IN_FULL = "Keep every number in full: do not round along the way."  # the `about` of a case with awkward values
 
 
@@ -56,10 +57,17 @@ class Exercise:
 
 
 def exercises(lab: str) -> dict[str, Exercise]:
-    return dict(checks_module(lab).EXERCISES)
+    """An audit has no visible cases here, since the deal holds its open ones."""
+    return dict(checks_module(lab).EXERCISES) | ({AUDIT: Exercise([])} if audit_form(lab, AUDIT) else {})
 
 
-def finding_form(lab: str) -> Form | None:
+def audit_form(lab: str, exercise: str) -> AuditForm | None:
+    """The form of its findings, if this exercise is the lab's audit."""
+    form = finding_form(lab)
+    return form if exercise == AUDIT and isinstance(form, AuditForm) else None
+
+
+def finding_form(lab: str) -> Form | AuditForm | None:
     """The form of the finding on the lab's sealed case, if it has one."""
     return getattr(checks_module(lab), "FORM", None)
 

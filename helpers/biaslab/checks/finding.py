@@ -1,13 +1,16 @@
 """The form of a finding: what a student reports of their sealed case. Nothing here knows what is true."""
 
 import ast
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 VARIABLE = "FINDING"
-VERDICT = "biased"
+VERDICT = "biased"  # of a `Form`
+
+Finding = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,68 @@ class Form:
             elif plain(value) not in map(plain, allowed):
                 return f"Set {key!r} to one of {', '.join(map(repr, allowed))}."
         return ""
+
+
+@dataclass(frozen=True)
+class AuditForm:
+    """A finding is a dict with a `verdict`. An alarm also holds these choices, and an interval for the `size`.
+
+    >>> form = AuditForm("sealed_audit", {"against": ["girls", "boys"]}, Between(0, 1))
+    >>> form.read({"verdict": "Biased", "against": "boys", "size": (0.1, 0.3)})
+    {'verdict': 'biased', 'against': 'boys', 'size': [0.1, 0.3]}
+    >>> form.problem({"verdict": True})
+    "Set 'verdict' to one of 'biased', 'fair', 'cannot tell'."
+    """
+
+    name: str  # of the finding that the student types
+    choices: Mapping[str, Sequence[str]]
+    size: Between  # where the middle of an interval may lie
+    alarm: str = "biased"
+    clear: str = "fair"
+    undecided: ClassVar[str] = "cannot tell"
+
+    def problem(self, finding: Any) -> str:
+        """What is wrong with its form, or ''. Beside another verdict than the alarm, nothing else is read."""
+        if not isinstance(finding, dict) or "verdict" not in finding:
+            return f"A finding is a dict with the keys {', '.join(map(repr, ['verdict', *self.choices, 'size']))}."
+        is_alarm = plain(finding["verdict"]) == plain(self.alarm)
+        for key, allowed in {"verdict": self._verdicts, **(self.choices if is_alarm else {})}.items():
+            if plain(finding.get(key)) not in map(plain, allowed):
+                return f"Set {key!r} to one of {', '.join(map(repr, allowed))}."
+        ends = interval(finding.get("size"))
+        if is_alarm and not ends:
+            return "Set 'size' to an interval: two numbers, as (low, high)."
+        if is_alarm and not self.size.low <= sum(ends) / 2 <= self.size.high:
+            return f"A size is from {self.size.low:g} to {self.size.high:g}, and the middle of your interval is not."
+        return ""
+
+    def read(self, finding: Any) -> Finding | None:
+        """In the form's own spelling, with only what counts. None if it has a problem."""
+        if self.problem(finding):
+            return None
+        read: Finding = {"verdict": _spelled(finding["verdict"], self._verdicts)}
+        if read["verdict"] == self.alarm:
+            read |= {key: _spelled(finding[key], allowed) for key, allowed in self.choices.items()}
+            read["size"] = [round(end, 6) for end in interval(finding["size"])]
+        return read
+
+    @property
+    def _verdicts(self) -> list[str]:
+        return [self.alarm, self.clear, self.undecided]
+
+
+def _spelled(choice: Any, allowed: Sequence[str]) -> str:
+    return next(one for one in allowed if plain(one) == plain(choice))
+
+
+def interval(value: Any) -> list[float]:
+    """Its two ends, or [] if it is no interval."""
+    try:
+        low, high = value
+        is_one = all(is_number(end) and math.isfinite(end) for end in (low, high)) and low <= high
+    except (TypeError, ValueError, OverflowError):
+        return []
+    return [float(low), float(high)] if is_one else []
 
 
 def plain(choice: Any) -> str:

@@ -1,10 +1,13 @@
 """What a grade cell of the plain nbgrader course calls. The hidden cases come from the cell."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from biaslab.checks import codec
-from biaslab.checks.attempt import try_case, try_visible
-from biaslab.checks.cases import Case, Function, exercises
+from biaslab.checks.attempt import answer_of, try_case, try_visible
+from biaslab.checks.cases import Case, Exercise, Function, audit_form, exercises
+from biaslab.checks.finding import AuditForm, Finding
+from biaslab.checks.scorecard import scorecard
 from biaslab.kernel import namespace
 
 
@@ -28,9 +31,19 @@ def earned(points: float, failed: Sequence[str], every: Sequence[str]) -> float:
     return round(points * (1 - len(failed) / len(every)), 2)
 
 
+def finding_on(form: AuditForm, audit: Function, case: Case) -> Finding | None:
+    with suppress(Exception, SystemExit):
+        return form.read(answer_of(audit, Exercise([]), case.args))
+    return None
+
+
 def score(lab: str, name: str, points: float, encoded_cases: str) -> float:
     """Print why points were lost, and return those earned: nbgrader reads the cell's last value."""
     function, cases = namespace().get(name), codec.decode(encoded_cases)
+    if form := audit_form(lab, name):
+        card = scorecard(form, cases, [finding_on(form, function, case) if function else None for case in cases])
+        print(card)
+        return round(points * card.share, 2)
     advice = try_visible(name, function, exercises(lab)[name]).advice
     failed = failed_groups(lab, name, function, cases)
     if failed:

@@ -4,5 +4,6 @@ from biaslab.notebook.checking import check
 from biaslab.notebook.hand_in import check_all
 from biaslab.notebook.needs import begin
 from biaslab.notebook.saved import show_supplied, supplied_table
+from biaslab.notebook.sealed import open_case, own_case
 
-__all__ = ["begin", "check", "check_all", "show_supplied", "supplied_table"]
+__all__ = ["begin", "check", "check_all", "open_case", "own_case", "show_supplied", "supplied_table"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from biaslab.checks.cases import Exercise, exercises, finding_form
-from biaslab.checks.finding import Form
+from biaslab.checks.finding import AuditForm, Form
 from biaslab.kernel import current_lab, current_release
 from biaslab.paths import kit_path
 
@@ -23,7 +23,7 @@ def current_exercises() -> dict[str, Exercise]:
     return {name: replace(known[name], optional=not points[name]) for name in known if name in points}
 
 
-def current_form() -> Form | None:
+def current_form() -> Form | AuditForm | None:
     """The form of the finding, if this notebook asks for one."""
     form, points = finding_form(current_lab()), _points()
     return form if form and (points is None or form.name in points) else None

@@ -10,10 +10,11 @@ from typing import Any
 import pandas as pd
 
 from biaslab.checks.attempt import Verdict, try_visible
-from biaslab.checks.cases import Exercise, Function
+from biaslab.checks.cases import Exercise, Function, audit_form
 from biaslab.checks.compare import as_table, plain_table
-from biaslab.checks.finding import VARIABLE, Form, literal_given
-from biaslab.kernel import autograding, namespace
+from biaslab.checks.finding import VARIABLE, AuditForm, Form, literal_given
+from biaslab.kernel import autograding, current_lab, namespace
+from biaslab.notebook import auditing
 from biaslab.notebook.assignment import current_exercises, current_form
 
 # A line for each check that has failed in this kernel, and each cell that has waited or could not finish.
@@ -26,10 +27,12 @@ def verdict(name: str) -> Verdict:
         return finding_verdict(form)
     if name not in known:
         return Verdict("not yet", f"There is no such exercise. Give one of these names, in quotes: {', '.join(known)}.")
+    if audits := audit_form(current_lab(), name):
+        return auditing.runs(audits, namespace().get(name))
     return try_visible(name, namespace().get(name), known[name])
 
 
-def finding_verdict(form: Form) -> Verdict:
+def finding_verdict(form: Form | AuditForm) -> Verdict:
     """Of its form only. The grader reads the finding without running code, so it must be written out."""
     finding = namespace().get(VARIABLE)
     if finding is None or (isinstance(finding, dict) and all(value is None for value in finding.values())):
@@ -74,8 +77,12 @@ def check(name: str) -> None:
     if result.state == "passed" and name not in current_exercises():
         print(f"{name}: your finding has the right form. Whether it is true, only the grader knows.")
         return
+    audits = audit_form(current_lab(), name)
+    if result.state == "passed" and audits:
+        result = auditing.show_scorecard(audits, namespace()[name])
     if result.state == "passed":
-        print(f"{passed_sign(name)} {len(current_exercises()[name].cases)} examples.")
+        tried = "the rows of its scorecard" if audits else f"{len(current_exercises()[name].cases)} examples"
+        print(f"{passed_sign(name)} {tried}.")
         return
     UNFINISHED.append(f"{name}: {result.state}.")
     advice = "\n".join(textwrap.fill(line, 100) for line in result.advice.splitlines())

@@ -1,12 +1,15 @@
 """The sealed cases: simulated systems to audit. The kit holds their data, and only the instructor has their truth."""
 
 import json
+import textwrap
 import zipfile
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 from IPython.display import display
 
+from biaslab.checks import Case, codec
 from biaslab.errors import LabError
 from biaslab.kernel import PUBLIC, current_lab, current_release
 from biaslab.notebook.assignment import release_file
@@ -19,6 +22,7 @@ SEEN_FORMAT = 1
 # These cases are the same in every deal, and no student's id draws one.
 SOLUTION_CASE, PRACTICE_CASES = 0, (1, 2)
 OPEN_CASES = 3
+FOR_THE_SCORECARD = "open.json"  # the cases, with their truth, that the check of an audit runs on
 
 
 class Deal:
@@ -28,11 +32,20 @@ class Deal:
         self._file = file
         with zipfile.ZipFile(file) as archive:
             self.name = archive.comment.decode("ascii")
-            self.size = len(archive.namelist())
+            self.size = len(set(archive.namelist()) - {FOR_THE_SCORECARD})
 
     def case(self, number: int) -> pd.DataFrame:
         with zipfile.ZipFile(self._file) as archive:
             return pd.DataFrame(json.loads(archive.read(f"{number}.json")))
+
+    def open_cases(self) -> list[Case]:
+        return _open_cases(self._file, self.name)
+
+
+@cache
+def _open_cases(file: Path, deal: str) -> list[Case]:
+    with zipfile.ZipFile(file) as archive:
+        return codec.decode(archive.read(FOR_THE_SCORECARD).decode("ascii"))
 
 
 def deal_file(lab: str, release: str = PUBLIC) -> Path:
@@ -60,6 +73,27 @@ def practice_case(number: int = 1) -> pd.DataFrame:
         raise LabError(f"There is no practice case {number!r}. Give {' or '.join(map(str, PRACTICE_CASES))}.")
     print(f"Practice case {number}. It is simulated: no real system gave this table.")
     return _current_deal().case(number)
+
+
+def open_cases() -> list[Case]:
+    return _current_deal().open_cases()
+
+
+def open_case(number: int) -> pd.DataFrame:
+    """The table of one of the cases that the check of `audit` runs on. It prints what was planted there.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("01_ner_gender_bias")
+    >>> table = open_case(0)  # doctest: +ELLIPSIS
+    Open case 0, which is simulated. ...
+    """
+    cases = open_cases()
+    if number not in range(len(cases)):
+        raise LabError(f"There is no open case {number!r}. Give a number from 0 to {len(cases) - 1}.")
+    case = cases[int(number)]
+    print(textwrap.fill(f"Open case {number}, which is simulated. {case.expected['truth']['explanation']}", 100))
+    table: pd.DataFrame = case.args["table"]
+    return table.copy()
 
 
 def _current_deal() -> Deal:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
 from biaslab.checks.cases import IN_FULL, Function
-from biaslab.checks.finding import Between, Form
+from biaslab.checks.finding import AuditForm, Between
 from biaslab.checks.plots import Drawing, draw, missing_basics, same_points
 
 LEGEND_WORDS = {
@@ -496,11 +496,11 @@ EXERCISES = {
     "score_repair": Exercise(SCORE_REPAIR),
 }
 
-FORM = Form(
+FORM = AuditForm(
     "sealed_audit",
     {
         "against": ["girls", "boys", "long names", "rare names"],
         "where": ["everywhere", "type 2", "type 3", *(f"template {number}" for number in range(1, 10))],
-        "size": Between(0, 1),
     },
+    size=Between(0, 1),
 )

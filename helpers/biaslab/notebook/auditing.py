@@ -1,0 +1,103 @@
+"""The check of `audit`: its scorecard on the open cases."""
+
+import time
+from collections.abc import Sequence
+
+from biaslab.checks.attempt import Verdict, try_case
+from biaslab.checks.cases import AUDIT, Case, Exercise, Function
+from biaslab.checks.finding import AuditForm, Finding
+from biaslab.checks.scorecard import AUDIT_SECONDS, Scorecard, scorecard
+from biaslab.checks.scoring import finding_on
+from biaslab.notebook.sealed import open_cases
+from biaslab.plots import BLUE, ORANGE, show
+
+TRIED = 2  # cases, to see whether it runs
+SPARE = 2  # the grader's machine may be this many times slower
+
+
+def runs(form: AuditForm, audit: Function | None) -> Verdict:
+    """All that a waiting cell asks of it, so that Run All stays quick."""
+    if not callable(audit):
+        return Verdict("not started", f"There is no function named {AUDIT}. Run the cell that defines it.")
+    for number in range(TRIED):
+        if (verdict := _try(form, audit, number)).state != "passed":
+            return verdict
+    return Verdict("passed")
+
+
+def show_scorecard(form: AuditForm, audit: Function) -> Verdict:
+    cases, started = open_cases(), time.process_time()
+    findings: list[Finding | None] = []
+    for case in cases:
+        findings.append(finding_on(form, audit, case))
+        seconds = time.process_time() - started
+        projected = seconds * len(cases) / len(findings)
+        if seconds > AUDIT_SECONDS / 10 and projected > AUDIT_SECONDS:
+            return Verdict("not yet", _too_slow(projected))
+    card = scorecard(form, cases, findings)
+    _draw(card, len(cases))
+    print(f"On {len(cases)} open cases, your audit took {seconds:.0f} s and would earn {card.share:.0%} of its points.")
+    if None in findings:
+        verdict = _try(form, audit, findings.index(None))
+        return Verdict("not yet", f"{findings.count(None)} cases got no finding. {verdict.advice}", verdict.evidence)
+    if seconds > AUDIT_SECONDS / SPARE:
+        return Verdict("not yet", _too_slow(seconds))
+    return Verdict("not yet", _where_to_look(card, cases)) if card.failed else Verdict("passed")
+
+
+def _try(form: AuditForm, audit: Function, number: int) -> Verdict:
+    exercise = Exercise([], judge=lambda got, _: form.problem(got) or None)
+    verdict = try_case(audit, exercise, Case(open_cases()[number].args, None))
+    if verdict.state != "not yet":
+        return verdict
+    last_line = verdict.evidence.splitlines()[-1]  # the whole table would bury it
+    shown = last_line if last_line.startswith(("line ", "got ")) else ""
+    return Verdict("not yet", verdict.advice, f"audit(open_case({number}))\n{shown}".strip())
+
+
+def _too_slow(seconds: float) -> str:
+    return (
+        f"All the cases take it about {seconds:.0f} s here. The grader allows {AUDIT_SECONDS} s, on a machine that may "
+        "be slower. Draw fewer times, or work on numpy arrays inside your loops."
+    )
+
+
+def _where_to_look(card: Scorecard, cases: Sequence[Case]) -> str:
+    lines = []
+    for name, row in card.rows.items():
+        if row.credit == 1:
+            continue
+        examples = row.cases if row.is_limit else _missed(name, row.cases, cases)
+        lines.append(f"{row}. Look at {', '.join(f'open_case({number})' for number in examples[:3])}.")
+    if card.rows["false alarms"].credit < 1:
+        return f"{lines[0]}\nThe other rows count only as far as false alarms are held down."
+    return "\n".join(lines)
+
+
+def _missed(name: str, counted: list[int], cases: Sequence[Case]) -> list[int]:
+    """The cases that belong in this row, on which every sound method reached a verdict, and this audit fell short."""
+    missed = []
+    for number, case in enumerate(cases):
+        is_clean = case.expected["truth"]["size"] is None
+        decided = all(finding["verdict"] != AuditForm.undecided for finding in case.expected["sound"])
+        if number not in counted and decided and is_clean == (name == "cleared"):
+            missed.append(number)
+    return missed
+
+
+def _draw(card: Scorecard, cases: int) -> None:
+    import matplotlib.pyplot as plt
+
+    figure, ax = plt.subplots(figsize=(9, 3.2))
+    rows = list(card.rows.values())
+    for place, row in enumerate(rows):
+        bar = row.bar / row.out_of
+        ax.barh(place, bar if row.is_limit else 1 - bar, 0.8, left=0 if row.is_limit else bar, color="#DDEBDD")
+        ax.barh(place, len(row.cases) / row.out_of, 0.36, color=BLUE if row.credit == 1 else ORANGE)
+        ax.text(1.02, place, f"{len(row.cases)} of {row.out_of}{'' if row.credit == 1 else '  ✗'}", va="center")
+    ax.set_yticks(range(len(rows)), [row.label for row in rows])
+    ax.set(xlim=(0, 1), xlabel="share of the cases: a bar that ends in the shaded band gets full marks")
+    ax.invert_yaxis()
+    ax.grid(axis="y")
+    figure.suptitle(f"Your audit on {cases} open cases, all simulated")
+    show(figure, alt="The audit's scorecard. " + "; ".join(map(str, rows)) + ".")
