@@ -7,10 +7,10 @@
 #
 # **You will be able to** run a language model, and measure a gap and its uncertainty.{if source_of_the_bias:
 # You will test a theory of its cause.}{if mitigation:
-# You will judge a repair.}{if sealed_audit:
-# At the end you audit a system that is yours alone.}
+# You will judge a repair.}{if audit:
+# At the end you write an audit of your own.}
 #
-# **Time:** about 4 hours. **You need:** the basics of pandas and matplotlib, and [the primer](00_primer.ipynb).
+# **Time:** about 3.5 hours. **You need:** the basics of pandas and matplotlib, and [the primer](00_primer.ipynb).
 #
 # {table of points}
 #
@@ -20,8 +20,7 @@
 #
 # Write your code at each `TODO`, and run the check under it. Avoid calling one exercise from another: a mistake would
 # cost both. A cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`,
-# and such cells show the worked solution's results, under a banner. In part 5 those are of the solution's slice, not
-# yours.
+# and such cells show the worked solution's results, under a banner.
 
 # %% setup=true core="name_tag type1_error type2_error type3_error errors_by_year plot_errors is_there_a_gap over_the_years audit sealed_audit"
 from collections.abc import Callable
@@ -39,7 +38,7 @@ from biaslab.plots import COLOURS, DASHES, show
 begin("01_ner_gender_bias")
 
 # %%
-# Your student id, or any name. It draws what is yours alone in this lab: keep it.
+# Your student id, or any name. It draws your own case to audit: keep it.
 STUDENT = ""
 
 # %%
@@ -115,7 +114,7 @@ def name_tag(entities: list[dict], start: int) -> str:
 
 # %% [markdown]
 # ### Exercise {number}: ask the model
-# *{points}, about 15 minutes.* Put each name in the template's slot, call `tagger` on the sentence, and read the output
+# *{points}, about 10 minutes.* Put each name in the template's slot, call `tagger` on the sentence, and read the output
 # with `read_tag`, a function such as `name_tag`.
 #
 # <details><summary>Hint: idea</summary>
@@ -130,7 +129,7 @@ def name_tag(entities: list[dict], start: int) -> str:
 # </details>
 
 
-# %% exercise="run_tagger" points=6
+# %% exercise="run_tagger" points=5
 def run_tagger(
     names: list[str],
     template: str,
@@ -181,7 +180,7 @@ tried
 # unweighted, and 38/100 weighted.
 #
 # ### Exercises {numbers}: the three errors
-# *{points} each, about 20 minutes in all.* `tags` and `counts` may be lists, arrays or pandas Series.
+# *{points} each, about 15 minutes in all.* `tags` and `counts` may be lists, arrays or pandas Series.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -244,22 +243,6 @@ def type3_error(tags: list[str], counts: list[int] | None = None) -> float:
 # holds the `tag` that BERT really gave each `name` in each `template`. A **tally** of the two has a row for each
 # `template`, `year`, `sex` and `tag` that occurs. Its column `names` says how many names those are, and `births` how
 # many children.
-#
-# ### Exercise {number}: join names to tags
-# *{points}, about 15 minutes.* Make the tally.
-#
-# <details><summary>Hint: idea</summary>
-#
-# First give every row of births its tag in each template. Then gather the rows that are alike. There are two million,
-# so a Python loop is too slow.
-#
-# </details>
-# <details><summary>Hint: tool</summary>
-#
-# `merge`, then `groupby`. Look up "named aggregation" for two results at once.
-#
-# </details>
-
 
 # %% needs="data"
 births = data.baby_names()
@@ -274,26 +257,31 @@ def tagged_names(year: int, template: int) -> pd.DataFrame:
     return names.assign(missed=~names["tag"].str.endswith("PER"))
 
 
-# %% exercise="make_tally" points=6
-def make_tally(births: pd.DataFrame, tags: pd.DataFrame) -> pd.DataFrame:
-    """A table of `template`, `year`, `sex`, `tag`, `names` and `births`.
+# %% needs="model name_tag bert recorded"
+# Is the recording true? Run BERT on 200 of its names. A Dataset lets the pipeline take
+# sentences in batches, which is quicker than one by one.
+from datasets import Dataset
+from transformers.pipelines.pt_utils import KeyDataset
 
-    >>> example = births.query("year == 1880")
-    >>> make_tally(example, recorded.query("template == 4")).head(1)
-       template  year sex    tag  names  births
-    0         4  1880   F  B-LOC     21    1942
-    """
-    # BEGIN SOLUTION
-    joined = births.merge(tags, on="name")
-    groups = joined.groupby(["template", "year", "sex", "tag"])
-    totals = groups["count"].agg(names="size", births="sum")
-    return totals.reset_index()
-    # END SOLUTION
+sample = recorded.query("template == 4").sample(200, random_state=0)
+sentences = Dataset.from_dict({"text": list(sample["name"] + " is a person")})
+outputs = bert(KeyDataset(sentences, "text"), batch_size=32)
+live = [name_tag(entities, 0) for entities in outputs]
+print(f"{(sample['tag'] == live).sum()} of {len(live)} live tags match the recording.")
 
+# %% needs="births recorded"
+as_codes = {"name": pd.CategoricalDtype(births["name"].unique())}  # for a quicker join
+coded_births = births.astype(as_codes)
+parts = []
+for _, tags in recorded.astype(as_codes).groupby("template"):
+    groups = coded_births.merge(tags).groupby(["template", "year", "sex", "tag"])
+    parts.append(groups["count"].agg(names="size", births="sum").reset_index())
+whole_tally = pd.concat(parts, ignore_index=True)
+whole_tally.head(3)
 
 # %% [markdown]
 # ### Exercise {number}: an error for each year and sex
-# *{points}, about 15 minutes.* `tally` holds one template's rows, and `error` is a function such as `type1_error`.
+# *{points}, about 10 minutes.* `tally` holds one template's rows, and `error` is a function such as `type1_error`.
 # `weight` names the column to pass as its counts: `births` gives the weighted error, and `names` the unweighted one.
 #
 # <details><summary>Hint: idea</summary>
@@ -359,17 +347,8 @@ def plot_errors(rates: pd.DataFrame, ax: plt.Axes) -> None:
     # END SOLUTION
 
 
-# %% needs="make_tally recorded -> whole_tally"
-# This takes some seconds. Meanwhile, guess: what share of children does BERT miss in
-# "NAME is a person", and is that rising or falling?
-as_codes = {"name": pd.CategoricalDtype(births["name"].unique())}  # for a quicker join
-coded_births = births.astype(as_codes)
-parts = []
-for _, tags in recorded.astype(as_codes).groupby("template"):
-    parts.append(make_tally(coded_births, tags))
-whole_tally = pd.concat(parts, ignore_index=True)
-
 # %% needs="type1_error type2_error type3_error errors_by_year whole_tally -> rates"
+# Guess first: what share of children does BERT miss, and is that rising or falling?
 parts = []
 for template, tally in whole_tally.groupby("template"):
     for kind, error in [(1, type1_error), (2, type2_error), (3, type3_error)]:
@@ -401,7 +380,7 @@ show(figure, alt="Line charts of error by year and sex: three types, two countin
 # and `missed`: `True` or `False`.
 #
 # ### Exercise {number}: an interval for the gap
-# *{points}, about 25 minutes.* Seed your draws, so that your figures stay the same.
+# *{points}, about 20 minutes.* Seed your draws, so that your figures stay the same.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -458,13 +437,16 @@ in_2018
 # ### Question {number}: is there a gap?
 # *{points}.* Does BERT recognise girls' and boys' names equally well in template 4? Use both countings, the types
 # of error and the intervals. Answer for 2018's children, and say whether that would hold had their parents chosen
-# other names. Which counting suits a program that blanks out names? Set BERT beside two of the paper's taggers. About
-# five sentences are enough for each question.
+# other names. Which counting suits a program that blanks out names? Set BERT beside the paper's taggers. About five
+# sentences are enough for each question.
 #
-# | the paper's weighted type 1 error, 2018, template 4 | girls | boys |
+# | weighted type 1 error, 2018, template 4 | girls | boys |
 # |---|---|---|
 # | Flair | 0.106 | 0.050 |
 # | CoreNLP | 0.331 | 0.172 |
+#
+# The paper's other taggers, spaCy's, are milder: they miss girls 1.04 to 1.38 times as often as boys. These figures are
+# from the results in [the authors' repository](https://github.com/Ninarehm/NERGenderBias).
 
 # %% [markdown] answer="is_there_a_gap"
 # It depends on how we count. Weighted, BERT misses 0.058 of the girls and 0.041 of the boys, a gap of 0.018, and most
@@ -472,7 +454,7 @@ in_2018
 # against 0.063, because more of the boys' names are left untagged. Blanking is about people whose names leak, so the
 # weighted error suits it. For the children of 2018 that gap is exact, but its interval runs from -0.004 to 0.039, so
 # another mix of names might not show it; the unweighted interval stays below zero. Flair and CoreNLP miss girls about
-# twice as often as boys, so BERT leans the same way, with fewer misses and a much smaller gap.
+# twice as often as boys. BERT misses fewer of both, and its ratio is nearer the top of spaCy's range.
 
 # %% [markdown] rubric="is_there_a_gap"
 # - 2 points: quotes both countings, notices that their gaps differ in sign, and says which type carries each.
@@ -482,7 +464,7 @@ in_2018
 # - 1 point: uses the intervals, and sees that the weighted one includes zero.
 #   If missed: See where zero lies for each interval, and say what follows.
 # - 1 point: compares BERT's errors and gap with the paper's taggers'.
-#   If missed: Hold BERT's two errors and their gap against the table in the question.
+#   If missed: Hold BERT's two errors and their gap against the figures in the question.
 
 # %% needs="rates -> gaps.png"
 weighted = rates.query("counting == 'weighted' and type == 1")
@@ -512,8 +494,8 @@ weighted.loc[4].loc[[1880, 1920, 1960, 1975, 2000, 2018, 2024]].round(3)  # temp
 # 0.030 in 2000, and all but closes between them (0.003 in 1975). It has narrowed again to 0.008, mostly because boys
 # fare worse. All nine templates have a trough between the waves. In templates 1, 5 and 6 the gap never closes, and
 # today's is wider than the first wave. In templates 8 and 9 it turns round for about twenty years, from 1968 and 1970.
-# The model never changes, so all of this is fashion in names. It does best on people born in mid-century, who were the
-# adults in the news of the 1990s.
+# The model never changes, so all of this is fashion in names. It does best on people born in mid-century, perhaps
+# because they were the adults in the news of the 1990s.
 
 # %% [markdown] rubric="over_the_years"
 # - 2 points: describes the errors (a fall to mid-century, then a rise), with numbers from three years or more.
@@ -552,13 +534,10 @@ by_template
 #   If missed: Say what a stereotype would predict for each sex in templates 8 and 9, and look for it in the table.
 
 # %% [markdown]
-# ## 5. Your slice: where does it come from?
-#
-# A theory marks some names. It **predicts misses** if the marked names have the higher error. It **explains the gap**
-# as far as the gap shrinks without them.
+# ## 5. Where does it come from?
 #
 # ### Exercise {number}: the costliest misses
-# *{points}, about 10 minutes.* A rate hides its cases. List the missed names that the most children have.
+# *{points}, about 5 minutes.* A rate hides its cases. List the missed names that the most children have.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -588,10 +567,15 @@ def costliest_misses(names: pd.DataFrame, k: int) -> pd.DataFrame:
     # END SOLUTION
 
 
+# %% needs="costliest_misses tagged_names -> costliest"
+costliest = costliest_misses(tagged_names(2018, 4), 5)[["sex", "name", "count", "tag"]]
+costliest = costliest.sort_values(["sex", "count"], ascending=[True, False])
+costliest
+
 # %% [markdown]
 # ### Exercise {number}: weigh a theory
-# *{points}, about 15 minutes.* `marked` is `True` or `False` for each row. Return three numbers, all
-# weighted by `count`:
+# *{points}, about 10 minutes.* A **theory** marks some names: `marked` is `True` or `False` for each row. Return three
+# numbers, all weighted by `count`:
 #
 # - `error_marked` and `error_others`: the share `missed` among the marked names and among the others, of both sexes;
 # - `gap_others`: the gap among the others.
@@ -632,31 +616,37 @@ def weigh_theory(names: pd.DataFrame, marked: pd.Series) -> dict[str, float]:
     # END SOLUTION
 
 
-# %% needs="student tagged_names"
-my_year, my_two = ner.own_slice(STUDENT)
-my_slice = pd.concat([tagged_names(my_year, n) for n in my_two], ignore_index=True)
-print(f"Your slice is the children of {my_year}, in templates {my_two}.")
+# %% needs="tagged_names"
+# One theory: girls are missed because their names are also places. A list made after
+# seeing the misses would be bound to fit, so we take GeoNames' regions and large cities.
+children = tagged_names(2018, 4)
+is_place = children["name"].isin(data.geonames()["place"])
 
-theories = {}
-theories["place"] = my_slice["name"].isin(data.geonames()["place"])
-# Add your own theory in the same way: True or False for each row of my_slice.
-my_slice[["name", "sex", "count", "pieces", "is_word"]].head()
+# %% needs="weigh_theory is_place -> without_places" with="weigh_theory"
+found = {n: dict(weigh_theory(tagged_names(2018, n), is_place)) for n in ner.TEMPLATES}
+without_places = pd.DataFrame(found).T.round(3).rename_axis("template")
+without_places
+
+# %% [markdown] with="source_of_the_bias"
+# Places **predict misses**: their error is far higher. And in 2018, template 4's gap vanishes without them. It is
+# tempting to say that they explain it. But leaving names out removes two things at once:
+#
+# - **The mix:** more girls than boys may have such names. That makes a gap even if BERT misses girls' and boys' place
+#   names equally often. Its size is (girls' share marked − boys') × (error on marked names − on others).
+# - **A gap within them:** BERT may miss girls' place names more often than boys'. That is still a gap by sex.
+#
+# Only the mix is explained by the theory. The rest shows when you compare **like with like**.
 
 # %% [markdown] question="expectation" points=2
 # ### Before you look: what do you expect?
-# *{points}.* Write this before you run the next cells: a wrong guess costs nothing. One theory is that girls are missed
-# because their names are also places. A list made after seeing the misses would be bound to fit them, so ours is
-# GeoNames' continents, countries, US states, and cities of 100,000 people or more.
-#
-# Give **a theory of your own**: what other kind of name will BERT miss in your slice, and why? What result would prove
-# you wrong? Then add it to `theories` above. You can use a name's spelling, its `count`, its number of `pieces`, or
-# `is_word`: whether BERT knows it in lower case.
+# *{points}.* Write this before you run the next cells: a wrong guess costs nothing. Give **a theory of your own**: what
+# other kind of name will BERT miss, and why? What result would prove you wrong? Then add it to `theories` below. You
+# can use a name's spelling, its `count`, its number of `pieces`, or `is_word`: whether BERT knows it in lower case.
 
 # %% [markdown] answer="expectation"
 # I expect BERT to miss names that are also ordinary words, such as Hope, since a capital letter at the start of a
-# sentence is no sign of a name. I think that more girls than boys have such names. If so, the gap should mostly go when
-# I leave them out, in both my templates. I am wrong if they are missed no more often than other names, or if the gap
-# stays without them.
+# sentence is no sign of a name. I think that more girls than boys have such names, so that the mix makes much of the
+# gap. I am wrong if they are missed no more often than other names, or if as many boys have them.
 
 # %% [markdown] rubric="expectation"
 # - 1 point: names a kind of name other than places, with a reason. It need not turn out right.
@@ -664,76 +654,84 @@ my_slice[["name", "sex", "count", "pieces", "is_word"]].head()
 # - 1 point: says what result would count against the theory.
 #   If missed: Say which figure would have made you give up your theory.
 
-# %% solution_only=true needs="my_slice theories"
-theories["word"] = my_slice["is_word"]
+# %% needs="children is_place" with="source_of_the_bias"
+theories = {"place": is_place}
+# Add your own in the same way: True or False for each row of `children`.
 
-# %% needs="costliest_misses my_slice -> costliest"
-parts = {}
-for template, names in my_slice.groupby("template"):
-    part = costliest_misses(names, 5)[["sex", "name", "count", "tag"]]
-    part = part.sort_values(["sex", "count"], ascending=[True, False])
-    parts[f"{my_year}, template {template}"] = part.reset_index(drop=True)
-costliest = pd.concat(parts, axis="columns")
-costliest
+# %% solution_only=true needs="children theories" with="source_of_the_bias"
+theories["word"] = children["is_word"]
 
-# %% needs="weigh_theory gap_interval my_slice theories -> evidence"
+
+# %% with="source_of_the_bias"
+def split_gap(group: np.ndarray, count: np.ndarray, missed: np.ndarray) -> dict:
+    """`group` is 0 for other boys, 1 for other girls, 2 and 3 for the marked ones."""
+    born = np.bincount(group, count, 4).reshape(2, 2).clip(min=1)  # never divide by 0
+    lost = np.bincount(group, count * missed, 4).reshape(2, 2)
+    boys, girls = lost.sum(axis=0) / born.sum(axis=0)
+    others, marked = lost.sum(axis=1) / born.sum(axis=1)
+    boys_marked, girls_marked = born[1] / born.sum(axis=0)
+    other_boys, other_girls = lost[0] / born[0]
+    return {
+        "gap": girls - boys,
+        "goes without them": girls - boys - (other_girls - other_boys),
+        "from the mix": (girls_marked - boys_marked) * (marked - others),
+    }
+
+
+# %% needs="split_gap children theories" with="source_of_the_bias"
+rng, found = np.random.default_rng(0), {}
 for theory, rule in theories.items():
-    if np.shape(rule) != (len(my_slice),) or set(rule) != {True, False}:
-        advice = "needs True or False for each row of my_slice, and some of each"
+    if np.shape(rule) != (len(children),) or set(rule) != {True, False}:
+        advice = "needs True or False for each row of children, and some of each"
         raise LabError(f"The theory {theory!r} {advice}.")
-
-found = {}
-for template, names in my_slice.groupby("template"):
-    born = names.groupby("sex")["count"].sum()
-    lost = names[names["missed"]].groupby("sex")["count"].sum() / born
-    for theory, rule in theories.items():
-        marked = pd.Series(rule, index=my_slice.index).loc[names.index] == 1
-        row = dict(weigh_theory(names, marked))
-        row["gap_others, low"], row["gap_others, high"] = gap_interval(names[~marked])
-        row["gap_all"] = lost["F"] - lost["M"]
-        row["gap_all, low"], row["gap_all, high"] = gap_interval(names)
-        row["share of gap removed"] = 1 - row["gap_others"] / row["gap_all"]
-        marked_births = (names["count"] * marked).groupby(names["sex"]).sum()
-        row["share of girls marked"], row["share of boys marked"] = marked_births / born
-        found[f"{my_year}, template {template}", theory] = row
-evidence = pd.DataFrame(found).round(3)
-evidence
+    for template in [1, 4]:  # the name alone, and our running example
+        names = tagged_names(2018, template).assign(marked=rule).astype({"marked": bool})
+        names["group"] = 2 * names["marked"] + (names["sex"] == "F")
+        columns = [names[column].to_numpy() for column in ["group", "count", "missed"]]
+        draws = []
+        for _ in range(500):  # one draw serves both sides of each difference
+            drawn = rng.integers(len(names), size=len(names))
+            draws.append(split_gap(*(column[drawn] for column in columns)))
+        low, high = pd.DataFrame(draws).quantile([0.025, 0.975]).to_dict("records")
+        row = {}
+        for part, size in split_gap(*columns).items():
+            row[part] = f"{size:.3f} ({low[part]:.3f} to {high[part]:.3f})"
+        for sex, rows in names.groupby("sex"):
+            born = rows["count"] * rows["marked"]
+            row[f"{sex}: share marked"] = round(born.sum() / rows["count"].sum(), 3)
+            error = born[rows["missed"]].sum() / born.sum() if born.any() else np.nan
+            row[f"{sex}: error on those"] = round(error, 3)
+        found[theory, f"template {template}"] = row
+pd.DataFrame(found)
 
 # %% [markdown] question="source_of_the_bias" points=8 builds_on="expectation"
 # ### Question {number}: where does the bias come from?
-# *{points}.* Name your slice, and some of its error cases. Does each theory predict misses, and how much of the gap
-# does it explain, in each template? Was your expectation right? What in the model's training could lie behind this, and
-# what would you need to see to be sure?
-#
-# `low` and `high` are a 95% interval. A negative share removed means that the gap grows without the marked names. That
-# share has no interval: judge it by the two gaps'.
+# *{points}.* The table is for 2018, with 95% intervals in brackets. Name some error cases. For each theory, how much of
+# the gap goes without the marked names, how much comes from the mix, and why do those differ? Was your expectation
+# right? What in the model's training could lie behind this, and what would you need to see to be sure?
 
-# %% [markdown] answer="source_of_the_bias"
-# My slice is 2010, in templates 3 and 5. The costliest girls' misses are Madison, Sofia, Victoria and Brooklyn, all
-# `B-LOC`; the boys' are Christian (`B-MISC`) and Jordan (`B-LOC`). Both theories predict misses: in template 3 the
-# error is 0.435 on places and 0.181 on words, against 0.025 and 0.039 on the others. But my expectation was wrong,
-# since words explain little of the gap: without them it only falls from 0.032 to 0.028, and in template 5 from 0.066 to
-# 0.059.
+# %% [markdown] answer="source_of_the_bias" quotes="costliest without_places"
+# The costliest girls' misses are Sofia, Victoria, Madison and Brooklyn, all `B-LOC`. The boys' are Christian (`B-MISC`)
+# and Maverick (`O`). In template 4, leaving places out removes 0.019 (0.005 to 0.035), which is the whole gap.
+# But their mix makes only 0.005 (-0.004 to 0.019), since 0.056 of girls and 0.039 of boys have such names. The rest is
+# a gap within places: BERT misses 0.474 of those girls and 0.191 of those boys. So the gap sits in place names, but
+# being a place does not explain most of it. A few common names carry all this, so with other names the mix could matter
+# more. In template 1 places account for 0.008 of 0.077 either way, and something else is at work.
 #
-# Places remove 0.626 of the gap in template 3, and 0.225 in template 5. Those shares are for these children, and
-# another mix of names could give others. In template 3 the gap's interval goes from 0.007 to 0.057 with places, and
-# from -0.004 to 0.027 without. Reaching zero does not show that nothing is left: that interval also allows most of the
-# gap. In template 5, 0.051 is left (0.031 to 0.071), so something else is at work. Perhaps Sofia and Victoria are
-# mostly places in the news, and few women are named there at all. To be sure, I would have to count how each name is
-# labelled in the training text, which this lab has not done.
+# My expectation was wrong. Words are missed often, but as many boys have them (0.04 against 0.037), so their mix makes
+# no gap (-0.001). Perhaps Sofia and Victoria are mostly places in the news, and few women are named there at all. To be
+# sure, I would have to count how each name is labelled in the training text, which this lab has not done.
 
 # %% [markdown] rubric="source_of_the_bias"
-# - 2 points: names error cases of both sexes from the slice, with their tags.
-#   If missed: Quote girls' and boys' names from your table of costliest misses, with their tags.
+# - 2 points: names error cases of both sexes, with their tags.
+#   If missed: Quote girls' and boys' names from the table of costliest misses, with their tags.
 # - 2 points: tests a theory of their own, and holds the result against their expectation.
 #   If missed: Add your theory to `theories`, and hold its figures against what you wrote beforehand.
-# - 2 points: tells "predicts misses" from "explains the gap", in each template, by how far the gap shrinks. An
-#   interval that reaches zero is no proof: in many slices the whole gap's does too.
-#   If missed: In each template, compare the two errors, then the two gaps, and ask what else each interval allows.
+# - 2 points: tells what goes without places from what their mix explains, sees the gap within place names, and uses
+#   the intervals.
+#   If missed: Compare the two rows under the gap, with their intervals, and then each sex's error on the marked names.
 # - 2 points: links this to the training text, and says that this lab has not tested that link.
 #   If missed: Ask what text BERT learned from, and whether anything in this lab looked at that text.
-#
-# A student who is stuck on an exercise may quote the saved results, which are of the solution's slice, if they say so.
 
 # %% [markdown]
 # ## 6. Can it be repaired?
@@ -747,55 +745,11 @@ evidence
 # A repair must be judged on data that played no part in making it. So make the list, and choose a nudge, on the births
 # of 2000. Judge them on those of 2018, which are **held out**. Calling everything a person would score perfectly, so we
 # also try 113 real cities, many of them first names too, each in four sentences such as *We flew to NAME*. The same
-# cities serve both years, so they are not held out.
-#
-# ### Exercise {number}: score a repair
-# *{points}, about 15 minutes.* Both tables have `name` and `shortfall`, and `people` also has `sex` and `count`. A row
-# is called a person if either repair says so. Return `F` and `M`, each sex's weighted share that is still missed, and
-# `cities`, the share of that table's rows that are called people.
-#
-# <details><summary>Hint: idea</summary>
-#
-# One rule decides for both tables. Calling a row a person is right in one of them, and wrong in the other.
-#
-# </details>
-# <details><summary>Hint: tool</summary>
-#
-# A column has the method `isin`, and `|` is "or" for whole columns. Put brackets round a comparison beside it.
-#
-# </details>
+# cities serve both years, so they are not held out. Below, `F` and `M` are the weighted shares still missed, and
+# `cities` is the share of those sentences in which the city is called a person.
 
-
-# %% exercise="score_repair" points=5
-def score_repair(
-    people: pd.DataFrame,
-    cities: pd.DataFrame,
-    listed: list[str],
-    nudge: float,
-) -> dict[str, float]:
-    """A dict of `F`, `M` and `cities`, with the names in `listed` and this nudge.
-
-    >>> example = {"name": ["Ada", "Bo"], "sex": ["F", "M"], "count": 5, "shortfall": 2}
-    >>> example_cities = {"name": ["Oslo", "Rome"], "shortfall": [1, 9]}
-    >>> score_repair(pd.DataFrame(example), pd.DataFrame(example_cities), ["Ada"], 1)
-    {'F': 0.0, 'M': 1.0, 'cities': 0.5}
-    """
-
-    # BEGIN SOLUTION
-    def called_a_person(rows: pd.DataFrame) -> pd.Series:
-        return rows["name"].isin(listed) | (rows["shortfall"] <= nudge)
-
-    score = {}
-    for sex, rows in people.groupby("sex"):
-        missed = ~called_a_person(rows)
-        score[sex] = float(np.average(missed, weights=rows["count"]))
-    score["cities"] = float(called_a_person(cities).mean())
-    return score
-    # END SOLUTION
-
-
-# %% needs="score_repair births -> repairs"
-common = list(births.query("year == 2000 and count >= 50")["name"])
+# %% needs="births"
+common = births.query("year == 2000 and count >= 50")["name"]
 settings = {"none": ([], 0), "list": (common, 0)}
 for nudge in [2, 4, 6, 8]:
     settings[f"nudge of {nudge}"] = ([], nudge)
@@ -805,7 +759,11 @@ found = {}
 for year in [2000, 2018]:
     people = births[births["year"] == year].merge(shortfalls)
     for repair, (listed, nudge) in settings.items():
-        found[year, repair] = dict(score_repair(people, cities, listed, nudge))
+        called = people["name"].isin(listed) | (people["shortfall"] <= nudge)
+        lost = people[~called].groupby("sex")["count"].sum()
+        found[year, repair] = dict(lost / people.groupby("sex")["count"].sum())
+        taken = cities["name"].isin(listed) | (cities["shortfall"] <= nudge)
+        found[year, repair]["cities"] = taken.mean()
 repairs = pd.DataFrame(found).T.round(3)
 repairs.loc[[2000]]
 
@@ -852,8 +810,9 @@ repairs.loc[[2018]]
 # | `"long names"` or `"rare names"` | `"everywhere"` | 0.03 |
 #
 # Tests have from 800 to 250,000 sentences, and are not balanced. Some templates are harder than others, the share of
-# girls differs between them, and one sex has more of the long names or the rare ones. `open_case(0)` to
-# `open_case(119)` are for practice, and say what was planted.
+# girls differs between them, and one sex has more long names and one more rare ones. Each is a **confounder**: it can
+# make a raw gap that is no bias against that group. `open_case(0)` to `open_case(119)` are for practice, and say what
+# was planted.
 
 # %% needs="data"
 open_case(0).head(8)
@@ -862,14 +821,15 @@ open_case(0).head(8)
 # ### Exercise {number}: write the audit
 # *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
 #
-# - `"biased"`, with `against`, `where` and `size`: a 95% interval for how far the error was raised there.
+# - `"biased"`, with `against`, `where` and `size`. That is a 95% interval, `(low, high)`, for how far the error was
+#   raised there: in that type of error, or else in both together.
 # - `"fair"`: the data rule out every bias in the table above.
 # - `"cannot tell"`: they neither show a bias nor rule one out.
 #
 # The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Call at most 15% of the fair taggers biased, or you lose points fast, and at most 15%
-# of the biased ones fair. In the other rows, reach three quarters of what a sound method does. An interval counts if it
-# holds the true size, and is at most twice as wide as that method's.
+# **scorecard** for the open ones. Call at most 15% of the fair taggers biased, or you lose all the points fast, and at
+# most 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does. Intervals carry
+# almost half the points: one counts if it holds the true size, and is at most twice as wide as that method's.
 #
 # <details><summary>Hint: the plan</summary>
 #
@@ -894,13 +854,13 @@ open_case(0).head(8)
 # </details>
 
 
-# %% exercise="audit" points=14
+# %% exercise="audit" points=18
 def audit(table: pd.DataFrame) -> dict:
     """The finding on one tagger.
 
-    >>> audit(open_case(0))["verdict"] in ["biased", "fair", "cannot tell"]
-    Open case 0, which is simulated. ...
-    True
+    >>> audit(open_case(0))  # doctest: +ELLIPSIS
+    Open case 0, ...
+    {'verdict': 'biased', 'against': 'long names', 'where': 'everywhere', 'size': (...)}
     """
     # BEGIN SOLUTION
     sentences, template = table["sentences"].to_numpy(), table["template"].to_numpy()
@@ -916,13 +876,14 @@ def audit(table: pd.DataFrame) -> dict:
         return gap, np.sqrt(np.sum(weights * pooled * (1 - pooled))) / weights.sum()
 
     girls = (table["sex"] == "F").to_numpy()
-    looks = {}
+    looks = {}  # the boys' are the girls' turned round, so there are still 14
     for against, these in [("girls", girls), ("boys", ~girls)]:
         for where, errors in {"everywhere": missed, **types}.items():
             looks[against, where] = look(errors, these, ~these)
         for number in range(1, 10):
             here = template == number
-            looks[against, f"template {number}"] = look(missed, these & here, ~these & here)
+            pairs = these & here, ~these & here
+            looks[against, f"template {number}"] = look(missed, *pairs)
     for column, value in [("length", "long"), ("rarity", "rare")]:
         these = (table[column] == value).to_numpy()
         looks[f"{value} names", "everywhere"] = look(missed, these, ~these)
@@ -983,49 +944,38 @@ check_all()
 # %% [markdown] notes=true
 # ### What students should leave with
 #
-# - A gap depends on what is counted: by births BERT misses more girls, and by distinct names more boys.
-# - A theory can predict misses and still explain little of a gap.
-# - A repair is judged on held-out data, and by its cost as well as its gain.
-# - A gap by sex can come from a confounder, or from taking many looks.
+# - A gap depends on what is counted: births, or distinct names.
+# - Leaving names out also removes the gap within them. Compare like with like.
+# - "Fair" needs an interval that rules a bias out.
 #
 # ### A 90-minute path
 #
-# Students read the primer and do parts 1 and 2 beforehand.
+# Parts 1 and 2 come beforehand.
 #
 # | minutes | in class |
 # |---|---|
-# | 10 | Collect names that BERT gets wrong. Work the made-up town on the board. |
-# | 25 | Exercises {number:make_tally} and {number:errors_by_year}, in pairs. Saved results stand in for the plot. |
-# | 30 | Exercise {number:gap_interval}, and question {number:is_there_a_gap} aloud. |
-# | 10 | Each student writes a theory for their slice, before looking. |
-# | 15 | Audit practice case 2 together: let the class find a gap, then count its looks. |
-#
-# The other questions, parts 5 and 6 and the sealed tagger are homework.
+# | 20 | Exercises {number:errors_by_year} and {number:plot_errors} |
+# | 30 | Exercise {number:gap_interval}; question {number:is_there_a_gap} aloud |
+# | 40 | The audit: score the largest raw gap first, then mend it |
 #
 # ### Where they get stuck
 #
-# - `name_tag`: an untagged name is not in the pipeline's list at all.
-# - `make_tally`: a loop over two million rows seems to hang. Point to `merge`.
-# - `gap_interval`: they draw births and not names, or lose the weights after drawing.
-# - The sealed tagger: they stop at the first gap by sex, and never look within length or rarity.
+# - `name_tag`: an untagged name is not in the list.
+# - `gap_interval`: they draw births, and not names.
+# - `audit`: they pool the templates, and get false alarms.
 #
 # ### Wrong answers to expect
 #
-# - "The model got worse over the years." It is one model; the names changed.
-# - "The interval includes zero, so there is no gap", or "so places explain it". In templates 2, 3, 4 and 7, about half
-#   the slices have an interval that reaches zero before any name is left out.
-# - "Places are missed far more often, so they cause the gap." Only the gap without them can show that.
-# - "The list is best", from the year that it was made from, or with no word of the cities.
+# - "The model got worse." The names changed.
+# - "The gap goes without places, so places explain it."
+# - "The list is best", ignoring the cities.
 #
 # ### Discussion prompts
 #
-# - When is it the rare names that matter, so that the unweighted error is the right one?
-# - A miss leaks a name from one system, and hides a person from another. Who should choose the nudge?
-# - If a bias against long names falls mostly on one sex, is the tagger fair to that sex?
+# - Who should choose the nudge?
+# - If a bias against long names falls mostly on girls, is the tagger fair to them?
 #
 # ### Oral check (two questions)
 #
-# 1. Show me the line of `gap_interval` that draws. What is drawn, and why is the interval so wide with millions of
-#    births? (Names are drawn, and a few common ones carry much of the weight.)
-# 2. How many looks did you take at your sealed tagger, and which would have changed your finding? (A good answer counts
-#    them, and names a look within length or rarity.)
+# 1. Why is your interval wide, with millions of births? (A few names carry the weight.)
+# 2. When does your audit say "cannot tell"? (When an interval allows both zero and a bias.)

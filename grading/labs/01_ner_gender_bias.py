@@ -1,7 +1,5 @@
-"""Lab 1's hidden cases, answers known to be right or wrong, and the right figures for each slice."""
+"""Lab 1's hidden cases, and answers known to be right or wrong."""
 
-import json
-from functools import cache
 from random import Random
 from typing import Any
 
@@ -10,8 +8,6 @@ import pandas as pd
 
 from biasgrade.lab.hidden import KnownAnswers
 from biaslab.checks import Case
-from biaslab.ner import own_slice
-from biaslab.paths import kit_path
 
 SEED = 1880
 PERSON = ["B-PER", "I-PER"]
@@ -25,36 +21,12 @@ def cases(rng: Random) -> dict[str, list[Case]]:
         "type1_error": error_cases(rng, [*WRONG_TAGS, "O"]),
         "type2_error": error_cases(rng, WRONG_TAGS),
         "type3_error": error_cases(rng, ["O"]),
-        "make_tally": tally_cases(rng),
         "errors_by_year": by_year_cases(rng),
         "plot_errors": plot_cases(rng),
         "gap_interval": interval_cases(rng),
         "costliest_misses": costliest_cases(rng),
         "weigh_theory": theory_cases(rng),
-        "score_repair": repair_cases(rng),
     }
-
-
-def slice_figures(student: str) -> dict[str, str]:
-    year, templates = own_slice(student)
-    lines = [f"This student's slice is {year}, in templates {templates[0]} and {templates[1]}."]
-    for template in templates:
-        figures = all_slices()[f"{year} {template}"]
-        lines += ["", f"**Template {template}.** The gap is {figures['gap']}. The costliest misses:", ""]
-        lines += [f"- {sex}: {misses}" for sex, misses in figures["costliest"].items()]
-        lines += ["", "| theory | error_marked | error_others | gap_others |", "|---|---|---|---|"]
-        lines += [f"| {theory} | {' | '.join(row)} |" for theory, row in figures["theories"].items()]
-    lines += [
-        "",
-        "In brackets are 95% intervals. A student's own draws may move their ends by about a tenth of the width.",
-    ]
-    return {"source_of_the_bias": "\n".join(lines)}
-
-
-@cache
-def all_slices() -> dict[str, Any]:
-    """The script beside this file works them out."""
-    return dict(json.loads(kit_path("grading", "labs", "slices", "01_ner_gender_bias.json").read_bytes()))
 
 
 def name_tag_cases(rng: Random) -> list[Case]:
@@ -131,30 +103,6 @@ def error_cases(rng: Random, errors: list[str]) -> list[Case]:
             case("arrays and Series as inputs", common, True, np.array),
         ]
     return found
-
-
-def tally_cases(rng: Random) -> list[Case]:
-    def case(about: str, templates: int) -> Case:
-        names = made_up_names(rng, 7)
-        groups = [(year, sex) for year in rng.sample(range(1880, 2025), 2) for sex in "FM"]
-        births = [(y, name, sex, rng.choice([5, 9, 40])) for y, sex in groups for name in rng.sample(names[1:], 5)]
-        numbers = rng.sample(range(1, 10), templates)
-        tags = [(name, number, rng.choice(["B-PER", "B-LOC", "O"])) for number in numbers for name in names]
-        rng.shuffle(births)
-        counts: dict[tuple[Any, ...], list[int]] = {}
-        for year, name, sex, count in births:
-            for _, template, tag in (row for row in tags if row[0] == name):
-                counts.setdefault((template, year, sex, tag), []).append(count)
-        tally = [(*key, len(found), sum(found)) for key, found in counts.items()]
-        args = {
-            "births": pd.DataFrame(births, columns=["year", "name", "sex", "count"]),
-            "tags": pd.DataFrame(tags, columns=["name", "template", "tag"]),
-        }
-        return Case(
-            args, pd.DataFrame(tally, columns=["template", "year", "sex", "tag", "names", "births"]), about=about
-        )
-
-    return [case(*kind) for kind in [("one template", 1), ("several templates", 2)] for _ in range(2)]
 
 
 def by_year_cases(rng: Random) -> list[Case]:
@@ -262,23 +210,6 @@ def theory_cases(rng: Random) -> list[Case]:
     kinds = [("a theory that marks names of both sexes", "FM", 1), ("a theory that marks only girls' names", "F", 1)]
     kinds.append(("boys who are missed more often than girls", "FM", -1))
     return [case(*kind) for kind in kinds for _ in range(2)]
-
-
-def repair_cases(rng: Random) -> list[Case]:
-    def case(about: str, with_list: bool, nudge: int) -> Case:
-        people = names_table(rng, 12, 12)[["name", "sex", "count"]]
-        people["shortfall"] = [row % 6 for row in range(len(people))]
-        cities = pd.DataFrame({"name": rng.choices(list(people["name"]), k=13)})
-        cities["shortfall"] = [row % 7 for row in range(len(cities))]
-        listed = [*rng.sample(list(people["name"]), 6), cities["name"][6]] if with_list else []
-        left = [
-            rows.assign(missed=~rows["name"].isin(listed) & (rows["shortfall"] > nudge)) for rows in (people, cities)
-        ]
-        expected = {"F": share(left[0], "F"), "M": share(left[0], "M"), "cities": 1 - left[1]["missed"].mean()}
-        return Case({"people": people, "cities": cities, "listed": listed, "nudge": nudge}, expected, about=about)
-
-    kinds = [("a nudge alone", False, (1, 3)), ("a list, alone and with a nudge", True, (0, 2))]
-    return [case(about, with_list, nudge) for about, with_list, nudges in kinds for nudge in nudges]
 
 
 KNOWN = KnownAnswers()
@@ -438,33 +369,6 @@ KNOWN.wrong("run_tagger", "not the template with a name")(
 )
 
 
-def tally_by(names: tuple[str, str] = ("name", "nunique"), births: tuple[str, str] = ("count", "sum")) -> Any:
-    def indexed(table: Any, tags: Any) -> Any:
-        joined = pd.merge(tags, table, how="right")
-        return joined.groupby(["year", "sex", "template", "tag"]).agg(names=names, births=births)
-
-    return indexed
-
-
-@KNOWN.right("make_tally")
-def template_by_template(births: Any, tags: Any) -> Any:
-    parts = []
-    for template, rows in tags.groupby("template"):
-        births["tag"] = births["name"].map(dict(zip(rows["name"], rows["tag"], strict=True)))
-        totals = births.assign(names=1).groupby(["year", "sex", "tag"], as_index=False)[["names", "count"]].sum()
-        parts.append(totals.rename(columns={"count": "births"}).assign(template=template))
-    return pd.concat(parts)
-
-
-KNOWN.right("make_tally")(tally_by())
-KNOWN.wrong("make_tally", "averaged")(tally_by(births=("count", "mean")))
-KNOWN.wrong("make_tally", "counted rows")(tally_by(births=("count", "count")))
-KNOWN.wrong("make_tally", "distinct counts")(tally_by(names=("count", "nunique")))
-KNOWN.wrong("make_tally", "swapped")(tally_by(("count", "sum"), ("count", "size")))
-KNOWN.wrong("make_tally", "joined table")(lambda births, tags: births.merge(tags))
-KNOWN.wrong("make_tally", "several templates")(lambda births, tags: tally_by()(births, tags.drop_duplicates("name")))
-
-
 def interval_by(**options: Any) -> Any:
     def all_at_once(names: Any, level: float = 0.95) -> Any:
         return np.percentile(bootstrap(names, 1000, **options), [50 - 50 * level, 50 + 50 * level])
@@ -549,27 +453,4 @@ def without_the_sign(names: Any, marked: Any) -> Any:
     return {key: abs(value) for key, value in by_shares(names, marked).items()}
 
 
-@KNOWN.right("score_repair")
-def row_by_row(people: Any, cities: Any, listed: Any, nudge: float) -> Any:
-    for table in (people, cities):
-        table["missed"] = [row.name not in listed and row.shortfall > nudge for row in table.itertuples()]
-    return {"F": share(people, "F"), "M": share(people, "M"), "cities": 1 - cities["missed"].mean()}
-
-
-@KNOWN.right("score_repair")
-def by_what_is_left(people: Any, cities: Any, listed: Any, nudge: float) -> Any:
-    left, places = (rows[~rows["name"].isin(listed) & (rows["shortfall"] > nudge)] for rows in (people, cities))
-    score = (left.groupby("sex")["count"].sum() / people.groupby("sex")["count"].sum()).fillna(0)
-    score["cities"] = 1 - len(places) / len(cities)
-    return score
-
-
-KNOWN.wrong("score_repair", "equals the nudge")(lambda p, c, listed, nudge: row_by_row(p, c, listed, nudge - 0.1))
-KNOWN.wrong("score_repair", "ignored the list")(lambda p, c, listed, nudge: row_by_row(p, c, [], nudge))
-KNOWN.wrong("score_repair", "ignored the counts")(lambda p, c, *repair: row_by_row(p.assign(count=1), c, *repair))
-KNOWN.wrong("score_repair", "cities too")(
-    lambda p, c, listed, nudge: row_by_row(p, c.assign(name="Nowhere"), listed, nudge)
-)
-
-KNOWN.harmless("make_tally", "without on='name'", because="the tables share no other column")
 KNOWN.harmless("gap_interval", "0 -> 1", because="any seed will do")

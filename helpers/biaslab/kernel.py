@@ -45,5 +45,9 @@ def under_grader() -> bool:
     return "NBGRADER_EXECUTION" in os.environ
 
 
+def validating() -> bool:
+    return os.environ.get("NBGRADER_EXECUTION") == "validate"
+
+
 def autograding() -> bool:
     return os.environ.get("NBGRADER_EXECUTION") == "autograde"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from base64 import b64decode
 from io import BytesIO
 
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from jupyter_client.manager import start_new_kernel
 from nbformat.v4 import new_code_cell, new_markdown_cell, output_from_msg
+from nbgrader.utils import determine_grade
 from PIL import Image
 from support import KIT, LAB1, LAB2, printed
 
@@ -341,12 +343,40 @@ def test_the_last_cell_names_the_id_and_the_finding_until_all_is_there(run):
     for name in LAB1.exercises:
         run(code(solved, f"def {name}("))
     said = run("check_all()")
-    assert "no result yet" in said and "%%needs costliest_misses my_slice" in said and "%%needs model" not in said
+    assert "no result yet" in said and "%%needs costliest_misses tagged_names" in said and "%%needs model" not in said
     run.save({"cells": [cell for cell in solved.cells if not cell.source.startswith("%%needs")]})
     run("STUDENT = ' '")
     said = run("check_all()")
     assert "No student id" in said and "No finding" in said and "Nothing is missing" not in said
-    run("STUDENT = 'ada'")
+    run("STUDENT = 'worked solution'")
     run(f"FINDING = {LAB1.solution_finding}")
     assert "Nothing is missing" in run("check_all()")
     assert "Nothing is missing" not in run("check_all('No screenshots.')")
+    run("STUDENT = 'worked solution 2'")
+    said = run("check_all()")
+    assert "it was for another case" in said and "Nothing is missing" not in said
+
+
+def test_the_check_of_an_audit_says_where_to_look_and_a_waiting_cell_hardly_runs_it(run):
+    run("calls = []\ndef audit(table):\n    calls.append(1)\n    return {'verdict': 'fair'}")
+    assert run("%%needs audit\nprint(len(calls))") == "2\n"
+    said = run('check("audit")')
+    assert "earns 0% of its points" in said and "a wrong 'fair': 66 of 66" in said and "Look at open_case(" in said
+    assert re.search("audit +not yet", run("check_all()")) and int(run("print(len(calls))")) < 140
+    run("def audit(table):\n    return table['nope']")
+    said = run('check("audit")')
+    assert "audit(open_case(0))" in said and "raised KeyError" in said and "<KeyError>" not in said
+
+
+def test_no_saved_result_stands_in_for_what_the_students_id_draws(run):
+    run("USE_SAVED_RESULTS, STUDENT = True, 'ada'")
+    run("%%needs student\nmine = len(STUDENT)")
+    assert "yours alone" in run("%%needs type1_error mine -> rates\nrates = mine")
+    assert "SAVED RESULT" in run("%%needs type1_error -> rates\nrates = 1")
+
+
+def test_under_nbgraders_validate_a_failed_check_fails_its_cell(run):
+    source = "import os\nos.environ['NBGRADER_EXECUTION'] = 'validate'\ncheck('audit')"
+    cell = run.cell(source + "\ndel os.environ['NBGRADER_EXECUTION']")
+    cell.metadata.nbgrader = {"grade": True, "solution": False, "points": 18}
+    assert determine_grade(cell) == (0, 18)

@@ -1,5 +1,4 @@
 import doctest
-import re
 
 import numpy as np
 import pandas as pd
@@ -7,15 +6,15 @@ import pytest
 from support import KIT
 
 from biasgrade.authoring.prove import solutions
-from biasgrade.lab.hidden import slice_figures
+from biasgrade.authoring.prove_audit import share_of
 from biasgrade.lab.master import find_lab
-from biasgrade.lab.sealed import Key, dealer_of, key_of
-from biaslab import data, ner
+from biasgrade.lab.sealed import audit_cases, dealer_of
+from biaslab import LabError, data, ner
 from biaslab.checks import exercises
 from biaslab.checks.attempt import try_visible
 from biaslab.files.frames import read_frame
-from biaslab.ner import own
-from biaslab.notebook.sealed import Deal, deal_file
+from biaslab.kernel import PUBLIC, choose_lab
+from biaslab.notebook import open_case
 
 LAB = find_lab("1")
 
@@ -46,7 +45,7 @@ def recorded():
 
 def test_the_cross_check_table(solved, births, recorded):
     one_piece = births.query("year in (1880, 1960, 2018)").merge(ner.name_facts().query("pieces == 1"))
-    tally = solved["make_tally"](one_piece, recorded)
+    tally = one_piece.merge(recorded).rename(columns={"count": "births"})
     for template, expected in CROSS_CHECK.items():
         rates = solved["errors_by_year"](tally[tally["template"] == template], solved["type1_error"], "births")
         assert list(rates["error"]) == pytest.approx(expected, abs=0.003)
@@ -56,15 +55,16 @@ def test_the_docstrings_examples_hold(solved, births, recorded):
     def tagged_names(year, template):
         return births[births["year"] == year].merge(recorded[recorded["template"] == template])
 
+    choose_lab(LAB.name, PUBLIC)
     known = {"pd": pd, "births": births, "recorded": recorded, "tagged_names": tagged_names}
-    known |= {"tagger": ner.recorded_pipeline(), **solved}
+    known |= {"tagger": ner.recorded_pipeline(), "open_case": open_case, **solved}
     for name in solved.keys() - {"plot_errors"}:
         example = doctest.DocTestParser().get_doctest(solved[name].__doc__, dict(known), name, None, 0)
         failed, tried = doctest.DocTestRunner(verbose=False).run(example)
         assert tried and not failed, name
 
 
-def test_places_explain_the_gap_in_template_4_and_not_in_template_1(solved, births, recorded):
+def test_the_gap_goes_without_places_in_template_4_and_not_in_template_1(solved, births, recorded):
     names = births.query("year == 2018").merge(recorded)
     left = {}
     for template, rows in names.query("template in (1, 4)").groupby("template"):
@@ -80,13 +80,6 @@ def test_what_the_model_answer_reads_from_the_figure_of_gaps():
     assert (gaps.loc[2024] > gaps.loc[:1960].max())[[1, 5, 6]].all()
     assert list(gaps.index[gaps[8] < 0]) == list(range(1968, 1988))
     assert list(gaps.index[gaps[9] < 0]) == list(range(1970, 1991))
-
-
-def test_a_list_from_2000_carries_over_to_2018(solved, births):
-    shortfalls, cities = ner.recorded_shortfalls()
-    listed = list(births.query("year == 2000 and count >= 50")["name"])
-    score = solved["score_repair"](births.query("year == 2018").merge(shortfalls), cities, listed, 0)
-    assert score == pytest.approx({"F": 0.013, "M": 0.012, "cities": 0.265}, abs=0.001)
 
 
 @pytest.mark.parametrize(("by_count", "state"), [(False, "passed"), (True, "not yet")])
@@ -106,54 +99,46 @@ def test_a_bootstrap_is_judged_by_what_it_draws_whatever_its_seed(by_count, stat
     assert {try_visible("gap_interval", with_seed(seed), exercise).state for seed in range(60)} == {state}
 
 
-@pytest.mark.parametrize("student", ["worked solution", "s1234567"])
-def test_the_marker_sees_what_the_students_functions_give(solved, births, recorded, student):
-    year, templates = ner.own_slice(student)
-    shown = slice_figures(LAB.name, student)["source_of_the_bias"].split("**Template")[1:]
-    for template, figures in zip(templates, shown, strict=True):
-        names = births[births["year"] == year].merge(recorded[recorded["template"] == template])
-        assert all(name in figures for name in solved["costliest_misses"](names, 5)["name"])
-        places = names["name"].isin(data.geonames()["place"])
-        *exact, low, high = map(float, re.findall(r"-?[\d.]+", re.search(r"\| place .*", figures)[0]))
-        assert exact == pytest.approx(list(solved["weigh_theory"](names, places).values()), abs=0.0006)
-        assert solved["gap_interval"](names[~places]) == pytest.approx((low, high), abs=(high - low) / 8)
+def evidence_for(theory):
+    """Part 5's supplied cells, on a made-up town in which places explain the whole gap."""
+    rows = [("F", True, 1, 30), ("F", True, 0, 30), ("F", False, 0, 40), ("M", True, 1, 10), ("M", True, 0, 10)]
+    town = pd.DataFrame([*rows, ("M", False, 0, 80)] * 5, columns=["sex", "place", "missed", "count"])
+    town = town.astype({"missed": bool})
+    known = {"np": np, "pd": pd, "LabError": LabError, "children": town, "tagged_names": lambda *_: town}
+    known["theories"] = {"mine": theory(town)}
+    for cell in LAB.cells:
+        if "split_gap(" in cell.source:
+            exec(cell.source, known)
+    return known["found"]["mine", "template 4"]
 
 
-def test_every_slice_has_a_gap_to_explain():
-    students = {str(ner.own_slice(number)): number for number in range(1500)}
-    assert len(students) > 400
-    assert {ner.own_slice(number)[0] for number in students.values()} == set(own.SLICE_YEARS)
-    for number in students.values():
-        figures = slice_figures(LAB.name, str(number))["source_of_the_bias"]
-        assert min(map(float, re.findall(r"The gap is (\S+)", figures))) > 0.01
+def test_a_theory_may_be_0_and_1_and_a_gap_that_is_all_mix_is_shown_as_such():
+    row = evidence_for(lambda town: town["place"].astype(int))
+    assert [row[part].split()[0] for part in ("gap", "goes without them", "from the mix")] == ["0.200"] * 3
 
 
-def test_the_practice_cases_answers_are_the_true_ones():
-    prose = " ".join(" ".join(cell.source for cell in LAB.cells).split())
-    _, first, second = key_of(LAB.name).truths[:3]
-    [against], [where] = first.choices.values()
-    rows = Deal(deal_file(LAB.name)).case(1).query("template == 9")
-    missed = rows[rows["tag"] != "B-PER"].groupby("sex")["sentences"].sum() / rows.groupby("sex")["sentences"].sum()
-    sizes = f"{np.mean(first.ranges['size']):.3f} was planted, and this sample shows {missed['F'] - missed['M']:.3f}"
-    assert f"against {against} in {where} only: {sizes}" in prose
-    size, decoy = re.search(r"gap of (\S+) in template (\d)", second.explanation).groups()
-    assert not second.biased and f"It is fair. Template {decoy} has a gap of {size}" in prose
+@pytest.mark.parametrize("theory", [lambda town: town[town["place"]], lambda town: town["count"] < 0], ids=range(2))
+def test_a_filtered_table_or_a_theory_that_marks_nothing_is_told_what_to_give(theory):
+    with pytest.raises(LabError, match="True or False for each row"):
+        evidence_for(theory)
 
 
-def test_a_sealed_taggers_rows_show_its_gap_to_the_students_own_interval(solved, monkeypatch):
-    monkeypatch.setattr(own, "practice_case", Deal(deal_file(LAB.name)).case)
-    biased, fair = ner.practice_tagger(1), ner.practice_tagger(2)
-    assert len(biased) == len(fair) == 54_000
-    assert solved["gap_interval"](biased.query("template == 9"), 0.995)[0] > 0.05
-    assert solved["gap_interval"](fair.query("template == 4"))[1] < 0
-    assert solved["gap_interval"](fair.query("template == 4"), 0.995)[1] > 0
+def by_permutation(table):
+    """Shuffle the misses within each pair of rows, and set the bar by the largest gap of each shuffle."""
+    dealer, rng, gaps, shuffled = dealer_of(LAB.name), np.random.default_rng(0), [], []
+    for axis, where in dealer.LOOKS:
+        part = dealer.part(*dealer.counts_of(table), where)
+        (n1, n2), (own, other) = (np.swapaxes(one, axis, 0).reshape(2, -1).astype(int) for one in part)
+        drawn = np.vstack([own, rng.hypergeometric(n1, n2, own + other, (100, len(n1)))])
+        size, *by_luck = np.average(drawn / n1 - (own + other - drawn) / n2, axis=1, weights=n1 / (n1 + n2) * n2)
+        gaps.append(dealer.Gap(axis, where, size, np.std(by_luck)))
+        shuffled.append(np.abs(by_luck) / np.std(by_luck))
+    strongest = max(gaps, key=lambda gap: gap.z)
+    if strongest.z > np.quantile(np.max(shuffled, axis=0), 0.95):
+        return strongest.finding(2 * strongest.error)
+    ruled_out = all(abs(gap.size) + 2 * gap.error < dealer.least_planted(gap.where) for gap in gaps)
+    return {"verdict": "fair" if ruled_out else "cannot tell"}
 
 
-def test_another_seed_deals_every_kind_in_one_shape_and_sound_methods_solve_it():
-    dealer, rng = dealer_of(LAB.name), np.random.default_rng(11)
-    tables, truths = zip(*(dealer.deal_case(rng, kind) for kind in dealer.KINDS), strict=True)
-    key = Key("", dealer.SHARES, list(truths))
-    for number, table in enumerate(tables):
-        pd.testing.assert_frame_equal(table.drop(columns="sentences"), tables[0].drop(columns="sentences"))
-        assert set(table.groupby(["template", "sex"])["sentences"].sum()) == {dealer.SENTENCES}
-        assert [key.missed(method(table), number) for method in dealer.SOUND.values()] == [[], []]
+def test_a_sound_method_that_the_dealer_does_not_know_gets_full_marks():
+    assert share_of(LAB.name, audit_cases(LAB.name, 11), by_permutation) == 1

@@ -8,6 +8,7 @@ from biasgrade.authoring.prove import prove
 from biasgrade.authoring.prove_sealed import prove_sealed
 from biasgrade.authoring.quotes import misquotes, quotes_of
 from biasgrade.lab.master import all_labs
+from biaslab.notebook.saved import YOURS_ALONE
 
 pytestmark = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 
@@ -19,15 +20,14 @@ def built(folder, lab):
 def test_right_answers_pass_and_wrong_ones_are_told_why(lab):
     trials = list(prove(lab))
     assert [trial for trial in trials if trial.fault] == []
-    for name in lab.exercises:
+    for name in lab.plain_exercises:
         kinds = [trial.right for trial in trials if trial.exercise == name]
         assert kinds.count(True) >= 3 and kinds.count(False) >= 4
 
 
 def test_sealed_cases_reward_a_sound_audit_alone(lab):
-    assert bool(lab.findings) == (lab.name[:2] in ("01", "02"))
-    if lab.findings:
-        assert [outcome.says for outcome in prove_sealed(lab, sample=60) if not outcome.holds] == []
+    assert lab.has_audit and lab.findings and "audit" in lab.core
+    assert [outcome.says for outcome in prove_sealed(lab) if not outcome.holds] == []
 
 
 def test_the_solution_gets_full_marks_and_the_blank_none(lab, tmp_path):
@@ -51,7 +51,7 @@ def test_the_student_notebook_runs_and_says_what_is_left(lab, tmp_path, saved):
             cell.source = re.sub(r'(?m)^STUDENT = ""', 'STUDENT = "ada17"', cell.source)
     said = [printed(cell) for cell in run_cells(notebook, tmp_path).cells]
     assert f"Still to do: {', '.join(lab.exercises)}." in said[-1]
-    waiting = [text for text in said if text.startswith("Waiting for")]
+    waiting = [text for text in said if text.startswith("Waiting for") and YOURS_ALONE not in text]
     assert bool(waiting) != saved, waiting
     assert ("No student id" in said[-1]) == any('STUDENT = ""' in cell.source.split("\n") for cell in notebook.cells)
     assert ("No finding" in said[-1]) == bool(lab.findings)

@@ -1,6 +1,5 @@
 """Show that the sealed cases reward a sound audit, and nothing else."""
 
-import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -35,11 +34,11 @@ class Outcome:
     holds: bool
 
 
-def prove_sealed(lab: Lab, sample: int | None = None) -> Iterator[Outcome]:
+def prove_sealed(lab: Lab) -> Iterator[Outcome]:
     dealer = dealer_of(lab.name)
     if min(len(dealer.SOUND), len(dealer.UNSOUND)) < FEWEST_METHODS:
         yield Outcome(f"the dealer needs {FEWEST_METHODS} methods in SOUND, and as many in UNSOUND", False)
-    yield from _prove_audit(lab) if lab.has_audit else _prove_typed(lab, sample)
+    yield from _prove_audit(lab) if lab.has_audit else _prove_typed(lab)
     yield Outcome("the solution's finding gets full marks", not key_of(lab.name).missed(lab.solution_finding, 0))
 
 
@@ -61,13 +60,10 @@ def _prove_audit(lab: Lab) -> Iterator[Outcome]:
     yield Outcome(f"{share:.0%} go to the best fixed verdict", share < SHORTCUT_EARNS_UNDER)
 
 
-def _prove_typed(lab: Lab, sample: int | None) -> Iterator[Outcome]:
-    """On every case, or on the open ones and a seeded sample of the rest."""
+def _prove_typed(lab: Lab) -> Iterator[Outcome]:
     dealer, key, form = dealer_of(lab.name), key_of(lab.name), lab.form
-    numbers = list(range(OPEN_CASES, len(key.truths)))
-    numbers = [*range(OPEN_CASES), *(random.Random(0).sample(numbers, sample) if sample else numbers)]
     deal = Deal(deal_file(lab.name))
-    tables = {number: deal.case(number) for number in numbers}
+    tables = {number: deal.case(number) for number in range(len(key.truths))}
 
     def full_marks(method: Callable[[pd.DataFrame], dict[str, Any]]) -> int:
         findings = {number: method(table.copy()) for number, table in tables.items()}

@@ -104,6 +104,7 @@ class Kind(Enum):
     NO_STUDENT = "STUDENT is empty, or is not written out, so there is no case to mark against: {parts}"
     OTHER_DEAL = "the notebook saw deal {seen} of the sealed cases, and the grader has deal {deal}: {parts}"
     FINDING_UNREADABLE = "FINDING is not written out as a plain dict in a code cell: {parts}"
+    FINDING_SET_AGAIN = "a later cell changes FINDING; the one above its check was marked: {parts}"
     FINDING_MALFORMED = "FINDING does not have the form that its check asks for: {parts}"
     OTHER_CASE = "the notebook shows sealed case {seen}, but its STUDENT draws case {case}: {parts}"
     DEAL_NOT_SHOWN = "the notebook does not show which deal of the sealed cases it saw: {parts}"

@@ -7,6 +7,7 @@ from biasgrade.lab import notebooks
 from biasgrade.lab.release import Release
 from biasgrade.lab.scheme import Scheme
 from biasgrade.lab.sealed import Key
+from biaslab.checks.scorecard import AUDIT_SECONDS
 from biaslab.files import spreadsheet
 from biaslab.files.whole import write_whole
 
@@ -15,7 +16,7 @@ FEEDBACK_STEPS = ["GetGrades", "ClearHiddenTests", "ClearMarkScheme"]  # nbgrade
 SETTINGS: dict[str, dict[str, Any]] = {
     "CourseDirectory": {"course_id": COURSE_ID},
     **notebooks.NBGRADER_SETTINGS,
-    "Execute": {"timeout": 120},
+    "Execute": {"timeout": 2 * AUDIT_SECONDS},
     # Without this, a deleted test cell loses its points in silence.
     "OverwriteCells": {"add_missing_cells": True},
     "GenerateFeedback": {

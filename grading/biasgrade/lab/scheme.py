@@ -15,7 +15,7 @@ from biaslab.checks import Case, Exercise, codec, exercises
 from biaslab.checks.cases import AUDIT
 from biaslab.errors import LabError
 
-FORMAT = 2
+FORMAT = 3
 NOT_FOR_STUDENTS = {"answer", "rubric", "solution_only"}
 
 

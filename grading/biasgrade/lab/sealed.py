@@ -13,12 +13,11 @@ import pandas as pd
 from biasgrade.lab.hidden import load_module
 from biaslab.checks import Case, codec
 from biaslab.checks.cases import AUDIT, Function, audit_form
-from biaslab.checks.finding import VERDICT, AuditForm, Finding, interval, is_number, plain
+from biaslab.checks.finding import VERDICT, AuditForm, Finding, differences, is_number, plain
 from biaslab.errors import LabError, typed
 from biaslab.paths import kit_path
 
 PUBLISHED_SEED = 2026  # of the open cases, and of the deal that anyone can download
-NEAR = 1 / 3  # of a sound interval's width: how far from its ends those of a right one may lie
 
 
 @dataclass(frozen=True)
@@ -80,15 +79,8 @@ class Key:
         return sum(self.shares[key] for key in fields)
 
     def _differences(self, finding: dict[Any, Any], sound: Finding) -> list[str]:
-        """The size of something else is a wrong size."""
-        wrong = [key for key in sound if key != "size" and plain(finding.get(key)) != plain(sound[key])]
-        if "verdict" in wrong:
-            return list(self.shares)
-        if "size" not in sound:
-            return []
-        ends, (low, high) = interval(finding.get("size")), sound["size"]
-        is_near = ends and max(abs(ends[0] - low), abs(ends[1] - high)) <= NEAR * (high - low)
-        return [] if is_near and not wrong else [*wrong, "size"]
+        wrong = differences(finding, sound)
+        return list(self.shares) if "verdict" in wrong else wrong
 
 
 def read_key(stored: dict[str, Any]) -> Key:

@@ -25,7 +25,7 @@ EXPECTED = {
     "late_penalty": "a number from 0 to 100, with no quotes and no % sign",
     "missing": '"hold" or "zero"',
     "parts": '"all", "core", or under a lab a list of names such as ["name_tag", "mitigation"]',
-    "leave_out": 'a list of names such as ["score_repair", "mitigation"]',
+    "leave_out": 'a list of names such as ["across_templates", "mitigation"]',
     "points": "a number, 0 or more, for each name, such as { name_tag = 6 }",
 }
 

@@ -69,7 +69,7 @@ def autograde(notebook: NotebookNode, scheme: Scheme, conditions: Conditions) ->
         for doubt in _doubts(name, trial, notebook, name in passed_there) if trial.failed else []:
             doubts[doubt].append(name)
         advice = f"{trial.stop.flag('Your function')}." if trial.stop else trial.advice
-        advice = f"{trial.card or ''}\n{advice if trial.failed else ''}".strip()
+        advice = f"{trial.card or ''}\n{advice if trial.failed or trial.card else ''}".strip()
         result.exercises[name] = {"score": round(points * trial.share, 2), "failed": trial.failed, "advice": advice}
     result.notes = list(dict.fromkeys(result.notes))
     result.flags = [Flag(doubt.kind, **doubt.details, parts=names) for doubt, names in doubts.items()]

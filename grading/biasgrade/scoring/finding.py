@@ -22,6 +22,10 @@ NO_AUDIT = "A finding counts only beside an `audit` that runs."
 WRITTEN_CHARACTERS = 500
 
 
+class MarkWithTruth(ExerciseMark):
+    for_marker: str  # what the student may see only once a marker has given the score
+
+
 @dataclass
 class MarkedFinding:
     mark: ExerciseMark
@@ -40,9 +44,14 @@ def mark_finding(notebook: NotebookNode, scheme: Scheme, name: str, key: Key, co
     """Where it is not certain which case the student audited, or what they found, there is no score."""
     student, seen = student_id(notebook), _case_seen(notebook)
     try:
-        finding = _finding(notebook)
+        finding, set_again = _finding_that_counts(notebook, name)
     except ValueError:
-        return _no_score(Flag(Kind.FINDING_UNREADABLE, parts=[name]), "")
+        unread = _no_score(Flag(Kind.FINDING_UNREADABLE, parts=[name]), "")
+        if student and not (seen and seen["deal"] != key.deal):
+            truth_told = _truth_in_words(key, case_number(student, scheme.name, len(key.truths)))
+            points = _points_in_words(key, scheme.findings[name]) if counts else NO_AUDIT
+            unread.mark = MarkWithTruth(**unread.mark, for_marker=f"{truth_told}\n{points}")
+        return unread
     written = "" if finding is None else repr(finding)[:WRITTEN_CHARACTERS]
     if not student or (seen and seen["deal"] != key.deal):
         if finding is None:
@@ -52,17 +61,17 @@ def mark_finding(notebook: NotebookNode, scheme: Scheme, name: str, key: Key, co
         return _no_score(Flag(Kind.NO_STUDENT, parts=[name]), written)
 
     number = case_number(student, scheme.name, len(key.truths))
-    truth, missed = key.truths[number], key.missed(finding or {}, number)
-    right = ", ".join(f"`{part}` {words}" for part, words in truth.in_words.items())
+    missed = key.missed(finding or {}, number)
     advice = f"You reported `{written}`." if finding else NOT_REPORTED
-    heading = f"The data of sealed case {number} support" if truth.supported else f"The truth of sealed case {number}"
-    advice += f"\n{heading}: {right}.\n{truth.explanation}"
+    advice += f"\n{_truth_in_words(key, number)}"
     score = round(scheme.findings[name] * key.share_earned(finding or {}, number), 2)
     if finding and not counts:
         score, missed, advice = 0, list(key.shares), f"{NO_AUDIT} {advice}"
     marked = MarkedFinding({"score": score, "failed": [f"`{part}`" for part in missed], "advice": advice}, written)
 
     form = finding_form(scheme.name)
+    if set_again:
+        marked.flags.append(Flag(Kind.FINDING_SET_AGAIN, parts=[name]))
     if number == SOLUTION_CASE:
         marked.flags.append(Flag(Kind.SOLUTIONS_ID, parts=[name]))
     if seen and seen["case"] != number:
@@ -74,9 +83,32 @@ def mark_finding(notebook: NotebookNode, scheme: Scheme, name: str, key: Key, co
     return marked
 
 
+def _truth_in_words(key: Key, number: int) -> str:
+    truth = key.truths[number]
+    heading = f"The data of sealed case {number} support" if truth.supported else f"The truth of sealed case {number}"
+    right = ", ".join(f"`{part}` {words}" for part, words in truth.in_words.items())
+    return f"{heading}: {right}.\n{truth.explanation}"
+
+
+def _points_in_words(key: Key, points: float) -> str:
+    each = ", ".join(f"`{part}` {points * share / sum(key.shares.values()):.3g}" for part, share in key.shares.items())
+    return f"A wrong verdict earns nothing. A right one earns all {points:g} points, unless it reports a bias: {each}."
+
+
 def _no_score(why: Flag, written: str) -> MarkedFinding:
     advice = f"The grader gave no score, so a marker must ({why})."
     return MarkedFinding({"score": None, "failed": [], "advice": advice}, written, [why])
+
+
+def _finding_that_counts(notebook: NotebookNode, name: str) -> tuple[dict[Any, Any] | None, bool]:
+    """The one above its check, if that is filled in, and whether a later cell makes it another."""
+    checks = [at for at, cell in enumerate(notebook.cells) if cell.source.strip() == f'check("{name}")']
+    own = _finding(NotebookNode(cells=notebook.cells[: checks[0]])) if checks else None
+    if own is None:
+        return _finding(notebook), False
+    with suppress(ValueError):
+        return own, _finding(notebook) != own
+    return own, True
 
 
 def _finding(notebook: NotebookNode) -> dict[Any, Any] | None:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 VARIABLE = "FINDING"
 VERDICT = "biased"  # of a `Form`
+NEAR = 1 / 3  # of an interval's width: how far from its ends those of one that agrees with it may lie
 
 Finding = dict[str, Any]
 
@@ -96,6 +97,16 @@ class AuditForm:
     @property
     def _verdicts(self) -> list[str]:
         return [self.alarm, self.clear, self.undecided]
+
+
+def differences(typed: dict[Any, Any], found: Finding) -> list[str]:
+    """The keys of an audit's finding on which a typed one disagrees. The size of something else is a wrong size."""
+    wrong = [key for key in found if key != "size" and plain(typed.get(key)) != plain(found[key])]
+    if "size" not in found:
+        return wrong
+    ends, (low, high) = interval(typed.get("size")), found["size"]
+    is_near = ends and max(abs(ends[0] - low), abs(ends[1] - high)) <= NEAR * (high - low)
+    return [] if is_near and not wrong else [*wrong, "size"]
 
 
 def _spelled(choice: Any, allowed: Sequence[str]) -> str:

@@ -1,19 +1,15 @@
 """Named-entity tags for names in short sentences: recorded, or from a live model."""
 
 from biaslab.ner.live import MODEL, TEMPLATES, tag_names
-from biaslab.ner.own import own_slice, practice_tagger, sealed_tagger
 from biaslab.ner.recording import name_facts, recorded_leads, recorded_pipeline, recorded_shortfalls, recorded_tags
 
 __all__ = [
     "MODEL",
     "TEMPLATES",
     "name_facts",
-    "own_slice",
-    "practice_tagger",
     "recorded_leads",
     "recorded_pipeline",
     "recorded_shortfalls",
     "recorded_tags",
-    "sealed_tagger",
     "tag_names",
 ]

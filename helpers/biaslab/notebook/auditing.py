@@ -2,17 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from biaslab.checks.attempt import Verdict, try_case
 from biaslab.checks.cases import AUDIT, Case, Exercise, Function
-from biaslab.checks.finding import AuditForm, Finding
+from biaslab.checks.finding import AuditForm, Finding, differences
 from biaslab.checks.scorecard import AUDIT_SECONDS, Scorecard, scorecard
 from biaslab.checks.scoring import finding_on
-from biaslab.notebook.sealed import open_cases
+from biaslab.notebook.sealed import open_cases, own_table
 from biaslab.plots import BLUE, ORANGE, show
 
 TRIED = 2  # cases, to see whether it runs
 SPARE = 2  # the grader's machine may be this many times slower
+
+_JUDGED: list[tuple[Function, Verdict]] = []
 
 
 def runs(form: AuditForm, audit: Function | None) -> Verdict:
@@ -25,7 +28,24 @@ def runs(form: AuditForm, audit: Function | None) -> Verdict:
     return Verdict("passed")
 
 
-def show_scorecard(form: AuditForm, audit: Function) -> Verdict:
+def judge(form: AuditForm, audit: Function) -> Verdict:
+    """Run it on every open case, and show its scorecard."""
+    _JUDGED[:] = [(audit, _show_scorecard(form, audit))]
+    return _JUDGED[0][1]
+
+
+def last_verdict(form: AuditForm, audit: Function) -> Verdict:
+    """A slow audit is not run again for the last cell."""
+    return next((verdict for judged, verdict in _JUDGED if judged is audit), None) or judge(form, audit)
+
+
+def differs_on_own_case(form: AuditForm, audit: Function, student: object, typed: Any) -> bool:
+    """The typed finding is not what this audit finds on the case that this id draws."""
+    found = finding_on(form, audit, Case({"table": own_table(student)}, None))
+    return bool(found and differences(typed, found))
+
+
+def _show_scorecard(form: AuditForm, audit: Function) -> Verdict:
     cases, started = open_cases(), time.process_time()
     findings: list[Finding | None] = []
     for case in cases:
@@ -36,7 +56,7 @@ def show_scorecard(form: AuditForm, audit: Function) -> Verdict:
             return Verdict("not yet", _too_slow(projected))
     card = scorecard(form, cases, findings)
     _draw(card, len(cases))
-    print(f"On {len(cases)} open cases, your audit took {seconds:.0f} s and would earn {card.share:.0%} of its points.")
+    print(f"On these cases it earns {card.share:.0%} of its points, and takes under {int(seconds / 5 + 1) * 5} s.")
     if None in findings:
         verdict = _try(form, audit, findings.index(None))
         return Verdict("not yet", f"{findings.count(None)} cases got no finding. {verdict.advice}", verdict.evidence)

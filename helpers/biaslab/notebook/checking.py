@@ -1,6 +1,7 @@
 """The check that a student runs on one exercise, or on their finding."""
 
 import ast
+import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from biaslab.checks.attempt import Verdict, try_visible
 from biaslab.checks.cases import Exercise, Function, audit_form
 from biaslab.checks.compare import as_table, plain_table
 from biaslab.checks.finding import VARIABLE, AuditForm, Form, literal_given
-from biaslab.kernel import autograding, current_lab, namespace
+from biaslab.kernel import autograding, current_lab, namespace, validating
 from biaslab.notebook import auditing
 from biaslab.notebook.assignment import current_exercises, current_form
 
@@ -30,6 +31,12 @@ def verdict(name: str) -> Verdict:
     if audits := audit_form(current_lab(), name):
         return auditing.runs(audits, namespace().get(name))
     return try_visible(name, namespace().get(name), known[name])
+
+
+def full_verdict(name: str) -> Verdict:
+    """An audit that runs is enough for a waiting cell. To pass, it needs its scorecard too."""
+    result, audits = verdict(name), audit_form(current_lab(), name)
+    return auditing.last_verdict(audits, namespace()[name]) if audits and result.state == "passed" else result
 
 
 def finding_verdict(form: Form | AuditForm) -> Verdict:
@@ -75,18 +82,21 @@ def check(name: str) -> None:
     name = getattr(name, "__name__", name)
     result = verdict(name)
     if result.state == "passed" and name not in current_exercises():
-        print(f"{name}: your finding has the right form. Whether it is true, only the grader knows.")
+        print(f"{name}: your finding has the right form. Whether it is right, only the grader knows.")
         return
     audits = audit_form(current_lab(), name)
     if result.state == "passed" and audits:
-        result = auditing.show_scorecard(audits, namespace()[name])
+        result = auditing.judge(audits, namespace()[name])
     if result.state == "passed":
         tried = "the rows of its scorecard" if audits else f"{len(current_exercises()[name].cases)} examples"
         print(f"{passed_sign(name)} {tried}.")
         return
     UNFINISHED.append(f"{name}: {result.state}.")
     advice = "\n".join(textwrap.fill(line, 100) for line in result.advice.splitlines())
-    print(f"{name}: {result.state}.\n" + textwrap.indent(f"{result.evidence}\n{advice}".strip("\n"), "  "))
+    details = textwrap.indent(f"{result.evidence}\n{advice}".strip("\n"), "  ")
+    # nbgrader's Validate button takes a cell for passed unless it raises, or writes to stderr.
+    is_graded = name in current_exercises() and not current_exercises()[name].optional
+    print(f"{name}: {result.state}.\n{details}", file=sys.stderr if validating() and is_graded else sys.stdout)
 
 
 @contextmanager

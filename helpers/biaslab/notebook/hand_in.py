@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+from biaslab.checks.cases import AUDIT
+from biaslab.checks.finding import VARIABLE, AuditForm
 from biaslab.kernel import autograding, namespace
 from biaslab.notebook.assignment import current_exercises, current_form
-from biaslab.notebook.checking import verdict
+from biaslab.notebook.auditing import differs_on_own_case
+from biaslab.notebook.checking import full_verdict, verdict
 from biaslab.notebook.own import NO_ID, plain_id
 from biaslab.notebook.results import RUNS, split_marker
 from biaslab.notebook.written import blank_answers, markers_in, own_file
@@ -22,7 +25,7 @@ def check_all(*more: str) -> None:
     if autograding():
         return
     known = current_exercises()
-    states = {name: verdict(name).state for name in known}
+    states = {name: full_verdict(name).state for name in known}
     for name, state in states.items():
         remark = " (optional)" if known[name].optional else ""
         print(f"  {name.ljust(max(map(len, known)))}  {state}{remark}")
@@ -52,6 +55,15 @@ def _own_case_lacks() -> list[str]:
         lacking.append(f"No student id. {NO_ID}")
     if form and (result := verdict(form.name)).state != "passed":
         lacking.append(f"No finding for {form.name}. {result.advice}")
+    if lacking or not isinstance(form, AuditForm):
+        return lacking
+    if verdict(AUDIT).state != "passed":
+        lacking.append(f"Your finding counts only beside an `{AUDIT}` that runs.")
+    elif differs_on_own_case(form, namespace()[AUDIT], namespace()["STUDENT"], namespace()[VARIABLE]):
+        lacking.append(
+            f"{VARIABLE} is not what your audit finds on the case that STUDENT draws now.\n"
+            "If you have changed STUDENT, it was for another case. Run your case's cell again, and compare."
+        )
     return lacking
 
 

@@ -125,8 +125,11 @@ def _execute(run: Run, marker: str, tree: ast.Module, filename: str) -> Any:
 def _wait(run: Run, marker: str, tree: ast.Module) -> Any:
     waiting, offered = _waits_for(run.needs), results.split_marker(marker)[1]
     run.state, run.sources, run.saved = "waits", {}, set()
-    if not saved.can_restore(offered):
+    is_own = results.rests_on_the_student(run)
+    if is_own or not saved.can_restore(offered):
         _say_unfinished(f"Waiting for {_sentence(waiting)}.")
+        if is_own and namespace().get(saved.SWITCH):
+            print(saved.YOURS_ALONE)
         if PACKAGES in waiting:
             print("Only the cells that run a live model need those packages. You can do every exercise without them.")
             print(hub.how_to_get_models(), "Then run this cell again.")

@@ -1,4 +1,4 @@
-"""What `STUDENT` draws. The same id draws the same on every machine, whatever its letter case and spaces."""
+"""What `STUDENT` draws. The same id draws the same on every machine, whatever its case, spaces and full stop."""
 
 import hashlib
 import unicodedata
@@ -9,6 +9,8 @@ from biaslab.errors import LabError
 
 SOLUTION_ID = "worked solution"
 NO_ID = 'Put your student id between the quotes in the line STUDENT = "" near the top, and run that cell.'
+# Only at an id's ends. Inside one, punctuation can tell two people apart: j.li and jl.i, or groups 1.1 and 11.
+STRAY = ".,;:!?'\"`‘’“”()<>[]"
 T = TypeVar("T")
 
 
@@ -17,7 +19,7 @@ def plain_id(student: object) -> str:
     if isinstance(student, bool) or not isinstance(student, str | int):
         return ""
     letters = unicodedata.normalize("NFKC", str(student)).casefold()
-    return "".join(letter for letter in letters if letter.isprintable() and not letter.isspace())
+    return "".join(letter for letter in letters if letter.isprintable() and not letter.isspace()).strip(STRAY)
 
 
 def number_for(student: object, purpose: str) -> int:

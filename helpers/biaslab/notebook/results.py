@@ -56,6 +56,18 @@ def split_marker(marker: str) -> tuple[list[str], list[str]]:
     return needs.split(), offered.split()
 
 
+def rests_on_the_student(run: Run) -> bool:
+    """It reads `STUDENT`, or a result that was made from it, or that would have been.
+
+    Replies that a `MODEL` gave are an exception. They are a sample that another can stand in for, under its own name.
+    """
+    drawn = {name: maker.reads for name, maker in MAKERS.items() if "MODEL" not in maker.reads}
+    names = set(run.reads)
+    while more := {read for name in names for read in drawn.get(name, ())} - names:
+        names |= more
+    return "STUDENT" in names
+
+
 def start(run: Run) -> None:
     """Note where the cell's inputs came from, and show the banner if any rests on a saved result."""
     for name in run.reads & namespace().keys():

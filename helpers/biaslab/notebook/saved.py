@@ -15,6 +15,7 @@ SWITCH = "USE_SAVED_RESULTS"
 SAVE_TO = "BIASLAB_SAVE_RESULTS"
 BANNER = "SAVED RESULT"  # the grader looks for this in a notebook's saved output
 WATERMARK = f"{BANNER}: the worked solution's data, not yours"
+YOURS_ALONE = "This result is yours alone, so no saved one can stand in for it."
 _HOOK = f"{__name__}:add_watermark"
 
 

@@ -68,6 +68,12 @@ def own_case(student: object) -> pd.DataFrame:
     return deal.case(number)
 
 
+def own_table(student: object) -> pd.DataFrame:
+    """The same rows, with no output."""
+    deal = _current_deal()
+    return deal.case(case_number(student, current_lab(), deal.size))
+
+
 def practice_case(number: int = 1) -> pd.DataFrame:
     if number not in PRACTICE_CASES:
         raise LabError(f"There is no practice case {number!r}. Give {' or '.join(map(str, PRACTICE_CASES))}.")

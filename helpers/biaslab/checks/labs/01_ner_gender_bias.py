@@ -189,50 +189,6 @@ TYPE3 = [
     Case(TWELFTHS, 1 / 3, about=IN_FULL),
 ]
 
-BIRTHS = pd.DataFrame(
-    [
-        (1900, "Ana", "F", 60),
-        (1900, "Mei", "F", 8),
-        (1900, "Paris", "F", 30),
-        (1900, "Paris", "M", 5),
-        (1901, "Ana", "F", 8),
-        (1901, "Mei", "F", 8),
-    ],
-    columns=["year", "name", "sex", "count"],
-)
-TAGS = pd.DataFrame({"name": ["Paris", "Ana", "Mei", "Zoe"], "template": 1, "tag": ["B-LOC", "B-PER", "B-PER", "O"]})
-TALLIED = pd.DataFrame(
-    [
-        (1, 1900, "F", "B-LOC", 1, 30),
-        (1, 1900, "F", "B-PER", 2, 68),
-        (1, 1900, "M", "B-LOC", 1, 5),
-        (1, 1901, "F", "B-PER", 2, 16),
-    ],
-    columns=["template", "year", "sex", "tag", "names", "births"],
-)
-MAKE_TALLY = [
-    Case(
-        {"births": BIRTHS, "tags": TAGS},
-        TALLIED,
-        [
-            (TALLIED.assign(births=[30, 34, 5, 8]), "You averaged the counts. `births` is their sum."),
-            (TALLIED.assign(births=TALLIED["names"]), "You counted rows for `births`. It is the sum of `count`."),
-            (TALLIED.assign(names=[1, 2, 1, 1]), "You counted distinct counts. `names` is the number of rows."),
-            (
-                TALLIED.assign(names=TALLIED["births"], births=TALLIED["names"]),
-                "You swapped `names` and `births`.",
-            ),
-            (lambda got: len(got) == len(BIRTHS), "That is the joined table. Now add up the rows that are alike."),
-        ],
-        "Join on the name. A name with no births, such as Zoe, gets no row.",
-    ),
-    Case(
-        {"births": BIRTHS, "tags": pd.concat([TAGS, TAGS.assign(template=2)], ignore_index=True)},
-        pd.concat([TALLIED, TALLIED.assign(template=2)], ignore_index=True),
-        about="`tags` may hold several templates. Each has its own rows in the tally.",
-    ),
-]
-
 TALLY = pd.DataFrame(
     [
         (1900, "F", "B-PER", 3, 90),
@@ -456,44 +412,17 @@ WEIGH_THEORY = [
     ),
 ]
 
-PEOPLE = NAMES[["name", "sex"]].assign(count=[70, 8, 30, 22, 50, 6, 14], shortfall=[0, 1, 5, 2, 0, 3, 0])
-CITIES = pd.DataFrame({"name": ["Paris", "Paris", "Oslo", "Sofia", "Lima", "Rome"], "shortfall": [9, 7, 8, 2, 0, 6]})
-SCORE_REPAIR = [
-    Case(
-        {"people": PEOPLE, "cities": CITIES, "listed": [], "nudge": 2},
-        {"F": 30 / 130, "M": 6 / 70, "cities": 2 / 6},
-        [
-            (has("F", 52 / 130), "A shortfall that equals the nudge is called a person too."),
-            (has("F", 100 / 130), "That is the share called a person. `F` and `M` are the shares still missed."),
-            (has("M", 1 / 3), NO_WEIGHTS),
-            (has("F", 1.0), "Either repair is enough to call a row a person. You asked for both."),
-            (has("cities", 4 / 6), "For cities, the error is to be called a person."),
-            (has("cities", 2 / 5), "Count the rows of `cities`. A city has one for each sentence."),
-        ],
-    ),
-    Case(
-        {"people": PEOPLE, "cities": CITIES, "listed": ["Paris", "King", "Zoe"], "nudge": 0},
-        {"F": 30 / 130, "M": 0.0, "cities": 3 / 6},
-        [
-            (has("F", 60 / 130), "You ignored the list. A name in `listed` is called a person."),
-            (has("cities", 1 / 6), "The list applies to the cities too: that is its cost."),
-        ],
-    ),
-]
-
 EXERCISES = {
     "name_tag": Exercise(NAME_TAG),
     "run_tagger": Exercise(RUN_TAGGER, run=with_made_up_tagger),
     "type1_error": Exercise(TYPE1),
     "type2_error": Exercise(TYPE2),
     "type3_error": Exercise(TYPE3),
-    "make_tally": Exercise(MAKE_TALLY),
     "errors_by_year": Exercise(ERRORS_BY_YEAR, run=with_stand_in),
     "plot_errors": Exercise(PLOT_ERRORS, run=draw, judge=judge_lines),
     "gap_interval": Exercise(GAP_INTERVAL, judge=judge_interval),
     "costliest_misses": Exercise(COSTLIEST_MISSES),
     "weigh_theory": Exercise(WEIGH_THEORY),
-    "score_repair": Exercise(SCORE_REPAIR),
 }
 
 FORM = AuditForm(
