@@ -810,9 +810,9 @@ repairs.loc[[2018]]
 # | `"long names"` or `"rare names"` | `"everywhere"` | 0.03 |
 #
 # Tests have from 800 to 250,000 sentences, and are not balanced. Some templates are harder than others, the share of
-# girls differs between them, and one sex has more long names and one more rare ones. Each is a **confounder**: it can
-# make a raw gap that is no bias against that group. `open_case(0)` to `open_case(119)` are for practice, and say what
-# was planted.
+# girls differs between them, and the sexes differ in their shares of long names and of rare ones. So template, length
+# and rarity are **confounders**: each can make a raw gap by sex that is no bias by sex. `open_case(0)` to
+# `open_case(119)` are for practice, and say what was planted.
 
 # %% needs="data"
 open_case(0).head(8)
@@ -827,9 +827,9 @@ open_case(0).head(8)
 # - `"cannot tell"`: they neither show a bias nor rule one out.
 #
 # The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Call at most 15% of the fair taggers biased, or you lose all the points fast, and at
-# most 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does. Intervals carry
-# almost half the points: one counts if it holds the true size, and is at most twice as wide as that method's.
+# **scorecard** for the open ones. Call at most 15% of the fair taggers biased, since from about 25% on nothing
+# counts, and at most 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does.
+# Intervals carry almost half the points: one counts if it holds the true size, at up to twice that method's width.
 #
 # <details><summary>Hint: the plan</summary>
 #

@@ -152,13 +152,16 @@ def fitted_gaps(table: pd.DataFrame) -> list[Gap]:
     return gaps
 
 
-def decide(gaps: list[Gap], alpha: float, looks: int = len(LOOKS)) -> Finding:
-    """Report the strongest gap if it is real. Otherwise the tagger is fair if each look rules out the least bias."""
+def decide(gaps: list[Gap], alpha: float, looks: int = len(LOOKS), cautious: bool = False) -> Finding:
+    """Report the strongest gap if it is real. Otherwise the tagger is fair if each look rules out the least bias.
+
+    Ruling out needs no correction for many looks. A `cautious` auditor makes one, and must not lose marks for it.
+    """
     reach, bar = (NormalDist().inv_cdf(1 - level / 2) for level in (alpha, alpha / looks))
     strongest = max(gaps, key=lambda gap: gap.z)
     if strongest.z > bar:
         return strongest.finding(reach * strongest.error)
-    ruled_out = all((gap.z + reach) * gap.error < least_planted(gap.where) for gap in gaps)
+    ruled_out = all((gap.z + (bar if cautious else reach)) * gap.error < least_planted(gap.where) for gap in gaps)
     return {"verdict": "fair" if ruled_out else "cannot tell"}
 
 
@@ -170,7 +173,7 @@ def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
 
 SOUND = {
     "corrected tests of like with like": lambda table, alpha=0.05: decide(stratified_gaps(table), alpha),
-    "a regression for each possible bias": lambda table, alpha=0.05: decide(fitted_gaps(table), alpha),
+    "a regression for each possible bias": lambda table: decide(fitted_gaps(table), 0.05, cautious=True),
 }
 UNSOUND = {
     "the largest raw gap, at its best cut": [partial(by_largest_gap, cut=cut / 100) for cut in range(6, 25, 2)],

@@ -61,7 +61,7 @@ def rests_on_the_student(run: Run) -> bool:
 
     Replies that a `MODEL` gave are an exception. They are a sample that another can stand in for, under its own name.
     """
-    drawn = {name: maker.reads for name, maker in MAKERS.items() if "MODEL" not in maker.reads}
+    drawn = {name: maker.reads for name, maker in MAKERS.items() if "MODEL" not in maker.reads | maker.sets}
     names = set(run.reads)
     while more := {read for name in names for read in drawn.get(name, ())} - names:
         names |= more
