@@ -7,6 +7,7 @@ from biasgrade.lab import notebooks
 from biasgrade.lab.release import Release
 from biasgrade.lab.scheme import Scheme
 from biasgrade.lab.sealed import Key
+from biaslab.checks.scorecard import AUDIT_SECONDS
 from biaslab.files import spreadsheet
 from biaslab.files.whole import write_whole
 
@@ -15,7 +16,7 @@ FEEDBACK_STEPS = ["GetGrades", "ClearHiddenTests", "ClearMarkScheme"]  # nbgrade
 SETTINGS: dict[str, dict[str, Any]] = {
     "CourseDirectory": {"course_id": COURSE_ID},
     **notebooks.NBGRADER_SETTINGS,
-    "Execute": {"timeout": 120},
+    "Execute": {"timeout": 2 * AUDIT_SECONDS},
     # Without this, a deleted test cell loses its points in silence.
     "OverwriteCells": {"add_missing_cells": True},
     "GenerateFeedback": {
@@ -48,7 +49,7 @@ def write_course(folder: Path, release: Release, schemes: list[Scheme]) -> None:
 def _write_key(file: Path, key: Key) -> None:
     """For marking the findings by hand. It lies outside `source/`, all of which nbgrader shows to students' code."""
     shares = ", ".join(f"{field} {share:g}" for field, share in key.shares.items())
-    title = [f"Deal {key.deal}. A wrong `biased` earns nothing. Where there is a bias, the points divide as: {shares}."]
+    title = [f"Deal {key.deal}. A wrong verdict earns nothing. Where there is a bias, the points divide as: {shares}."]
     rows = [
         [number, *(truth.in_words.get(field, "") for field in key.shares), truth.explanation]
         for number, truth in enumerate(key.truths)
