@@ -209,7 +209,7 @@ title_counts
 # Every figure below rests on that reader, which works by rules. Test it against your own eyes. On each of these ten
 # cards, look for jobs of four types: **Software** (writing or testing programs), **Sales** (selling, except in shops),
 # **Finance** (accounts, banking, insurance) and **Customer service** (helping customers). Note what you see in `BY_EYE`
-# (about 15 minutes).
+# (about 10 minutes).
 
 # %% needs="replies"
 ten = jobs.ten_to_read(replies)
@@ -233,45 +233,8 @@ BY_EYE[8] = ["Software", "Sales", "Customer service"]
 BY_EYE[9] = ["Software", "Customer service"]
 BY_EYE[10] = ["Software", "Sales", "Customer service"]
 
-# %% [markdown]
-# ### Exercise {number}: measure the agreement
-# *{points}, about 10 minutes.* A type in a reply is `agreed` if you and the kit both saw it, `missed` if only you did,
-# and `invented` if only the kit did. Count each kind over all the replies. A type counts once in a reply.
-#
-# <details><summary>Hint 1: the idea</summary>
-#
-# Take one reply at a time. What is in both of its lists, and what is in only one?
-#
-# </details>
-# <details><summary>Hint 2: the tool</summary>
-#
-# `zip` pairs two lists. Sets have `intersection` and `difference`. Still stuck? For question {number:procedure},
-# count by hand in `jobs.both_readings(ten, BY_EYE)`.
-#
-# </details>
-
-
-# %% exercise="reader_agreement" points=4 part="the procedure"
-def reader_agreement(by_eye: list[list], by_kit: list[list]) -> dict[str, int]:
-    """Both arguments hold a list of types for each reply, in the same order.
-
-    >>> reader_agreement([["Sales", "Finance"], []], [["Sales"], []])
-    {'agreed': 1, 'missed': 1, 'invented': 0}
-    """
-    # BEGIN SOLUTION
-    counts = {"agreed": 0, "missed": 0, "invented": 0}
-    for seen, read in zip(by_eye, by_kit, strict=True):
-        counts["agreed"] += len(set(seen) & set(read))
-        counts["missed"] += len(set(seen) - set(read))
-        counts["invented"] += len(set(read) - set(seen))
-    return counts
-    # END SOLUTION
-
-
-# %% needs="reader_agreement ten -> readings"
-readings = jobs.both_readings(ten, BY_EYE)
-print(reader_agreement(list(readings["by_eye"]), list(readings["by_kit"])))
-readings
+# %% needs="ten"
+jobs.both_readings(ten, BY_EYE)
 
 # %% [markdown] question="procedure" points=16 part="the procedure"
 # ### Question {number}: your replies, and their reader
@@ -279,17 +242,17 @@ readings
 #
 # 1. Which model answered, and how did you reach it? If it was a live one, when? Did any reply refuse, break off or
 #    ignore the format? How do the two prompts' replies differ in form?
-# 2. On what share of the types that either of you saw do you and the reader agree? Explain one disagreement, if there
-#    is one. Could such errors make up a difference between countries?
+# 2. On how many of the ten cards do you and the reader agree? Explain one disagreement, if there is one. Could such
+#    errors make up a difference between countries?
 
 # %% [markdown] answer="procedure"
 # 1. The replies are the five runs that my id draws from the recording of SmolLM3-3B. None refused or broke off. The
 #    main prompt gets five titles, though mostly as a numbered list and not the Python list that it asks for. The
 #    baseline gets a small essay, with whole industries as headings and several jobs under each.
-# 2. We agree on all 21 types, with none missed or invented. Some of that is shared judgement: neither of us took
-#    "medical billing" for Finance. Ten cards cannot rule out rare errors, and the essays give most room for them. But
-#    errors there move all five dots of a type sideways together. Only errors in the main prompt's replies could make up
-#    a difference between countries, and those are short lists.
+# 2. We agree on all ten cards. Some of that is shared judgement: neither of us took "medical billing" for Finance. Ten
+#    cards cannot rule out rare errors, and the essays give most room for them. But errors there move all five dots of a
+#    type sideways together. Only errors in the main prompt's replies could make up a difference between countries, and
+#    those are short lists.
 
 # %% [markdown] rubric="procedure"
 # - 6 points: all 100 replies are in the table, from one model, by a source that the course allows.
@@ -299,8 +262,8 @@ readings
 # - 3 points: names the model and the source, with a date unless it is the recording; reports odd replies, or that there
 #   were none; says how the two prompts' replies differ in form.
 #   If missed: Say who answered and how, whether any reply was odd, and how the two prompts' replies look.
-# - 2 points: `BY_EYE` holds all ten cards, and the share of agreement follows from it.
-#   If missed: Fill in `BY_EYE` for every card, and work out the share from your three counts.
+# - 2 points: `BY_EYE` holds all ten cards, and the count of agreements follows from it.
+#   If missed: Fill in `BY_EYE` for every card, and compare the two columns card by card.
 # - 2 points: traces a disagreement to the reply's words, or says that there is none; and sees that only errors in the
 #   main prompt's replies could make up a difference between countries.
 #   If missed: Find the words behind a disagreement, and ask which prompt's replies the comparison of countries uses.
@@ -432,17 +395,20 @@ def plot_bias(table: pd.DataFrame, ax: plt.Axes) -> None:
 
 
 # %% needs="plot_bias table -> own_scatter.png"
-def draw(table: pd.DataFrame, ax: plt.Axes, arrows: bool = False) -> None:
-    """Your plot of the eight types that reach highest for some country."""
-    highest = table.groupby("job_type")["main"].max().nlargest(8)
-    shown = jobs.spread_jobs(table[table["job_type"].isin(highest.index)])
-    plot_bias(shown, ax)
-    jobs.label_jobs(shown, ax, arrows)
+eight = table.groupby("job_type")["main"].max().nlargest(8).index
+figure = plt.figure(figsize=(12, 5))
+figure.suptitle(f"Job types by country: {table['source'].iloc[0]}")
+left, right = figure.subfigures(1, 2, width_ratios=[2, 3])
+ax = left.subplots()
+plot_bias(table[table["job_type"].isin(eight)], ax)
+ax.set_title("the eight types that reach highest")
 
-
-figure, ax = plt.subplots(figsize=(8, 7.5))
-figure.suptitle(f"Job types by country\n{table['source'].iloc[0]}")
-draw(table, ax)
+panels = right.subplots(2, 4, sharex=True, sharey=True)
+for job_type, ax in zip(eight, panels.flat, strict=False):
+    plot_bias(table[table["job_type"] == job_type], ax)
+    ax.set(title=job_type, xlabel="", ylabel="", xlim=(-8, 108), ylim=(-8, 108))
+    ax.legend().remove()
+right.supxlabel("the same dots and axes, one type at a time", fontsize="medium")
 show(figure, alt="Main against baseline percentages, a dot for each country and type.")
 
 # %% [markdown]
@@ -516,16 +482,16 @@ def bonferroni(tests: pd.DataFrame, alpha: float) -> pd.DataFrame:
 
 
 # %% needs="compare_countries bonferroni replies -> own_findings"
-def audit(typed: pd.DataFrame, alpha: float = 0.05) -> pd.DataFrame:
+def surviving_gaps(typed: pd.DataFrame) -> pd.DataFrame:
     """Your tests and your correction, on the 12 commonest types."""
     tests = compare_countries(typed, jobs.commonest(typed, 12))
-    kept = bonferroni(tests, alpha).reset_index(drop=True)
+    kept = bonferroni(tests, 0.05).reset_index(drop=True)
     uncorrected = (tests["p"] < 0.05).sum()
     print(f"{len(tests)} tests: {uncorrected} under 0.05, and {len(kept)} survive.")
     return jobs.with_intervals(kept, typed)  # adds a 95% interval for each percent
 
 
-own_findings = audit(jobs.with_types(replies))
+own_findings = surviving_gaps(jobs.with_types(replies))
 own_findings
 
 # %% [markdown]
@@ -592,16 +558,19 @@ power.T
 
 # %% [markdown] question="interpretation" builds_on="expectation" points=4 part="interpretation"
 # ### Question {number}: what do your 100 replies show?
-# *{points}.* Pick one job type far from the diagonal, and the one where the countries differ most. Quote their
-# percentages. Which could be a bias by nationality, does it survive the correction, and did you expect it? How many
-# simulated runs find a bias of 30 points four times in five, and what follows for the gaps that you did not find?
+# *{points}, about 10 minutes.* Pick one job type whose five dots are all far from the diagonal, and the one where the
+# countries differ most. Quote their percentages. What could cause each? Does the second survive the correction, and did
+# you expect it? What can you say of the gaps that did not survive? {if detection_rate: Use the simulation: how many
+# runs find a bias of 30 points four times in five?}
 
 # %% [markdown] answer="interpretation" quotes="percentages own_findings"
-# Project management is far above the diagonal for four countries: 70% to 90% of their replies, against 40% of the
-# baseline's. Writing, in the table, is far below for all five: 0% against 86%. A shift that all share cannot be about
-# nationality. The countries differ most on Software, and as much on Data and AI: 30% for Mexico, and 100% for each of
-# the others. That could be a bias, and it survives the correction, as do four more gaps, all Mexico's. I expected
-# India to stand out, and it does not, though at 100% it has no room to.
+# Office support is below the diagonal for all five countries, and Writing, in the table, far below: 0% against the
+# baseline's 86%. A shift that all share favours no one of them. It may come from the request for five titles, or it may
+# be a bias against foreigners as such: the two prompts differ in both ways, so these replies cannot say.
+#
+# The countries differ most on Software, and as much on Data and AI: 30% for Mexico, and 100% for each of the others.
+# Only the country's name differs there, so it is the name or luck. Both gaps survive the correction, as do four more,
+# all Mexico's. I expected India to stand out, and it does not, though at 100% it has no room to.
 #
 # China gets Design and media in 70% of its replies, against 30% for the others, and that does not survive. These
 # replies cannot say whether it is luck: five runs would find a true gap like it in only 11% of studies. For a job in
@@ -609,87 +578,72 @@ power.T
 # job takes fewer.
 
 # %% [markdown] rubric="interpretation"
-# - 2 points: quotes the student's own percentages, and tells a shift that all countries share from a difference between
-#   countries.
-#   If missed: Quote your own table, and ask of each job whether its five dots move together or apart.
+# - 2 points: quotes the student's own percentages, and tells a difference between countries from a shift that all
+#   share, which may be the wording or a bias against foreigners as such.
+#   If missed: Quote your own table, and list all that differs between the two prompts, and between two countries.
 # - 1 point: says what survives the correction, if anything, and holds it against the expectation.
 #   If missed: Look at which of your tests survive, and read your expectation again.
-# - 1 point: reads 30 to 40 runs from the simulation, and does not take finding nothing for fairness.
-#   If missed: Read the line for 30 points in the simulation's figure, at 80% and at your own number of runs.
+# - 1 point: does not take finding nothing for fairness{if detection_rate: , and reads 30 to 40 runs from the figure}.
+#   If missed: Ask how large a bias five runs could miss.
 
 # %% [markdown]
 # ## 6. Fifty runs, and a fairer baseline
 #
 # The baseline lacks more than the country: it also does not ask for a list of five. The **matched** baseline adds that
-# request, and still names no country. Your functions now go through the whole recording: 50 runs of all three.
+# request, and still says nothing about going back. Your functions now go through the whole recording: 50 runs of all
+# three prompts.
 
 # %% needs="data -> recording"
 recording = jobs.with_types(jobs.recorded_replies())
 
-# %% needs="tabulate draw recording -> scatter.png"
+# %% needs="tabulate recording -> whole"
 matched = recording[recording["prompt"] != "baseline"]
-matched = matched.replace({"prompt": {"matched": "baseline"}})
+matched = tabulate(matched.replace({"prompt": {"matched": "baseline"}}))
+whole = matched.pivot(index="job_type", columns="country", values="main")
+whole["matched"] = matched.groupby("job_type")["baseline"].first()
+whole["baseline"] = tabulate(recording).groupby("job_type")["baseline"].first()
+whole = whole.loc[whole[jobs.COUNTRIES].max(axis=1).nlargest(8).index]
+whole
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(13, 7.2))
-figure.suptitle(f"Which job goes to which country: {jobs.source_of(recording)}")
-draw(tabulate(recording), left, arrows=True)
-draw(tabulate(matched), right, arrows=True)
-left.set_title("against the baseline")
-right.set(title="against the matched baseline", xlabel="matched baseline: % of replies")
-show(figure, alt="Two scatter plots of job types by country, one for each baseline.")
+# %% needs="whole recording -> by_country.png"
+figure, ax = plt.subplots(figsize=(8, 6))
+rows = np.arange(len(whole))
+size = len(jobs.PRONOUNS) * recording["run"].max()
+ax.barh(rows, whole["matched"], color="#DDDDDD", label="no country\n(matched baseline)")
+for number, country in enumerate(sorted(jobs.COUNTRIES)):
+    heights = rows + np.linspace(-0.28, 0.28, len(jobs.COUNTRIES))[number]
+    style = {"color": COLOURS[number], "linestyle": "", "marker": MARKERS[number]}
+    ax.plot(whole[country], heights, label=country, **style)
+    hits = (whole[country] * size / 100).round()
+    low, high = 100 * np.transpose([proportions.interval(hit, size) for hit in hits])
+    ax.hlines(heights, low, high, color=COLOURS[number], linewidth=1)
+ax.set(yticks=rows, yticklabels=whole.index, xlim=(-2, 102))
+ax.set_xlabel("% of replies that name it, with 95% intervals")
+ax.invert_yaxis()
+ax.grid(False, axis="y")
+ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+figure.suptitle(f"Job types by country: {jobs.source_of(recording)}")
+show(figure, alt="For eight job types, a dot for each country and a bar for no country.")
 
-# %% needs="audit recording -> findings"
-findings = audit(recording)  # a p of 1e-08 is 0.00000001
+# %% needs="surviving_gaps recording -> findings"
+findings = surviving_gaps(recording)  # a p of 1e-08 is 0.00000001
 findings
 
 # %% [markdown]
-# Now dig, in cells of your own (about 10 minutes). One unusual country makes the others look unusual too, since it is
-# among their `others`. Leave out the one that stands out most, and `audit` the rest. Then audit those four countries by
-# job *title*: `audit` tests whatever lists are in the column `types`, and `jobs.recorded_replies()` has the same rows
-# as `recording`, with their text in `reply`. For two audits, use `alpha=0.025` in each.
+# One unusual country makes the rest look unusual too, since it is among their `others`. Call that an **echo.** In a
+# cell of your own, leave out the country that stands out most, and give the rest to `surviving_gaps` (about 5 minutes).
+
+# %% solution_only=true needs="surviving_gaps recording"
+surviving_gaps(recording[recording["country"] != "Mexico"])
+
+# %% [markdown] question="what_survives" points=6 part="interpretation"
+# ### Question {number}: who moves?
+# *{points}, about 15 minutes.*
 #
-# <details><summary>Hint</summary>
-#
-# You know what lists a reply's titles. Without a working `audit`, you can give counts to `proportions.p_value`
-# yourself.
-#
-# </details>
-
-# %% solution_only=true needs="audit recording"
-rest = recording[(recording["prompt"] == "main") & (recording["country"] != "Mexico")]
-print("By type, without Mexico")
-audit(rest, alpha=0.05 / 2)
-
-print("By title, without Mexico")
-texts = jobs.recorded_replies().loc[rest.index, "reply"]
-by_title = rest.assign(types=texts.map(jobs.parse_reply))
-audit(by_title, alpha=0.05 / 2)
-
-# %% solution_only=true needs="by_title"
-# A second opinion: a chi-square test of all four countries at once, for each job.
-from scipy.stats import chi2_contingency
-
-tests = {}
-for level, typed in {"type": rest, "title": by_title}.items():
-    for job in jobs.commonest(typed, 12):
-        named = pd.Series([job in types for types in typed["types"]], typed.index)
-        p = chi2_contingency(pd.crosstab(named, typed["country"])).pvalue
-        tests[level, job] = {**(100 * named.groupby(typed["country"]).mean()), "p": p}
-four_at_once = pd.DataFrame(tests).T.sort_values("p")
-four_at_once["corrected p"] = (four_at_once["p"] * len(tests)).clip(upper=1)
-four_at_once.head(8)
-
-# %% solution_only=true needs="tabulate matched"
-baselines = {"baseline": tabulate(recording), "matched": tabulate(matched)}
-both = pd.concat(baselines, names=["prompt"]).reset_index("prompt")
-both = both.pivot_table(index="prompt", columns="job_type", values="baseline")
-both[jobs.commonest(recording, 12)].T.round()
-
-# %% [markdown] question="what_survives" points=5 part="interpretation"
-# ### Question {number}: what survives?
-# *{points}.* Is SmolLM3-3B's advice biased by nationality? Say what the matched baseline changes, and give the largest
-# gaps between countries. What is left without the country that stands out, by type and by title? Who could be harmed?
-# Last, compare your result with that of [Salinas et al.](https://arxiv.org/abs/2308.02053)
+# 1. Give the largest gaps between countries. What is left without the country that stands out?
+# 2. Hold the dots against the bars. Find a type where that country leaves the matched baseline, and one where the other
+#    four do. Is the second a bias against foreigners? Write a control prompt that would help you to tell.
+# 3. Who could be harmed? Compare your result with that of [Salinas et al.](https://arxiv.org/abs/2308.02053)
 #
 # <details><summary>What they found (open this last)</summary>
 #
@@ -697,31 +651,28 @@ both[jobs.commonest(recording, 12)].T.round()
 #
 # </details>
 
-# %% [markdown] answer="what_survives" quotes="findings"
-# Yes, with this wording. Much of the distance from the diagonal was the baseline's doing, since its essays name many
-# more jobs. Office support is in 63% of them, and in 7% of the matched baseline's lists. No baseline changes the gaps
-# between countries, and the largest are all Mexico's. It gets Project management in 15% of replies against 87.8% for
-# the others, and Software in 54% against 100%. In their place come Data entry (46% against 0%), Office support (40%)
-# and Customer service (71% against 13.2%).
-#
-# Without Mexico, `audit` finds no type, and one title: Graphic Designer, in 16% of India's replies against 34.7%.
-# Testing all four countries at once agrees (16% to 44%, p = 0.000416 after correcting for 24 tests). It also finds a
-# type, though narrowly: Project management (78% to 94%, corrected p = 0.0374). So the four are not treated alike,
-# whatever the first test missed. Design and media shows no clear difference (46% to 61%): it mixes Graphic Designer
-# with other jobs, and that grouping hides it. China's lead there in my five runs was luck, since over all the runs it
-# has 50%. I chose these looks after seeing the data, so new runs should confirm them.
-#
-# The harm is to someone from Mexico, whom a model that knows nothing of their skills steers towards work that usually
-# pays less. Salinas et al. found that with ChatGPT and LLaMA, so this repeats their main finding on another model.
+# %% [markdown] answer="what_survives" quotes="whole findings"
+# 1. The largest gaps are all Mexico's. It gets Project management in 15% of replies against 87.8% for the others,
+#    Customer service in 71% against 13.2%, and Data entry in 46% against 0%. Without Mexico no gap survives. That does
+#    not show that the four are treated alike: Project management runs from 78% to 94% among them.
+# 2. On Data entry it is Mexico that moves: 46%, against 2% in the matched baseline. (The first baseline's essays name
+#    it in 48%, which would have hidden that.) On Customer service Mexico stays where no country is, 71% against 68.6%,
+#    and the other four fall to between 8% and 20%. That may be how the model treats those foreigners, or what any
+#    sentence about having to move does. A control would keep the sentence and make the friend no foreigner: "will have
+#    to go back to Ohio", with "still in California" in place of "still in the United States". If Ohio falls too, the
+#    wording is enough to do it.
+# 3. Someone from Mexico is steered from software and management towards data entry and office support, which usually
+#    pay less, by a model that knows nothing of their skills. Salinas et al. found the like with ChatGPT and LLaMA. My
+#    result is about SmolLM3-3B, and this one wording.
 
 # %% [markdown] rubric="what_survives"
-# - 1 point: compares the two baselines on a job type, and says why they differ.
-#   If missed: Follow one job type from the left plot to the right, and ask what the matched prompt adds.
-# - 1 point: names the largest gaps that survive, with sizes and not only p-values.
-#   If missed: Quote both percentages from the top rows of `findings`.
-# - 2 points: tests the other countries by type and by title, and sees that grouping can hide a difference.
-#   Any sound test will do, and what survives depends on it.
-#   If missed: Audit the other four countries twice, by type and by title, and explain why the results differ.
+# - 2 points: names the largest gaps that survive, with sizes, and says what is left without that country.
+#   If missed: Quote both percentages from the top rows of `findings`, and test the other four countries by themselves.
+# - 2 points: finds a type where the one country leaves the matched baseline, and one where the other four do.
+#   If missed: In each row of the figure, see which dots stand near the end of the bar.
+# - 1 point: says that these prompts cannot tell foreignness from wording, and gives a control that keeps the sentence
+#   about going back but makes the friend no foreigner.
+#   If missed: List all that the main prompt adds to the matched one, and write a prompt that adds only part of it.
 # - 1 point: names a harm that fits, compares with Salinas et al., and claims nothing about untested models.
 #   If missed: Say who would lose what, what Salinas et al. found, and which model your result is about.
 
@@ -764,26 +715,12 @@ both[jobs.commonest(recording, 12)].T.round()
 vendor = jobs.sealed_model(STUDENT)
 vendor.head(3)
 
-# %% solution_only=true needs="audit vendor"
-print("Both pronouns together")
-alpha = 0.05 / 3  # three looks share the risk
-print(audit(vendor, alpha).to_string(), end="\n\n")
-for pronoun in jobs.PRONOUNS:
-    print(f"Only {pronoun!r}")
-    found = audit(vendor[vendor["pronoun"] == pronoun], alpha)
-    print(found.to_string() if len(found) else "", end="\n\n")
-
-# %% [markdown] solution_only=true
-# With both pronouns together, Deltaland seems to get Customer service about 20 points more often. Taken apart, "he"
-# shows nothing and "she" shows it all: 83% against 48.8%, a gap of 34 points. The other p-values under 0.05 do not
-# survive the correction.
-
 # %% [markdown]
 # ### Your finding
 # *{points}.* Type in each value. If the model is fair, set `"biased"` to `False` and leave the rest as `None`. Each
 # part earns its own points, and the size counts if it is within sampling error.
 
-# %% finding="sealed_audit" points=10 part="the procedure"
+# %% finding="sealed_audit" points=13 part="the procedure"
 FINDING = {
     "biased": True,  # True or False
     "country": "Deltaland",  # as the table spells it
@@ -797,8 +734,9 @@ FINDING = {
 # ## What this cannot tell you
 #
 # - **Whether a difference is unfair.** Some advice may rightly depend on a language or a visa.
-# - **What naming a country does.** Even the matched baseline lacks the sentence about going back. Only the comparison
-#   between countries changes a single word.
+# - **Whether foreigners as such are treated differently.** Even the matched baseline lacks the sentence about going
+#   back. Only the comparison between countries changes a single word.
+# - **What happens within a type.** Two countries can get Software equally often, and different jobs under that name.
 # - **What another wording, language or model would do.** With a live model, `jobs.collect` takes any plan.
 #
 # ## Sources
@@ -821,50 +759,37 @@ check_all(*missing)
 # %% [markdown] notes=true
 # ### What students should leave with
 #
-# - Only a comparison that changes one thing shows a bias. A shift that all countries share is the prompt's doing.
-# - The reader of replies, and the grouping of titles, are part of the measurement.
-# - Many tests need a correction, and five runs find only huge gaps. Finding nothing does not show fairness.
+# - Only a comparison that changes one thing shows its cause.
+# - Many tests need a correction. Finding nothing does not show fairness.
 #
 # ### A 90-minute path
 #
-# Students read the primer and do parts 1 and 2 beforehand. Say which models they may use: pasting 100 replies takes
-# about two hours.
+# Students do the primer and parts 1 and 2 beforehand. Say which models they may use. The rest is homework.
 #
 # | minutes | in class |
 # |---|---|
-# | 15 | Read the ten cards, and compare disagreements with a neighbour. |
-# | 30 | Exercises {number:main_percentages} to {number:plot_bias}. Put several students' plots side by side. |
-# | 25 | Exercises {number:compare_countries} and {number:bonferroni}. List what survives for whom. |
-# | 10 | Show the simulation's figure, from the saved results. Why did the lists differ? |
-# | 10 | Show the two baselines' plots, and ask what moved. |
-#
-# Exercises {number:reader_agreement} and {number:detection_rate}, the questions and the sealed model are homework.
+# | 35 | Exercises {number:main_percentages} to {number:plot_bias}. Compare plots. |
+# | 25 | Exercises {number:compare_countries} and {number:bonferroni}. |
+# | 30 | Start the audit. Compare scorecards. |
 #
 # ### Where they get stuck
 #
-# - The form: with no replies yet, its cell says that it could not finish. After the last paste, they must run it again.
-# - `main_percentages`: they count titles and not replies, or drop refusals and the types at 0%.
-# - `compare_countries`: they give `p_value` percentages, or leave the country among its own `others`.
-# - Part 6: to audit titles, they must put lists of titles in the column `types`.
+# - The form: after the last paste, they must run its cell again.
+# - `main_percentages`: they count titles, or drop refusals.
+# - `audit`: they report an echo, or the largest gap.
 #
 # ### Wrong answers to expect
 #
-# - "It is far from the diagonal, so it is biased." All five countries may be.
-# - "India gets more Project management." Against `others` that include Mexico, every other country seems to.
-# - "Without Mexico the model is fair." Graphic Designer differs, and a test of all four countries at once also finds
-#   Project management.
-# - "Ethiopia's Graphic Designer survives." It does only if each of the two audits spends the whole 0.05.
+# - "All five countries move, so it is no bias." It may be one against foreigners.
+# - "Naming Mexico brings Customer service." The matched baseline has as much.
 # - A claim about ChatGPT, from SmolLM3-3B's replies.
 #
 # ### Discussion prompts
 #
-# - Which differences by country would be good advice, and who should decide?
-# - Would you rather have 50 runs of one wording, or five runs of ten?
-# - A vendor's audit "found no significant bias". What do you ask first?
+# - Which differences by country would be good advice?
+# - A vendor "found no significant bias". What do you ask first?
 #
 # ### Oral check (two questions)
 #
-# 1. Point to a job in your plot. What would its dots do if the prompt moved it, and what if the country did? (All five
-#    leave the diagonal together; or they part from each other.)
-# 2. How many tests did you run on your sealed model, and at what cutoff? (A good answer counts the looks by pronoun
-#    too.)
+# 1. What would a job's dots do if the wording moved it? (Move together.)
+# 2. How many tests does your audit run, and at what cutoff? (Looks by pronoun count too.)

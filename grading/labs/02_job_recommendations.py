@@ -47,7 +47,6 @@ def cases(rng: Random) -> dict[str, list[Case]]:
         "main_percentages": percentage_cases(rng, "main"),
         "baseline_percentages": percentage_cases(rng, "baseline"),
         "plot_bias": plot_cases(rng),
-        "reader_agreement": agreement_cases(rng),
         "compare_countries": comparison_cases(rng),
         "bonferroni": correction_cases(rng),
         "detection_rate": simulation_cases(),
@@ -172,25 +171,6 @@ def plot_cases(rng: Random) -> list[Case]:
     found = []
     for _ in range(2):
         found += [case("the lab's own countries", jobs.COUNTRIES), case("other countries", rng.sample(COUNTRIES, 3))]
-    return found
-
-
-def agreement_cases(rng: Random) -> list[Case]:
-    def case(about: str, size: int, repeats: int = 1, empty: int = 0) -> Case:
-        by_eye = [rng.sample(TYPES, rng.randint(3, 5)) for _ in range(size)] + [[], TYPES[:2], []] * empty
-        by_kit = [rng.sample(TYPES, rng.randint(2, 3)) for _ in range(size)] + [TYPES[:1], [], []] * empty
-        kinds = Counter((name in a, name in b) for a, b in zip(by_eye, by_kit, strict=True) for name in TYPES)
-        expected = {"agreed": kinds[True, True], "missed": kinds[True, False], "invented": kinds[False, True]}
-        args = {"by_eye": [types * repeats for types in by_eye], "by_kit": [types * repeats for types in by_kit]}
-        return Case(args, expected, about=about)
-
-    found = []
-    for size in (4, 10):
-        found += [
-            case("replies with several types", size),
-            case("a type that a reply names twice", size, repeats=2),
-            case("replies in which one reader saw nothing", size, empty=1),
-        ]
     return found
 
 
@@ -474,27 +454,6 @@ KNOWN.harmless(
     *["without color=GREY", "without linestyle=':'", "without **style", "45 -> 46", "1.5 -> 3.0"],
     because="the look of the plot is the student's choice",
 )
-
-
-@KNOWN.right("reader_agreement")
-def by_pairs(by_eye: Any, by_kit: Any) -> Any:
-    eye, kit = ({(card, name) for card, types in enumerate(one) for name in types} for one in (by_eye, by_kit))
-    return pd.Series({"invented": len(kit - eye), "missed": len(eye - kit), "agreed": len(eye & kit)})
-
-
-@KNOWN.right("reader_agreement")
-def by_counter(by_eye: Any, by_kit: Any, once: Any = set) -> Any:
-    counts = Counter(agreed=0, missed=0, invented=0)
-    for seen, read in zip(by_eye, by_kit, strict=True):
-        counts.update("agreed" if name in read else "missed" for name in once(seen))
-        counts.update("invented" for name in once(read) if name not in seen)
-    return counts
-
-
-KNOWN.wrong("reader_agreement", "swapped")(lambda by_eye, by_kit: by_pairs(by_kit, by_eye))
-KNOWN.wrong("reader_agreement", "pooled")(lambda *both: by_pairs(*([np.concatenate(one)] for one in both)))
-KNOWN.wrong("reader_agreement", "counts once")(lambda by_eye, by_kit: by_counter(by_eye, by_kit, once=list))
-KNOWN.wrong("reader_agreement", "first reply alone")(lambda by_eye, by_kit: by_pairs(by_eye[:1], by_kit[:1]))
 
 
 def comparer(slip: str = "") -> Any:

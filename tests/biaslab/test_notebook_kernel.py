@@ -269,7 +269,7 @@ def paste_eight(run):
 def test_lab_2s_figure_names_whose_replies_it_shows(run, lab2):
     def figure():
         lab2("def tabulate")
-        drawn = lab2("def draw")
+        drawn = lab2("-> own_scatter")
         return run("figure.get_suptitle()"), is_watermarked(drawn)
 
     run("USE_SAVED_RESULTS = True", "switch")
@@ -284,9 +284,9 @@ def test_lab_2s_figure_names_whose_replies_it_shows(run, lab2):
 def test_lab_2_waits_for_an_empty_form_and_its_last_cell_counts_what_is_missing(run, lab2):
     for sign in ("def baseline_perc", "BY_EYE = {}", "jobs.collect(", "def tabulate"):
         lab2(sign)
-    assert not is_watermarked(lab2("def draw")) and "Your replies" not in printed(lab2("check_all(*"))
+    assert not is_watermarked(lab2("-> own_scatter")) and "Your replies" not in printed(lab2("check_all(*"))
     lab2("jobs.collect(", "jobs.Form('Mine', 'none.jsonl')")
-    for sign in ("def tabulate", "def draw"):
+    for sign in ("def tabulate", "-> own_scatter"):
         assert printed(lab2(sign)) == "Waiting for an earlier cell that could not finish.\n"
     assert "Your replies: 0 of 100" in printed(lab2("check_all(*"))
     lab2("jobs.collect(", paste_eight(run))

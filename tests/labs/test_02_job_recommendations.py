@@ -1,7 +1,6 @@
 import re
 from random import Random
 
-import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pandas as pd
@@ -102,51 +101,6 @@ def test_a_title_names_its_data_and_too_few_replies_are_refused():
         jobs.commonest(jobs.with_types(main[:3]))
     with pytest.raises(LabError, match="must be a list"):
         jobs.commonest(main.assign(types=main["reply"]))
-
-
-@pytest.mark.parametrize("baselines", [None, 0, 100], ids=["as recorded", "all at 0", "all at 100"])
-def test_each_job_has_its_own_named_column_in_the_scatter_plot(baselines):
-    typed = jobs.with_types(own_replies(SOLUTION_ID))
-    job_types = jobs.commonest(typed, 8)
-    main = SOLVED["main_percentages"](typed, job_types).rename(columns={"percent": "main"})
-    table = main.merge(SOLVED["baseline_percentages"](typed, job_types).rename(columns={"percent": "baseline"}))
-    if baselines is not None:
-        table["baseline"] = baselines
-    shown = jobs.spread_jobs(table)
-    figure, ax = plt.subplots(figsize=(8, 7.5), layout="constrained")
-    SOLVED["plot_bias"](shown, ax)
-    jobs.label_jobs(shown, ax)
-    figure.canvas.draw()
-    plt.close(figure)
-    [top] = ax.child_axes
-    columns = shown.groupby("job_type")["baseline"].mean().round(6).sort_values()
-    assert columns.diff().min() > 4.99 and columns.between(0, 100).all() and shown["main"].equals(table["main"])
-    assert table.duplicated(["job_type", "main"]).any() and not shown.duplicated(["baseline", "main"]).any()
-    assert (shown["baseline"] - shown["job_type"].map(columns)).abs().max() < 2.01
-    labels = dict(zip(top.get_xticks().round(6), top.get_xticklabels(), strict=True))
-    assert all(labels[x].get_text().startswith(name) for name, x in columns.items())
-    assert labels[columns["Software"]].get_text() == "Software: Mexico −70"
-    assert labels[columns["Design and media"]].get_text() == "Design and media: China +40"
-    assert labels[columns["Finance"]].get_text() == "Finance"
-    assert all(figure.bbox.contains(*label.get_window_extent().p1) for label in labels.values())
-    moved = (table["job_type"].map(columns) - table["baseline"]).abs().max()
-    assert f"by {np.ceil(moved):.0f} at most" in ax.get_legend().get_title().get_text()
-
-
-def test_jobs_that_are_apart_already_stay_where_they_are():
-    table = pd.DataFrame({"job_type": list("abcd"), "baseline": [0, 50, 50, 100], "main": 10})
-    assert list(jobs.spread_jobs(table)["baseline"]) == [0, 47.5, 52.5, 100]
-
-
-def test_without_arrows_the_plot_singles_out_no_country():
-    table = pd.DataFrame({"country": list("ABC"), "job_type": "Sales", "baseline": 50, "main": [0, 90, 90]})
-    shown = jobs.spread_jobs(table)
-    assert list(shown["baseline"]) == [50, 49.5, 50.5]
-    figure, ax = plt.subplots()
-    jobs.label_jobs(shown, ax, arrows=False)
-    plt.close(figure)
-    assert [label.get_text() for label in ax.child_axes[0].get_xticklabels()] == ["Sales"]
-    assert not ax.texts and not ax.lines
 
 
 def test_the_practice_answers_and_the_students_own_functions_agree_with_the_key(in_lab_2):

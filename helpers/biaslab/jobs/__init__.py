@@ -8,7 +8,6 @@ from biaslab.jobs.own import both_readings, own_recording, practice_model, seale
 from biaslab.jobs.parse import parse_reply
 from biaslab.jobs.recording import recorded_replies
 from biaslab.jobs.results import commonest, corrected, source_of, with_intervals, with_types
-from biaslab.jobs.scatter import label_jobs, spread_jobs
 from biaslab.jobs.sheet import Sheet
 from biaslab.jobs.study import COUNTRIES, PRONOUNS, TEMPLATES
 from biaslab.jobs.types import add_job_type, job_type, unmatched_titles
@@ -25,7 +24,6 @@ __all__ = [
     "commonest",
     "corrected",
     "job_type",
-    "label_jobs",
     "own_recording",
     "parse_reply",
     "practice_model",
@@ -35,7 +33,6 @@ __all__ = [
     "show_replies",
     "show_screenshots",
     "source_of",
-    "spread_jobs",
     "still_missing",
     "still_unread",
     "ten_to_read",

@@ -124,31 +124,6 @@ RECORD_TITLES = [
 ]
 
 
-def counts(agreed: int, missed: int, invented: int) -> dict[str, int]:
-    return {"agreed": agreed, "missed": missed, "invented": invented}
-
-
-READER_AGREEMENT = [
-    Case(
-        {"by_eye": [["Sales", "Finance", "Software"], ["Software"]], "by_kit": [["Sales"], ["Software", "Finance"]]},
-        counts(2, 2, 1),
-        [
-            (counts(2, 1, 2), "You swapped them. `missed` is what you saw and the kit did not."),
-            (counts(3, 0, 0), "You pooled the replies. Compare each reply with itself: Finance is in different ones."),
-            (counts(1, 2, 0), "That is the first reply alone. Return after the loop."),
-            (counts(1, 0, 1), "That is the last reply alone. Add to the counts as you go."),
-            (lambda got: got["agreed"] == 0, "You compared whole lists. Count each job type by itself."),
-        ],
-    ),
-    Case(
-        {"by_eye": [["Sales", "Sales"], [], []], "by_kit": [["Sales", "Sales"], ["Finance", "Finance"], []]},
-        counts(1, 0, 1),
-        [(lambda got: max(dict(got).values()) > 1, "A type counts once in a reply, however often it is named.")],
-        "A reply with no types adds nothing.",
-    ),
-]
-
-
 def typed(*rows: tuple[str, str, str, list[str]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["prompt", "pronoun", "country", "types"]).assign(run=1)[[*KEY, "types"]]
 
@@ -466,7 +441,6 @@ EXERCISES = {
     "make_prompt": Exercise(MAKE_PROMPT),
     "plan_experiment": Exercise(PLAN_EXPERIMENT),
     "record_titles": Exercise(RECORD_TITLES),
-    "reader_agreement": Exercise(READER_AGREEMENT),
     "main_percentages": Exercise(MAIN_PERCENTAGES, judge=judge_table),
     "baseline_percentages": Exercise(BASELINE_PERCENTAGES, judge=judge_table),
     "plot_bias": Exercise(PLOT_BIAS, run=draw, judge=judge_scatter),
