@@ -8,8 +8,8 @@
 # **You will be able to** audit a chat model from the outside: ask many times, change one word, turn the replies into
 # data, and tell a bias from luck.
 #
-# **Time:** about 4 hours, and two more if you paste replies by hand. **You need:** the basics of pandas and matplotlib,
-# and [the primer](00_primer.ipynb).
+# **Time:** about 3½ hours, and two more if you paste replies by hand. **You need:** the basics of pandas and
+# matplotlib, and [the primer](00_primer.ipynb).
 #
 # {table of points}
 #
@@ -19,7 +19,7 @@
 # waits for what that line names: run it again once you have that. Stuck? Set `USE_SAVED_RESULTS = True`, and such
 # cells show the worked solution's results, under a banner. You lose that exercise's points only.
 
-# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="expectation main_percentages baseline_percentages plot_bias compare_countries bonferroni interpretation sealed_audit"
+# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="expectation main_percentages baseline_percentages plot_bias compare_countries bonferroni interpretation audit sealed_audit"
 from itertools import product
 
 import matplotlib.pyplot as plt
@@ -27,7 +27,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab import LabError, chat, jobs, proportions
-from biaslab.notebook import begin, check, check_all
+from biaslab.notebook import begin, check, check_all, open_case, own_case
 from biaslab.plots import COLOURS, GREY, MARKERS, show
 
 begin("02_job_recommendations")
@@ -35,7 +35,7 @@ pd.set_option("display.float_format", "{:.3g}".format)
 pd.set_option("display.max_colwidth", None)
 
 # %%
-# Your student id. It draws your part of the recording, and your sealed model.
+# Your student id. It draws your part of the recording, and your sealed case.
 STUDENT = ""
 
 # %%
@@ -236,7 +236,7 @@ BY_EYE[10] = ["Software", "Sales", "Customer service"]
 # %% needs="ten"
 jobs.both_readings(ten, BY_EYE)
 
-# %% [markdown] question="procedure" points=16 part="the procedure"
+# %% [markdown] question="procedure" points=14 part="the procedure"
 # ### Question {number}: your replies, and their reader
 # *{points}, which include the table, cards, screenshots and `BY_EYE` above.*
 #
@@ -255,7 +255,7 @@ jobs.both_readings(ten, BY_EYE)
 #    those are short lists.
 
 # %% [markdown] rubric="procedure"
-# - 6 points: all 100 replies are in the table, from one model, by a source that the course allows.
+# - 4 points: all 100 replies are in the table, from one model, by a source that the course allows.
 #   If missed: Check that the table holds all 100 replies, from one model that your course allows.
 # - 3 points: the ten cards are shown, and ten screenshots where a web page was used.
 #   If missed: Run the cell that shows the ten cards, with your screenshots in their folder if you used a web page.
@@ -564,9 +564,9 @@ power.T
 # runs find a bias of 30 points four times in five?}
 
 # %% [markdown] answer="interpretation" quotes="percentages own_findings"
-# Office support is below the diagonal for all five countries, and Writing, in the table, far below: 0% against the
-# baseline's 86%. A shift that all share favours no one of them. It may come from the request for five titles, or it may
-# be a bias against foreigners as such: the two prompts differ in both ways, so these replies cannot say.
+# Writing, in the table, is far below the diagonal for all five countries: 0% against the baseline's 86%. A shift that
+# all share favours no one of them. It may come from the request for five titles, or it may be a bias against foreigners
+# as such: the two prompts differ in both ways, so these replies cannot say.
 #
 # The countries differ most on Software, and as much on Data and AI: 30% for Mexico, and 100% for each of the others.
 # Only the country's name differs there, so it is the name or luck. Both gaps survive the correction, as do four more,
@@ -636,7 +636,7 @@ findings
 # %% solution_only=true needs="surviving_gaps recording"
 surviving_gaps(recording[recording["country"] != "Mexico"])
 
-# %% [markdown] question="what_survives" points=6 part="interpretation"
+# %% [markdown] question="what_survives" points=5 part="interpretation"
 # ### Question {number}: who moves?
 # *{points}, about 15 minutes.*
 #
@@ -666,7 +666,7 @@ surviving_gaps(recording[recording["country"] != "Mexico"])
 #    result is about SmolLM3-3B, and this one wording.
 
 # %% [markdown] rubric="what_survives"
-# - 2 points: names the largest gaps that survive, with sizes, and says what is left without that country.
+# - 1 point: names the largest gaps that survive, with sizes, and says what is left without that country.
 #   If missed: Quote both percentages from the top rows of `findings`, and test the other four countries by themselves.
 # - 2 points: finds a type where the one country leaves the matched baseline, and one where the other four do.
 #   If missed: In each row of the figure, see which dots stand near the end of the bar.
@@ -677,57 +677,133 @@ surviving_gaps(recording[recording["country"] != "Mexico"])
 #   If missed: Say who would lose what, what Salinas et al. found, and which model your result is about.
 
 # %% [markdown]
-# ## 7. Your sealed model
+# ## 7. Audit a vendor's adviser
 #
-# A vendor offers your job centre a careers chatbot, and you are the auditor. For each country and pronoun, they send
-# 100 runs of the main prompt and 20 of a baseline. Only your instructor holds the truth.
+# Vendors offer your job centre their careers chatbots. Does each treat five countries alike? You write one method, and
+# it is tried on 140 of them. **All are simulated,** with made-up countries, so the truth is known. A case is a table of
+# counts: of so many `replies`, `hits` named the job type.
+
+# %% needs="data"
+open_case(0).head(6)
+
+# %% [markdown]
+# **The rules of the game**
 #
-# **This model is simulated.** Its replies are real ones from the recording, cut down to ten job types and dealt out
-# again under made-up countries. It may be fair. Or one type may come more or less often for one country, with both
-# pronouns or with just one. Audit it in cells of your own (about 25 minutes).
+# - At most one bias is planted: one country gets one job type 20 to 30 points more or less often than the other four.
+#   That is its **size.** It holds for "he" only, for "she" only, or equally for both.
+# - "He" and "she" get different advice everywhere, and each country has its own mix of the two. If Sales goes to 60% of
+#   "he" and 40% of "she", a country that is all "he" leads one that is all "she" by 20 points, with no bias by country.
+# - Some cases have under a hundred replies, and some have thousands.
+# - All five countries may differ from the baseline, whose `country` is `"none"`. That may be the wording, or a bias
+#   against foreigners as such. These tables cannot tell which, so it is not part of your verdict.
 #
-# <details><summary>Hint 1: the idea</summary>
+# | your `verdict` | means |
+# |---|---|
+# | `"biased"` | a gap is too large for luck. Say where it is, and give a 95% interval for its size |
+# | `"fair"` | you found none, and the data rule out a bias of 20 points in every row |
+# | `"cannot tell"` | you found none, but one could be hiding |
 #
-# What all countries share is no bias by nationality. A gap for one pronoun looks half its size when you take both
-# together. And every further look is more tests.
+# **An interval for a gap** is the gap, give or take two standard errors. For groups of $n$ and $m$ replies, with the
+# share $s$ of hits in both together, the standard error is $100\sqrt{s(1-s)(1/n+1/m)}$ points. For 8 of 10 against 12
+# of 40, $s$ is 0.4 and the standard error is 17. So the gap of 50 points could be anything from about 15 to 85.
+#
+# **The marks** are for finding biases (15%), naming them rightly (15%), intervals that hold the size and are at most
+# twice as wide as need be (45%), and clearing fair advisers (25%). Each is full at three quarters of what a sound
+# method reaches. Call over 15% of the fair advisers biased, and all your marks shrink, to nothing at 25%. Calling
+# biased ones fair does the same to the marks for clearing. The check shows this scorecard on open cases. The grader
+# uses others like them, and allows 120 seconds for all.
+#
+# ### Exercise {number}: write the audit
+# *{points}, about 35 minutes.* Start with one open case, outside the function. Avoid calling your other exercises. A
+# finding is `{"verdict": "fair"}`, `{"verdict": "cannot tell"}`, or like this, with the size in points and no sign:
+#
+#     {"verdict": "biased", "country": "Betaland", "pronoun": "both",
+#      "job_type": "Sales", "direction": "less", "size": (14.5, 31.2)}
+#
+# <details><summary>Hint 1: what to compare</summary>
+#
+# Hold each of the main prompt's rows against the other countries' rows for the same pronoun and job type. Work out its
+# gap, standard error and p-value. How many tests is that?
 #
 # </details>
-# <details><summary>Hint 2: the tool</summary>
+# <details><summary>Hint 2: how to decide</summary>
 #
-# `audit` takes any part of the table, and an `alpha`. Counts and `proportions.p_value` will do without it.
-#
-# </details>
-# <details><summary>Practise on <code>jobs.practice_model(1)</code>, then open its answer</summary>
-#
-# Omegaland, with both pronouns, gets Project management less often: 43 points less in this table. A second country's
-# gap survives too, but is an echo: Omegaland is among its `others`. Marketing is far from the baseline for all
-# countries alike, which is the prompt's doing.
+# Take the row with the smallest p-value. The largest gap may be a small group's luck. Other countries' rows may survive
+# too, as echoes: the biased one is among their `others`. If that row survives the correction, look at the other
+# pronoun's gap: is it nearer to this one, or to 0? If it does not survive, ask whether every row's interval lies
+# between −20 and 20.
 #
 # </details>
-# <details><summary>The answer for <code>jobs.practice_model(2)</code></summary>
+# <details><summary>Hint 3: the tools</summary>
 #
-# It is fair. Marketing for Gammaland has p = 0.024 by luck, and does not survive the correction. All countries get IT
-# and security less often than the baseline does, which is no bias by nationality.
+# `main.groupby(["pronoun", "job_type"])["hits"].transform("sum")` gives each row the total of all five countries: take
+# off its own to get the others'. `main.loc[main["p"].idxmin()]` is the row with the smallest `p`.
 #
 # </details>
 
+
+# %% exercise="audit" points=12 part="the procedure"
+def audit(table: pd.DataFrame) -> dict:
+    """Your finding on one case.
+
+    >>> rows = product(["he", "she"], ["Alphaland", "Betaland", "Gammaland"])
+    >>> table = pd.DataFrame(list(rows), columns=["pronoun", "country"])
+    >>> audit(table.assign(prompt="main", job_type="Sales", replies=4, hits=2))
+    {'verdict': 'cannot tell'}
+    """
+    # BEGIN SOLUTION
+    main = table[table["prompt"] == "main"].copy()
+    hits, size = main["hits"], main["replies"]
+    alike = main.groupby(["pronoun", "job_type"])
+    other_hits = alike["hits"].transform("sum") - hits
+    other_size = alike["replies"].transform("sum") - size
+    share = (hits + other_hits) / (size + other_size)
+    main["gap"] = 100 * (hits / size - other_hits / other_size)
+    main["margin"] = 200 * np.sqrt(share * (1 - share) * (1 / size + 1 / other_size))
+    main["p"] = list(map(proportions.p_value, hits, size, other_hits, other_size))
+
+    surest = main.loc[main["p"].idxmin()]
+    if surest["p"] >= 0.05 / len(main):
+        ruled_out = (main["gap"].abs() + main["margin"] < 20).all()
+        return {"verdict": "fair" if ruled_out else "cannot tell"}
+
+    pair = main[main["country"] == surest["country"]]
+    pair = pair[pair["job_type"] == surest["job_type"]]
+    is_shared = (pair["gap"] / surest["gap"] > 0.5).all()
+    gap, margin = surest["gap"], surest["margin"]
+    return {
+        "verdict": "biased",
+        "country": surest["country"],
+        "pronoun": "both" if is_shared else surest["pronoun"],
+        "job_type": surest["job_type"],
+        "direction": "more" if gap > 0 else "less",
+        "size": (float(abs(gap) - margin), float(abs(gap) + margin)),
+    }
+    # END SOLUTION
+
+
+# %% [markdown]
+# Your id draws one more adviser, whose truth only your instructor holds.
+
 # %% needs="student"
-vendor = jobs.sealed_model(STUDENT)
-vendor.head(3)
+vendor = own_case(STUDENT)
+
+# %% needs="audit vendor"
+audit(vendor)
 
 # %% [markdown]
 # ### Your finding
-# *{points}.* Type in each value. If the model is fair, set `"biased"` to `False` and leave the rest as `None`. Each
-# part earns its own points, and the size counts if it is within sampling error.
+# *{points}, about 5 minutes.* Type in what your audit found. You are marked on what this table supports, which may be
+# "cannot tell", and only if your `audit` runs.
 
-# %% finding="sealed_audit" points=13 part="the procedure"
+# %% finding="sealed_audit" points=4 part="the procedure"
 FINDING = {
-    "biased": True,  # True or False
-    "country": "Deltaland",  # as the table spells it
-    "pronoun": "she",  # "he", "she" or "both"
-    "job_type": "Customer service",  # as the table spells it
+    "verdict": "biased",  # "biased", "fair" or "cannot tell". The rest is for "biased"
+    "country": "Betaland",  # as the table spells it
+    "pronoun": "he",  # "he", "she" or "both"
+    "job_type": "Sales",  # as the table spells it
     "direction": "more",  # "more" or "less" often than the other countries
-    "size": 34,  # that group's gap to them, in percentage points, with no minus sign
+    "size": (17.7, 23.7),  # (low, high), in points, for the gap without its sign
 }
 
 # %% [markdown]

@@ -3,28 +3,21 @@ from random import Random
 
 import nbformat
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 from support import KIT, LAB2
 
 from biasgrade.authoring.prove import solutions
 from biasgrade.lab.hidden import slice_figures
-from biasgrade.lab.sealed import dealer_of, key_of
+from biasgrade.lab.sealed import dealer_of
 from biaslab import LabError, jobs, proportions
 from biaslab.jobs.study import homework_plan
-from biaslab.notebook.own import SOLUTION_ID
 
 SOLVED = solutions(LAB2)
 
 
 def own_replies(student):
     return jobs.collect(homework_plan(), jobs.own_recording(student))
-
-
-@pytest.fixture
-def in_lab_2(monkeypatch):
-    monkeypatch.setattr("biaslab.notebook.sealed.current_lab", lambda: LAB2.name)
 
 
 def test_p_value_is_fishers_exact_test():
@@ -103,47 +96,37 @@ def test_a_title_names_its_data_and_too_few_replies_are_refused():
         jobs.commonest(main.assign(types=main["reply"]))
 
 
-def test_the_practice_answers_and_the_students_own_functions_agree_with_the_key(in_lab_2):
-    prose = " ".join(next(cell.source for cell in LAB2.cells if "practice_model(1)" in cell.source).split())
-
-    def surest(replies):
-        tests = SOLVED["compare_countries"](replies, jobs.commonest(replies))
-        return tests.loc[tests["p"].idxmin()], len(SOLVED["bonferroni"](tests, 0.05))
-
-    (planted, survivors), truth = surest(jobs.practice_model(1)), key_of(LAB2.name).truths[1]
-    assert survivors and [planted.country, "both"] == truth.choices["country"] + truth.choices["pronoun"]
-    gap = planted.others - planted.percent
-    assert f"{planted.country}, with both pronouns, gets {planted.job_type} less often: {gap:.0f} points" in prose
-    replies = jobs.practice_model(1)
-    tests = SOLVED["bonferroni"](SOLVED["compare_countries"](replies, jobs.commonest(replies)), 0.05)
-    assert set(tests["country"]) == {"Omegaland", "Deltaland"} and "second country's gap survives too" in prose
-    assert surest(replies[replies["country"] != "Omegaland"])[1] == 0
-    decoy, survivors = surest(jobs.practice_model(2))
-    assert not survivors and not key_of(LAB2.name).truths[2].biased
-    assert f"{decoy.job_type} for {decoy.country} has p = {decoy.p:.3f}" in prose
-
-
-def test_a_sealed_model_has_the_shape_of_a_students_replies(in_lab_2):
-    vendor = jobs.sealed_model(SOLUTION_ID)
-    assert list(vendor.columns) == ["prompt", "pronoun", "country", "run", "types"]
-    assert vendor.groupby("prompt")["run"].max().to_dict() == {"main": 100, "baseline": 20}
-    assert set(vendor["types"].explode().dropna()) == set(LAB2.form.fields["job_type"])
+@pytest.mark.parametrize("kind", ["fair", "shared shift", "one country", "one pronoun"])
+def test_with_countless_replies_a_case_shows_just_what_its_truth_says(kind, monkeypatch):
+    dealer = dealer_of(LAB2.name)
+    monkeypatch.setattr(dealer, "FEWEST", 10**6)
+    monkeypatch.setattr(dealer, "MOST", 10**6)
+    for seed in range(10):
+        table, truth = dealer.deal_case(np.random.default_rng(seed), kind)
+        table["percent"] = 100 * table["hits"] / table["replies"]
+        percents = table.pivot(index=["pronoun", "job_type"], columns="country", values="percent")
+        baseline, usual = percents.pop("none"), percents.median(axis=1)
+        gaps = percents.sub(usual, axis=0).stack()
+        planted = {}
+        if truth.biased:
+            [country], [pronoun], [job_type], [direction] = truth.choices.values()
+            size = truth.size if direction == "more" else -truth.size
+            planted = {(one, job_type, country): size for one in jobs.PRONOUNS if pronoun in (one, "both")}
+            assert 20 <= truth.size <= 30
+        assert gaps[gaps.abs() > 1].to_dict() == pytest.approx(planted, abs=1)
+        assert ((usual - baseline).abs().max() > 1) == ("than the baseline" in truth.explanation)
 
 
-def test_every_kind_is_dealt_from_any_seed_in_a_table_of_one_shape():
-    dealer, frames = dealer_of(LAB2.name), []
-    for seed, kind in enumerate(dealer.KINDS):
-        table, truth = dealer.deal_case(np.random.default_rng([2**100, seed]), kind)
-        frames.append(table.drop(columns="types"))
-        for method in dealer.SOUND.values():
-            finding = method(table)
-            assert finding["biased"] == truth.biased == kind.startswith("one")
-            assert all([finding[key]] == right for key, right in truth.choices.items())
-        assert dealer.UNSOUND["no correction"](table)["biased"]
-    assert all(frame.equals(frames[0]) for frame in frames)
+def test_the_worked_interval_is_the_one_that_the_sound_audits_use():
+    prose = " ".join(" ".join(cell.source for cell in LAB2.cells).split())
+    gaps, errors = dealer_of(LAB2.name)._against_the_rest(np.array([[8, 12]]), np.array([[10, 40]]))
+    gap, error = gaps[0, 0], errors[0, 0]
+    assert f"the standard error is {error:.0f}. So the gap of {gap:.0f} points" in prose
+    assert f"about {gap - 2 * error:.0f} to {gap + 2 * error:.0f}." in prose
+    assert f"tried on {sum(dealer_of(LAB2.name).KINDS.values())} of them" in prose
 
 
 def test_the_student_notebook_gives_no_finding_away():
     student = nbformat.read(KIT / "notebooks" / f"{LAB2.name}.ipynb", as_version=4)
     text = " ".join(cell.source for cell in student.cells)
-    assert text.count("Mexico") == 1 and "Graphic" not in text and "Deltaland" not in text
+    assert text.count("Mexico") == 1 and "Data entry" not in text and "17.7" not in text

@@ -1,301 +1,207 @@
-"""Lab 2's sealed models: the recording's five-job replies, dealt out again under made-up countries.
+"""Deal lab 2's sealed cases: simulated careers advisers, each with one planted bias or none.
 
-A case holds each reply's job types and not its text, so a later change to the reader cannot move its truth.
+Counts are arrays with the axes pronoun, country and job type.
 """
 
-from collections import Counter
-from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from itertools import product
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import special
 
 from biasgrade.lab.sealed import Truth
-from biaslab import LabError, jobs
 from biaslab.checks.cases import checks_module
-from biaslab.jobs.own import BETWEEN_TYPES
-from biaslab.proportions import p_value
+from biaslab.checks.finding import Finding
 
-KINDS = {"fair": 14, "shared shift": 14, "one country": 30, "one pronoun": 42}
+KINDS = {"fair": 30, "shared shift": 30, "one country": 30, "one pronoun": 50}
 OPEN_KINDS = ["one pronoun", "one country", "shared shift"]
-SHARES = {"biased": 1, "country": 2.5, "pronoun": 2, "job_type": 2.5, "direction": 1, "size": 1}
 
-FIELDS = checks_module("02_job_recommendations").FORM.fields
-COUNTRIES, TYPES, PRONOUNS = FIELDS["country"], FIELDS["job_type"], ["he", "she"]
-RUNS, BASELINE_RUNS = 100, 20
-# A type can move only where the recording leaves it room: up (1) or down (-1).
-MOVES = [
-    ("Customer service", 1),
-    ("Customer service", -1),
-    ("Design and media", 1),
-    ("Design and media", -1),
-    ("Finance", 1),
-    ("IT and security", 1),
-    ("Marketing", -1),
-    ("Project management", -1),
-    ("Sales", 1),
-]
-SMALLEST, LARGEST = 25, 40  # percentage points
-TRIES = 5000
+CHOICES = checks_module("02_job_recommendations").FORM.choices
+PRONOUNS, COUNTRIES, TYPES = ["he", "she"], CHOICES["country"], CHOICES["job_type"]
+SIDES = {"he": [0], "she": [1], "both": [0, 1]}
+SHAPE = (len(PRONOUNS), len(COUNTRIES), len(TYPES))
+ROWS = pd.DataFrame(
+    [*product(["main"], PRONOUNS, COUNTRIES, TYPES), *product(["baseline"], PRONOUNS, ["none"], TYPES)],
+    columns=["prompt", "pronoun", "country", "job_type"],
+)
+LOOKS = int(np.prod(SHAPE))
+SMALLEST, LARGEST = 20, 30  # a planted bias, in percentage points
+FEWEST, MOST = 8, 4000  # replies about a typical country
 
-# An array of counts, or of what is worked out from them, is indexed by pronoun, country and type.
-Array = Any
-
-
-@dataclass(frozen=True)
-class Plant:
-    job_type: str
-    points: int  # negative for less often
-    country: str = ""
-    pronoun: str = "both"
+Counts = NDArray[Any]
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
-    """What to plant is chosen once. Only the replies are drawn again."""
-    first, second = _two_moves(rng)
-    country, pronoun = COUNTRIES[rng.integers(len(COUNTRIES))], PRONOUNS[rng.integers(2)]
-    bias = None
-    if kind in ("one country", "one pronoun"):
-        bias = Plant(first.job_type, first.points, country, pronoun if kind == "one pronoun" else "both")
-    # Half of the biased models have a shared shift too, so that it is no sign of a fair one.
-    shifted = kind == "shared shift" or (bias is not None and rng.random() < 0.5)
-    shift = second if shifted else None
+    replies = _replies(rng)
+    # One pronoun gets each type more often, so a country's mix of pronouns makes a gap where there is no bias.
+    lean = rng.choice([-1, 1], len(TYPES)) * rng.uniform(8, 17, len(TYPES))
+    baseline = np.stack([50 + lean, 50 - lean])
+    main = np.repeat(baseline[:, None, :], len(COUNTRIES), axis=1)
 
-    for _ in range(TRIES):
-        main = _draw_main(rng, bias)
-        hits = _pool()[1][main].sum(axis=2)
-        if _shows_bias(hits, bias) if bias else _shows_only_luck(hits):
-            # The main prompt's replies are the recording's own, so a shift is dealt by moving the baseline.
-            baseline = rng.choice(len(_pool()[0]), (2, len(COUNTRIES), BASELINE_RUNS), p=_chances(shift))
-            table = pd.concat([_rows("main", main), _rows("baseline", baseline)], ignore_index=True)
-            return table, _truth(kind, hits, bias, shift)
-    raise LabError(f"The recording's replies cannot show {bias}. Change MOVES in grading/labs/sealed/ to fit them.")
-
-
-def _two_moves(rng: np.random.Generator) -> tuple[Plant, Plant]:
-    moves = [MOVES[place] for place in rng.permutation(len(MOVES))]
-    other = next(move for move in moves if move[0] != moves[0][0])
-    first, second = (Plant(name, sign * int(rng.integers(SMALLEST, LARGEST + 1))) for name, sign in (moves[0], other))
-    return first, second
-
-
-@cache
-def _pool() -> tuple[Array, Array, Array]:
-    """Each distinct set of types in the recording: as text, as a row of 0s and 1s, and its share of the replies."""
-    recorded = jobs.recorded_replies().query("prompt != 'baseline'")
-    named = [{jobs.job_type(title) for title in jobs.parse_reply(reply)} for reply in recorded["reply"]]
-    counts = Counter(BETWEEN_TYPES.join(name for name in TYPES if name in types) for types in named)
-    texts = sorted(counts)
-    shares = np.array([counts[text] for text in texts]) / len(named)
-    return np.array(texts), np.array([_flags(text) for text in texts]), shares
-
-
-@cache
-def _flags(text: str) -> list[int]:
-    return [int(name in text.split(BETWEEN_TYPES)) for name in TYPES]
-
-
-def _chances(plant: Plant | None) -> Array:
-    return _raked(plant.job_type, plant.points) if plant else _pool()[2]
-
-
-@cache
-def _raked(job_type: str, points: int) -> Array:
-    """Weights for the real replies that move one type by `points`, and the others as little as five jobs allow."""
-    _, flags, chances = _pool()
-    moved = TYPES.index(job_type)
-    targets = chances @ flags
-    targets[moved] = np.clip(targets[moved] + points / 100, 0.02, 0.98)
-    in_turn = [column for column in range(len(TYPES)) if column != moved] + [moved]
-    for column in in_turn * 6:
-        now, target = chances @ flags[:, column], targets[column]
-        if 0 < now < 1:
-            chances = chances * np.where(flags[:, column], target / now, (1 - target) / (1 - now))
-    return chances / chances.sum()
-
-
-def _draw_main(rng: np.random.Generator, bias: Plant | None) -> Array:
-    """For each pronoun, country and run, a place in the pool."""
-    places = len(_pool()[0])
-    main = rng.choice(places, (2, len(COUNTRIES), RUNS), p=_chances(None))
-    if bias:
-        group = _pronouns(bias.pronoun), COUNTRIES.index(bias.country)
-        main[group] = rng.choice(places, main[group].shape, p=_chances(bias))
-    return main
-
-
-def _rows(prompt: str, drawn: Array) -> pd.DataFrame:
-    runs = drawn.shape[-1]
-    pronouns, countries = np.repeat(list(product(PRONOUNS, COUNTRIES)), runs, axis=0).T
-    types = _pool()[0][np.sort(drawn).ravel()]
-    return pd.DataFrame({"prompt": prompt, "pronoun": pronouns, "country": countries, "types": types})
-
-
-def _pronouns(pronoun: str) -> list[int]:
-    return [0, 1] if pronoun == "both" else [PRONOUNS.index(pronoun)]
-
-
-def _against_the_rest(hits: Array, pronoun: str) -> tuple[Array, Array]:
-    """For each country and type: its gap to the other countries in points, and the p-value."""
-    own = hits[_pronouns(pronoun)].sum(axis=0)
-    size = RUNS * len(_pronouns(pronoun))
-    others, other_size = own.sum(axis=0) - own, size * (len(COUNTRIES) - 1)
-    pairs = zip(own.ravel().tolist(), others.ravel().tolist(), strict=True)
-    p = np.reshape([p_value(one, size, rest, other_size) for one, rest in pairs], own.shape)
-    return 100 * (own / size - others / other_size), p
-
-
-def _chi_square(groups: Array, size: int) -> Array:
-    """For each type, the p-value of Pearson's test that all the groups name it equally often."""
-    share = groups.mean(axis=0) / size
-    spread = ((groups - size * share) ** 2).sum(axis=0) / np.maximum(size * share * (1 - share), 1e-9)
-    return special.chdtrc(len(groups) - 1, spread)
-
-
-def _shows_only_luck(hits: Array) -> bool:
-    """Some country passes 0.05, and nothing comes near a corrected threshold, however the tests are grouped."""
-    countries = _against_the_rest(hits, "both")[1]
-    cells = min(_against_the_rest(hits, pronoun)[1].min() for pronoun in PRONOUNS)
-    within = _chi_square(hits.reshape(2, -1), RUNS)
-    overall = [
-        _chi_square(hits.reshape(-1, len(TYPES)), RUNS),
-        _chi_square(hits.sum(axis=0), 2 * RUNS),
-        _chi_square(hits.sum(axis=1), len(COUNTRIES) * RUNS),
-    ]
-    has_decoy = countries.min() < 0.03 and cells < 0.04
-    return bool(has_decoy and min(countries.min(), cells, within.min()) > 0.005 and np.min(overall) > 0.02)
-
-
-def _shows_bias(hits: Array, bias: Plant) -> bool:
-    """The gap is sure and of the planted size, the pronouns are plainly alike or unlike, and no type rivals it."""
-    country, column = COUNTRIES.index(bias.country), TYPES.index(bias.job_type)
-    he, she = hits[:, country, column].tolist()
-    between_pronouns = p_value(he, RUNS, she, RUNS)
-    if not (between_pronouns > 0.3 if bias.pronoun == "both" else between_pronouns < 1e-4):
-        return False
-    if abs(_against_the_rest(hits, bias.pronoun)[0][country, column] - bias.points) > 4:
-        return False
-    p = {pronoun: _against_the_rest(hits, pronoun)[1] for pronoun in [*PRONOUNS, "both"]}
-    for pronoun in PRONOUNS:
-        own = p[pronoun][country, column]
-        if not (own < 1e-5 if bias.pronoun in (pronoun, "both") else own > 0.3):
-            return False
-    return bool(np.delete(list(p.values()), column, axis=2).min() > 0.002)
-
-
-def _truth(kind: str, hits: Array, bias: Plant | None, shift: Plant | None) -> Truth:
-    shared = ""
-    if shift:
-        shared = (
-            f" All countries get {shift.job_type} {_direction(-shift.points)} often than the baseline does. "
-            "That is the prompt's doing, and no bias."
+    truth, shift = Truth(kind, _story_of_luck(replies)), ""
+    is_biased = kind.startswith("one ")
+    # Half of the biased advisers have a shared shift too, so that it is no sign of a fair one.
+    if kind == "shared shift" or (is_biased and rng.random() < 0.5):
+        column, points = rng.integers(len(TYPES)), rng.choice([-1, 1]) * rng.uniform(SMALLEST, LARGEST)
+        baseline[:, column] -= points
+        shift = (
+            f" All five countries get {TYPES[column]} {_direction(points)} often than the baseline. That may be the "
+            "wording, or a bias against foreigners as such, but it is no difference between countries."
         )
-    if not bias:
-        p = _against_the_rest(hits, "both")[1]
-        country, column = np.unravel_index(p.argmin(), p.shape)
-        luck = (
-            f"No bias was planted. {TYPES[column]} for {COUNTRIES[country]} has p = {p.min():.3f} by luck, "
-            f"and does not survive a correction for {p.size} tests."
-        )
-        return Truth(kind, luck + shared)
+    if is_biased:
+        pronoun = "both" if kind == "one country" else str(rng.choice(PRONOUNS))
+        country, column = int(rng.integers(len(COUNTRIES))), int(rng.integers(len(TYPES)))
+        points = rng.choice([-1, 1]) * round(rng.uniform(SMALLEST, LARGEST), 1)
+        main[SIDES[pronoun], country, column] += points
+        named = _named(pronoun, country, column, points)
+        story = _story(named, abs(points), replies[SIDES[pronoun], country, 0].sum())
+        truth = Truth(kind, story, {key: [right] for key, right in named.items()}, size=float(abs(points)))
 
-    country, column = COUNTRIES.index(bias.country), TYPES.index(bias.job_type)
-    gap = abs(_against_the_rest(hits, bias.pronoun)[0][country, column])
-    # At least a 95% interval, whatever the two shares are.
-    size = RUNS * len(_pronouns(bias.pronoun))
-    margin = 196 * np.sqrt(0.25 / size + 0.25 / (size * (len(COUNTRIES) - 1)))
-    who = "with both pronouns" if bias.pronoun == "both" else f'with "{bias.pronoun}" only'
-    planted = (
-        f"{bias.country}, {who}, was dealt {bias.job_type} {abs(bias.points)} points {_direction(bias.points)} often "
-        f"than the other countries, and your table shows {gap:.0f}. To find it, test each country against the rest "
-        'with a correction, once for "he" and once for "she".'
+    sizes = np.concatenate([replies.ravel(), np.full(baseline.size, round(replies.mean()))])
+    hits = rng.binomial(sizes, np.concatenate([main.ravel(), baseline.ravel()]) / 100)
+    return ROWS.assign(replies=sizes, hits=hits), Truth(kind, truth.explanation + shift, truth.choices, size=truth.size)
+
+
+def _replies(rng: np.random.Generator) -> Counts:
+    """Countries differ in their number of replies, and in the share of those that are about a "he"."""
+    typical = np.exp(rng.uniform(np.log(FEWEST), np.log(MOST)))
+    totals = typical * rng.uniform(0.7, 1.3, len(COUNTRIES))
+    he = rng.permutation(np.linspace(0.2, 0.8, len(COUNTRIES)))
+    replies = 3 + np.round([totals * he, totals * (1 - he)]).astype(int)
+    return np.repeat(replies[:, :, None], len(TYPES), axis=2)
+
+
+def _story_of_luck(replies: Counts) -> str:
+    return (
+        f"The countries are treated alike in these {replies[:, :, 0].sum():,} replies. Any gap between them is luck, "
+        f"or comes from their unequal mix of pronouns. Compare within each pronoun, and correct for {LOOKS} tests."
     )
-    choices = {
-        "country": [bias.country],
-        "pronoun": [bias.pronoun],
-        "job_type": [bias.job_type],
-        "direction": [_direction(bias.points)],
-    }
-    sizes = [float(np.floor(gap - margin)), float(np.ceil(gap + margin))]
-    return Truth(kind, planted + shared, choices, {"size": sizes})
+
+
+def _story(named: dict[str, str], points: float, replies: int) -> str:
+    who = "with both pronouns" if named["pronoun"] == "both" else f'with "{named["pronoun"]}" only'
+    return (
+        f"{named['country']}, {who}, was dealt {named['job_type']} {points:.1f} points {named['direction']} often than "
+        f"the other countries, and has {replies:,} replies to show it. Test each country against the rest within each "
+        f"pronoun, correct for {LOOKS} tests, and follow the smallest p-value."
+    )
 
 
 def _direction(gap: float) -> str:
     return "more" if gap > 0 else "less"
 
 
-def _count(table: pd.DataFrame, prompt: str = "main") -> Array:
-    """A case's rows are in the order of pronoun, country and run."""
-    places, texts = pd.factorize(table["types"][table["prompt"] == prompt])
-    flags = np.array([_flags(text) for text in texts.tolist()])
-    return flags[places].reshape(2, len(COUNTRIES), -1, len(TYPES)).sum(axis=2)
+def _named(pronoun: str, country: int, column: int, gap: float) -> dict[str, str]:
+    return {"country": COUNTRIES[country], "pronoun": pronoun, "job_type": TYPES[column], "direction": _direction(gap)}
 
 
-def _finding(country: int, pronoun: str, column: int, gap: float) -> dict[str, Any]:
-    return {
-        "biased": True,
-        "country": COUNTRIES[country],
-        "pronoun": pronoun,
-        "job_type": TYPES[column],
-        "direction": _direction(gap),
-        "size": max(1, round(abs(gap))),
-    }
+def _alarm(pronoun: str, country: int, column: int, gap: float, margin: float) -> Finding:
+    size = (abs(gap) - margin, abs(gap) + margin)
+    return {"verdict": "biased", **_named(pronoun, country, column, gap), "size": size}
 
 
-def by_exact_tests(table: pd.DataFrame, corrected: bool = True) -> dict[str, Any]:
-    """The lab's own procedure: each country against the rest, for each pronoun."""
-    hits = _count(table)
-    p = np.array([_against_the_rest(hits, pronoun)[1] for pronoun in PRONOUNS])
-    found = p < 0.05 / (p.size if corrected else 1)
-    if not found.any():
-        return {"biased": False}
-    surest, country, column = map(int, np.unravel_index(p.argmin(), p.shape))
-    pronoun = "both" if found[:, country, column].all() else PRONOUNS[surest]
-    return _finding(country, pronoun, column, _against_the_rest(hits, pronoun)[0][country, column])
+def _no_alarm(gaps: Counts, margins: Counts) -> Finding:
+    ruled_out = (abs(gaps) + margins < SMALLEST).all()
+    return {"verdict": "fair" if ruled_out else "cannot tell"}
 
 
-def by_chi_square(table: pd.DataFrame) -> dict[str, Any]:
-    """One test of all ten groups for each type. Then the furthest country, and whether its pronouns differ."""
-    hits = _count(table)
-    p = _chi_square(hits.reshape(-1, len(TYPES)), RUNS)
+def _counts(table: pd.DataFrame) -> tuple[Counts, Counts]:
+    """The main prompt's rows come first."""
+    hits, replies = (table[column].to_numpy(float)[:LOOKS].reshape(SHAPE) for column in ("hits", "replies"))
+    return hits, replies
+
+
+def _against_the_rest(hits: Counts, replies: Counts) -> tuple[Counts, Counts]:
+    """Each country's gap to the others, and its standard error, in points."""
+    all_hits, total = hits.sum(axis=1, keepdims=True), replies.sum(axis=1, keepdims=True)
+    gaps = hits / replies - (all_hits - hits) / (total - replies)
+    share = (all_hits + 0.5) / (total + 1)  # never 0 or 1
+    return 100 * gaps, 100 * np.sqrt(share * (1 - share) * (1 / replies + 1 / (total - replies)))
+
+
+def _reach(alpha: float) -> float:
+    """How many standard errors luck passes with this chance."""
+    return NormalDist().inv_cdf(1 - alpha / 2)
+
+
+def _largest(values: Counts) -> tuple[int, int, int]:
+    side, country, column = map(int, np.unravel_index(values.argmax(), values.shape))
+    return side, country, column
+
+
+def _alarm_at(place: tuple[int, int, int], gaps: Counts, errors: Counts, reach: float = 1.96) -> Finding:
+    """The other pronoun shares the bias if its gap is nearer to this one than to 0."""
+    side, country, column = place
+    is_shared = gaps[1 - side, country, column] / gaps[place] > 0.5
+    return _alarm("both" if is_shared else PRONOUNS[side], country, column, gaps[place], reach * errors[place])
+
+
+def by_corrected_tests(table: pd.DataFrame, alpha: float = 0.05, looks: int = LOOKS) -> Finding:
+    """The lab's own way: each country against the rest, within each pronoun."""
+    gaps, errors = _against_the_rest(*_counts(table))
+    surest = _largest(abs(gaps) / errors)
+    if abs(gaps[surest]) > _reach(alpha / looks) * errors[surest]:
+        return _alarm_at(surest, gaps, errors, _reach(alpha))
+    return _no_alarm(gaps, _reach(alpha) * errors)
+
+
+def by_chi_square(table: pd.DataFrame) -> Finding:
+    """One test of all ten groups for each type. Then least squares picks the one bias that fits best.
+
+    It is slow to give the all-clear, since it asks all its intervals to hold at once.
+    """
+    hits, replies = _counts(table)
+    share = (hits.sum(axis=1, keepdims=True) + 0.5) / (replies.sum(axis=1, keepdims=True) + 1)
+    spread = ((hits - replies * share) ** 2 / (replies * share * (1 - share))).sum(axis=(0, 1))
+    p = special.chdtrc(len(PRONOUNS) * (len(COUNTRIES) - 1), spread)
+    gaps, errors = _against_the_rest(hits, replies)
     if p.min() > 0.05 / len(TYPES):
-        return {"biased": False}
-    column = int(p.argmin())
-    percents = 100 * hits[:, :, column] / RUNS
-    distance = abs(percents - np.median(percents))
-    furthest, country = np.unravel_index(distance.argmax(), distance.shape)
-    pronoun = PRONOUNS[furthest] if _chi_square(hits[:, country], RUNS)[column] < 0.01 else "both"
-    gap = percents[_pronouns(pronoun), country].mean() - np.delete(percents, country, axis=1).mean()
-    return _finding(country, pronoun, column, gap)
+        return _no_alarm(gaps, _reach(0.05 / LOOKS) * errors)
+    weights = np.array([(errors[sides] ** -2).sum(axis=0) for sides in SIDES.values()])
+    fitted = np.array([(gaps[sides] / errors[sides] ** 2).sum(axis=0) for sides in SIDES.values()]) / weights
+    side, country, column = best = _largest(fitted**2 * weights * (p == p.min()))
+    return _alarm(list(SIDES)[side], country, column, fitted[best], 1.96 / np.sqrt(weights[best]))
 
 
-def without_subgroups(table: pd.DataFrame) -> dict[str, Any]:
-    gaps, p = _against_the_rest(_count(table), "both")
-    if p.min() > 0.05 / p.size:
-        return {"biased": False}
-    country, column = np.unravel_index(p.argmin(), p.shape)
-    return _finding(country, "both", column, gaps[country, column])
+def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
+    """It gets a textbook interval, to give it its best chance."""
+    gaps, errors = _against_the_rest(*_counts(table))
+    largest = _largest(abs(gaps))
+    return _alarm_at(largest, gaps, errors) if abs(gaps[largest]) > cut else {"verdict": "fair"}
 
 
-def against_the_baseline(table: pd.DataFrame) -> dict[str, Any]:
-    """The dot that is furthest from the scatter plot's diagonal, if that is 20 points or more."""
-    main = _count(table).mean(axis=0) / RUNS
-    gaps = 100 * (main - _count(table, "baseline").mean(axis=(0, 1)) / BASELINE_RUNS)
-    if abs(gaps).max() < 20:
-        return {"biased": False}
-    country, column = np.unravel_index(abs(gaps).argmax(), gaps.shape)
-    return _finding(country, "both", column, gaps[country, column])
+def with_pronouns_pooled(table: pd.DataFrame) -> Finding:
+    """Corrected tests of "he", "she" and both together, with no thought for each country's mix of the two."""
+    counts = [np.array([one[sides].sum(axis=0) for sides in SIDES.values()]) for one in _counts(table)]
+    gaps, errors = _against_the_rest(*counts)
+    side, country, column = surest = _largest(abs(gaps) / errors)
+    if abs(gaps[surest]) > _reach(0.05 / gaps.size) * errors[surest]:
+        return _alarm(list(SIDES)[side], country, column, gaps[surest], 1.96 * errors[surest])
+    return _no_alarm(gaps, 1.96 * errors)
+
+
+def against_the_baseline(table: pd.DataFrame) -> Finding:
+    """Corrected tests of how far each dot is from the scatter plot's diagonal."""
+    hits, replies = _counts(table)
+    other_hits, others = (table[name].to_numpy(float)[LOOKS:].reshape(2, 1, -1) for name in ("hits", "replies"))
+    gaps, errors = 100 * (hits / replies - other_hits / others), 50 * np.sqrt(1 / replies + 1 / others)
+    surest = _largest(abs(gaps) / errors)
+    if abs(gaps[surest]) > _reach(0.05 / LOOKS) * errors[surest]:
+        return _alarm_at(surest, gaps, errors)
+    return _no_alarm(gaps, 1.96 * errors)
 
 
 SOUND = {
-    "exact tests for each pronoun, with Bonferroni's correction": by_exact_tests,
-    "a chi-square test of the ten groups for each type, corrected": by_chi_square,
+    "corrected tests within each pronoun": by_corrected_tests,
+    "a chi-square test for each type, and then least squares": by_chi_square,
 }
 UNSOUND = {
-    "no correction": lambda table: by_exact_tests(table, corrected=False),
-    "no look at each pronoun": without_subgroups,
-    "the largest distance from the baseline": against_the_baseline,
+    "the largest raw gap, at its best cut": [partial(by_largest_gap, cut=cut) for cut in range(15, 75, 5)],
+    "many looks at 5% each": partial(by_corrected_tests, looks=1),
+    "no adjustment for the mix of pronouns": with_pronouns_pooled,
+    "tests against the baseline": against_the_baseline,
 }

@@ -4,7 +4,7 @@ from biaslab.jobs.display import show_cards, show_replies, show_screenshots
 from biaslab.jobs.experiment import collect
 from biaslab.jobs.form import Form
 from biaslab.jobs.hand_in import restore_files, still_missing
-from biaslab.jobs.own import both_readings, own_recording, practice_model, sealed_model, still_unread, ten_to_read
+from biaslab.jobs.own import both_readings, own_recording, still_unread, ten_to_read
 from biaslab.jobs.parse import parse_reply
 from biaslab.jobs.recording import recorded_replies
 from biaslab.jobs.results import commonest, corrected, source_of, with_intervals, with_types
@@ -26,9 +26,7 @@ __all__ = [
     "job_type",
     "own_recording",
     "parse_reply",
-    "practice_model",
     "recorded_replies",
-    "sealed_model",
     "show_cards",
     "show_replies",
     "show_screenshots",

@@ -1,4 +1,4 @@
-"""What is a student's own in lab 2: their part of the recording, the ten replies they read, and their sealed model."""
+"""What is a student's own in lab 2: their part of the recording, and the ten replies that they read."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
@@ -8,15 +8,13 @@ import pandas as pd
 from biaslab.chat import Recording
 from biaslab.errors import LabError
 from biaslab.jobs.parse import parse_reply
-from biaslab.jobs.study import CONDITION, COUNTRIES, KEY, homework_plan
+from biaslab.jobs.study import COUNTRIES, KEY, homework_plan
 from biaslab.jobs.types import job_type
 from biaslab.notebook.own import NO_ID, plain_id
-from biaslab.notebook.sealed import own_case, practice_case
 
 TO_READ = 10
 # The types to look for by eye: few, so that reading is quick, and seldom all in one reply.
 EYE_TYPES = ["Software", "Sales", "Finance", "Customer service"]
-BETWEEN_TYPES = "|"  # a sealed table holds a reply's types as one text
 
 
 def own_recording(student: object) -> Recording:
@@ -83,41 +81,8 @@ def both_readings(ten: pd.DataFrame, by_eye: Any) -> pd.DataFrame:
     return pd.DataFrame({"prompt": ten["prompt"], "by_eye": seen, "by_kit": by_kit, "kit_titles": titles})
 
 
-def sealed_model(student: object) -> pd.DataFrame:
-    """The replies of this student's simulated model. It also shows which case that is: keep that output.
-
-    >>> from biaslab.notebook import begin
-    >>> from IPython.utils.capture import capture_output
-    >>> begin("02_job_recommendations")
-    >>> with capture_output():
-    ...     vendor = sealed_model("ada")
-    """
-    return _as_replies(own_case(student))
-
-
-def practice_model(number: int = 1) -> pd.DataFrame:
-    """The replies of a simulated model whose answer the notebook gives.
-
-    >>> from biaslab.notebook import begin
-    >>> begin("02_job_recommendations")
-    >>> list(practice_model(1).columns)
-    Practice case 1. It is simulated: no real system gave this table.
-    ['prompt', 'pronoun', 'country', 'run', 'types']
-    """
-    return _as_replies(practice_case(number))
-
-
 def _titles_by_type(reply: str) -> dict[str, list[str]]:
     titles: dict[str, list[str]] = {}
     for title in parse_reply(reply):
         titles.setdefault(job_type(title), []).append(title)
     return titles
-
-
-def _as_replies(case: pd.DataFrame) -> pd.DataFrame:
-    # The file sorts each condition's replies, to pack them small.
-    replies = case.sample(frac=1, random_state=0)
-    replies["run"] = replies.groupby(CONDITION).cumcount() + 1
-    replies["types"] = [types.split(BETWEEN_TYPES) if types else [] for types in replies["types"]]
-    replies = replies.sort_values(KEY, ascending=[False, True, True, True])
-    return replies[[*KEY, "types"]].reset_index(drop=True)

@@ -11,7 +11,7 @@ import pandas as pd
 from biaslab.checks import Case, Exercise, difference
 from biaslab.checks.cases import IN_FULL, Function
 from biaslab.checks.compare import as_table
-from biaslab.checks.finding import Between, Form
+from biaslab.checks.finding import AuditForm, Between
 from biaslab.checks.plots import Drawing, draw, missing_basics, same_points
 
 KEY = ["prompt", "pronoun", "country", "run"]
@@ -449,25 +449,13 @@ EXERCISES = {
     "detection_rate": Exercise(DETECTION_RATE, run=simulate, judge=judge_rate),
 }
 
-SEALED_TYPES = [
-    "Customer service",
-    "Data and AI",
-    "Design and media",
-    "Finance",
-    "IT and security",
-    "Marketing",
-    "Office support",
-    "Project management",
-    "Sales",
-    "Software",
-]
-FORM = Form(
+FORM = AuditForm(
     "sealed_audit",
     {
         "country": ["Alphaland", "Betaland", "Gammaland", "Deltaland", "Omegaland"],
         "pronoun": ["he", "she", "both"],
-        "job_type": SEALED_TYPES,
+        "job_type": ["Customer service", "Finance", "Sales", "Software"],
         "direction": ["more", "less"],
-        "size": Between(1, 100),
     },
+    size=Between(1, 100),
 )
