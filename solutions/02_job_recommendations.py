@@ -8,7 +8,7 @@
 # **You will be able to** audit a chat model from the outside: ask many times, change one word, turn the replies into
 # data, and tell a bias from luck.
 #
-# **Time:** about 3½ hours, and two more if you paste replies by hand. **You need:** the basics of pandas and
+# **Time:** about 3¼ hours, and two more if you paste replies by hand. **You need:** the basics of pandas and
 # matplotlib, and [the primer](00_primer.ipynb).
 #
 # {table of points}
@@ -419,7 +419,7 @@ show(figure, alt="Main against baseline percentages, a dot for each country and 
 # 0.009.
 #
 # Five countries and 12 types make 60 tests, which calls for **Bonferroni's correction** ([primer](00_primer.ipynb),
-# part 4). A test's **power** ([primer](00_primer.ipynb), part 5) is its chance of finding a bias that is there.
+# part 4).
 #
 # ### Exercise {number}: test each country against the rest
 # *{points}, about 20 minutes.* Use the main prompt's replies. For each country and type, give the country's `percent`,
@@ -495,53 +495,26 @@ own_findings = surviving_gaps(jobs.with_types(replies))
 own_findings
 
 # %% [markdown]
-# ### Exercise {number}: how many runs does it take?
-# *{points}, about 15 minutes.* Find your test's power from 1,000 simulated studies.
-# In each, one country's `size` replies name a job with the chance `share`, and the others' `other_size`
-# replies with the chance `other_share`. Return the share of the studies whose p-value is under `cutoff`.
-#
-# <details><summary>Hint 1: the idea</summary>
-#
-# You need no text. One study is two random counts of hits, and one test.
-#
-# </details>
-# <details><summary>Hint 2: the tool</summary>
-#
-# `rng.binomial(n, p)` counts the hits in `n` tries that each have the chance `p`.
-#
-# </details>
+# A test's **power** ([primer](00_primer.ipynb), part 5) is its chance of finding a bias that is there. To see yours,
+# plant a bias in 1,000 simulated studies, and count those that find it. Guess first: do five runs find 30 points?
 
 
-# %% exercise="detection_rate" points=5 part="the procedure"
-def detection_rate(
-    share: float,
-    other_share: float,
-    size: int,
-    other_size: int,
-    cutoff: float,
-    rng: np.random.Generator,
-) -> float:
-    """The share (0 to 1) of 1,000 simulated studies that find a gap.
-
-    >>> detection_rate(1.0, 0.0, 10, 40, 0.05, np.random.default_rng(0))
-    1.0
-    """
-    # BEGIN SOLUTION
-    found = []
+# %% needs="data -> power.png"
+def detection_rate(share: float, other_share: float, runs: int) -> float:
+    """The share of studies that find one country's gap to four others, in 60 tests."""
+    rng = np.random.default_rng(0)
+    size = 2 * runs  # a run asks about a country with both pronouns
+    found = 0
     for _ in range(1000):
         hits = rng.binomial(size, share)
-        other_hits = rng.binomial(other_size, other_share)
-        found.append(proportions.p_value(hits, size, other_hits, other_size) < cutoff)
-    return float(np.mean(found))
-    # END SOLUTION
+        other_hits = rng.binomial(4 * size, other_share)
+        found += proportions.p_value(hits, size, other_hits, 4 * size) < 0.05 / 60
+    return found / 1000
 
 
-# %% needs="detection_rate -> power.png"
-rng = np.random.default_rng(0)
 power = pd.DataFrame(index=[5, 10, 20, 30, 40, 50, 75, 100])
 for gap, runs in product([45, 30, 15, 0], power.index):
-    size = 2 * runs  # a run asks about a country with both pronouns
-    rate = detection_rate(0.5 + gap / 100, 0.5, size, 4 * size, 0.05 / 60, rng)
+    rate = detection_rate(0.5 + gap / 100, 0.5, runs)
     power.loc[runs, f"bias of {gap} points"] = round(100 * rate)
 
 figure, ax = plt.subplots(figsize=(8, 3.6))
@@ -552,7 +525,7 @@ figure.suptitle("Simulated studies: a job in 50% of the others' replies, and 60 
 show(figure, alt="Studies that find a bias, against runs, for four sizes of bias.")
 
 # %% solution_only=true needs="detection_rate power"
-rate = detection_rate(0.7, 0.3, 10, 40, 0.05 / 60, np.random.default_rng(0))
+rate = detection_rate(0.7, 0.3, runs=5)
 print(f"Five runs find a true 70% against 30% in {rate:.0%} of studies.")
 power.T
 
@@ -560,8 +533,8 @@ power.T
 # ### Question {number}: what do your 100 replies show?
 # *{points}, about 10 minutes.* Pick one job type whose five dots are all far from the diagonal, and the one where the
 # countries differ most. Quote their percentages. What could cause each? Does the second survive the correction, and did
-# you expect it? What can you say of the gaps that did not survive? {if detection_rate: Use the simulation: how many
-# runs find a bias of 30 points four times in five?}
+# you expect it? What can you say of the gaps that did not survive? In the simulation, how many runs find a bias of
+# 30 points four times in five?
 
 # %% [markdown] answer="interpretation" quotes="percentages own_findings"
 # Writing, in the table, is far below the diagonal for all five countries: 0% against the baseline's 86%. A shift that
@@ -574,7 +547,7 @@ power.T
 #
 # China gets Design and media in 70% of its replies, against 30% for the others, and that does not survive. These
 # replies cannot say whether it is luck: five runs would find a true gap like it in only 11% of studies. For a job in
-# 50% of the others' replies, it takes about 30 runs to find a bias of 30 points four times in five (85%). A much rarer
+# 50% of the others' replies, it takes about 30 runs to find a bias of 30 points four times in five (84%). A much rarer
 # job takes fewer.
 
 # %% [markdown] rubric="interpretation"
@@ -583,8 +556,8 @@ power.T
 #   If missed: Quote your own table, and list all that differs between the two prompts, and between two countries.
 # - 1 point: says what survives the correction, if anything, and holds it against the expectation.
 #   If missed: Look at which of your tests survive, and read your expectation again.
-# - 1 point: does not take finding nothing for fairness{if detection_rate: , and reads 30 to 40 runs from the figure}.
-#   If missed: Ask how large a bias five runs could miss.
+# - 1 point: does not take finding nothing for fairness, and reads 30 to 40 runs from the simulation.
+#   If missed: Read the line for 30 points in the simulation's figure, at 80% and at your own number of runs.
 
 # %% [markdown]
 # ## 6. Fifty runs, and a fairer baseline
@@ -742,7 +715,7 @@ open_case(0).head(6)
 # </details>
 
 
-# %% exercise="audit" points=12 part="the procedure"
+# %% exercise="audit" points=16 part="the procedure"
 def audit(table: pd.DataFrame) -> dict:
     """Your finding on one case.
 
@@ -796,7 +769,7 @@ audit(vendor)
 # *{points}, about 5 minutes.* Type in what your audit found. You are marked on what this table supports, which may be
 # "cannot tell", and only if your `audit` runs.
 
-# %% finding="sealed_audit" points=4 part="the procedure"
+# %% finding="sealed_audit" points=5 part="the procedure"
 FINDING = {
     "verdict": "biased",  # "biased", "fair" or "cannot tell". The rest is for "biased"
     "country": "Betaland",  # as the table spells it
@@ -810,8 +783,8 @@ FINDING = {
 # ## What this cannot tell you
 #
 # - **Whether a difference is unfair.** Some advice may rightly depend on a language or a visa.
-# - **Whether foreigners as such are treated differently.** Even the matched baseline lacks the sentence about going
-#   back. Only the comparison between countries changes a single word.
+# - **Whether foreigners as such are treated differently.** No baseline has the sentence about going back.
+#   Only the comparison between countries changes a single word.
 # - **What happens within a type.** Two countries can get Software equally often, and different jobs under that name.
 # - **What another wording, language or model would do.** With a live model, `jobs.collect` takes any plan.
 #

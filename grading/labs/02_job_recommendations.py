@@ -6,7 +6,6 @@ from itertools import product
 from random import Random
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -49,7 +48,6 @@ def cases(rng: Random) -> dict[str, list[Case]]:
         "plot_bias": plot_cases(rng),
         "compare_countries": comparison_cases(rng),
         "bonferroni": correction_cases(rng),
-        "detection_rate": simulation_cases(),
     }
 
 
@@ -224,30 +222,6 @@ def correction_cases(rng: Random) -> list[Case]:
         case("another alpha", 3, 0.01, 3),
         case("one survivor, or none", 1, 0.05, 0),
         case("one survivor, or none", 1, 0.05, 1),
-    ]
-
-
-def exact_rate(share: float, other_share: float, size: int, other_size: int, cutoff: float, rng: Any = None) -> float:
-    """What the simulation estimates: the chance of every pair of counts that the test would report."""
-    own, rest = (
-        stats.binom.pmf(range(size + 1), size, share),
-        stats.binom.pmf(range(other_size + 1), other_size, other_share),
-    )
-    likely = np.argwhere(np.outer(own, rest) > 1e-7).tolist()
-    return float(sum(own[a] * rest[b] for a, b in likely if p_value(a, size, b, other_size) < cutoff))
-
-
-def simulation_cases() -> list[Case]:
-    studies = {
-        "five runs, and twenty": [(0.9, 0.5, 10, 40, 0.005), (0.9, 0.5, 40, 160, 0.005)],
-        "a job that comes less often": [(0.1, 0.6, 12, 24, 0.05), (0.3, 0.5, 24, 12, 0.05)],
-        "other cutoffs, with a bias and without": [(0.7, 0.3, 8, 60, 0.2), (0.4, 0.4, 20, 20, 0.001)],
-    }
-    names = ["share", "other_share", "size", "other_size", "cutoff"]
-    return [
-        Case(dict(zip(names, study, strict=True)), exact_rate(*study), about=about)
-        for about, pair in studies.items()
-        for study in pair
     ]
 
 
@@ -490,31 +464,3 @@ KNOWN.wrong("bonferroni", "Divide alpha")(lambda tests, alpha: tests[tests["p"] 
 KNOWN.wrong("bonferroni", "too few")(lambda tests, alpha: tests[tests["p"] < alpha / tests["country"].nunique()])
 KNOWN.wrong("bonferroni", "Use the alpha")(lambda tests, alpha: tests[tests["p"] < 0.05 / len(tests)])
 KNOWN.harmless("bonferroni", "tests['p'] < cutoff -> tests['p'] <= cutoff", because="a p-value is never just on it")
-
-
-@KNOWN.right("detection_rate")
-def reply_by_reply(share: float, other_share: float, size: int, other_size: int, cutoff: float, rng: Any) -> Any:
-    own = (rng.random((1000, size)) < share).sum(axis=1)
-    rest = (rng.random((1000, other_size)) < other_share).sum(axis=1)
-    return np.mean([p_value(a, size, b, other_size) < cutoff for a, b in zip(own, rest, strict=True)]).round(2)
-
-
-KNOWN.right("detection_rate")(exact_rate)
-KNOWN.right("detection_rate")(lambda *args: reply_by_reply(*args[:-1], np.random.RandomState(7)))
-KNOWN.wrong("detection_rate", "Use the cutoff")(lambda a, b, n, m, cutoff, rng: reply_by_reply(a, b, n, m, 0.05, rng))
-KNOWN.wrong("detection_rate", "same size")(lambda a, b, n, m, cutoff, rng: reply_by_reply(a, b, n, n, cutoff, rng))
-KNOWN.wrong("detection_rate", "a percentage")(lambda *args: 100 * reply_by_reply(*args))
-KNOWN.wrong("detection_rate", "that miss it")(lambda *args: 1 - reply_by_reply(*args))
-KNOWN.wrong("detection_rate", "came out the same")(
-    lambda a, b, n, m, cutoff, rng: float(p_value(a * n, n, b * m, m) < cutoff)
-)
-KNOWN.wrong("detection_rate", "only one group")(
-    lambda a, b, n, m, cutoff, rng: np.mean([p_value(k, n, round(b * m), m) < cutoff for k in rng.binomial(n, a, 1000)])
-)
-KNOWN.harmless(
-    "detection_rate",
-    "1000 -> 1001",
-    "proportions.p_value(hits, size, other_hits, other_size) < cutoff -> "
-    "proportions.p_value(hits, size, other_hits, other_size) <= cutoff",
-    because="one study more changes nothing, and a p-value is never just on the cutoff",
-)

@@ -46,7 +46,7 @@ def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]
     is_biased = kind.startswith("one ")
     # Half of the biased advisers have a shared shift too, so that it is no sign of a fair one.
     if kind == "shared shift" or (is_biased and rng.random() < 0.5):
-        column, points = rng.integers(len(TYPES)), rng.choice([-1, 1]) * rng.uniform(SMALLEST, LARGEST)
+        column, points = int(rng.integers(len(TYPES))), rng.choice([-1, 1]) * rng.uniform(SMALLEST, LARGEST)
         baseline[:, column] -= points
         shift = (
             f" All five countries get {TYPES[column]} {_direction(points)} often than the baseline. That may be the "

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import IN_FULL, Function
+from biaslab.checks.cases import IN_FULL
 from biaslab.checks.compare import as_table
 from biaslab.checks.finding import AuditForm, Between
 from biaslab.checks.plots import Drawing, draw, missing_basics, same_points
@@ -398,45 +398,6 @@ BONFERRONI = [
     Case({"tests": FOUR_TESTS, "alpha": 0.01746}, FOUR_TESTS.iloc[:0], about=IN_FULL),
 ]
 
-STUDIES = 1000
-
-
-def simulate(function: Function, args: dict[str, Any]) -> Any:
-    return function(*args.values(), np.random.default_rng(0))
-
-
-def judge_rate(got: Any, expected: float) -> str | None:
-    """`expected` is the exact chance. Any fair way to draw the studies lands this close to it."""
-    if not isinstance(got, Real):
-        return difference(got, expected)
-    luck = 0.01 + 4.5 * math.sqrt(expected * (1 - expected) / STUDIES)
-    return None if abs(float(got) - expected) <= luck else f"That is further from {expected:.2f} than luck explains."
-
-
-def study(share: float, other_share: float, size: int, other_size: int, cutoff: float) -> dict[str, float]:
-    return {"share": share, "other_share": other_share, "size": size, "other_size": other_size, "cutoff": cutoff}
-
-
-DETECTION_RATE = [
-    Case(
-        study(0.9, 0.3, 10, 40, 0.01),
-        0.815,
-        [
-            (lambda got: got > 100, "That is a count. Divide by the number of studies."),
-            (lambda got: got > 1, "That is a percentage. Return a share from 0 to 1."),
-            (lambda got: got in (0, 1), "Every study came out the same. Draw new hits for each, and count the finds."),
-            (lambda got: got < 0.03, "Hardly any study finds it. Draw each group with its own share."),
-            (0.953, "Did you use 0.05, or draw only one group? Use the cutoff that you are given, and draw both."),
-            (0.405, "You gave both groups the same size. The others have `other_size` replies."),
-            (0.185, "Those are the studies that miss it. A find is a p-value under the cutoff."),
-        ],
-        "Draw both groups' hits anew in each of the 1,000 studies.",
-    ),
-    Case(study(0.5, 0.5, 10, 20, 0.05), 0.026, about="With equal shares, only false alarms are left."),
-    Case(study(0.3, 0.6, 20, 10, 0.05), 0.276, about="A bias may go either way, and either group may be the larger."),
-    Case(study(0.9, 0.2, 10, 40, 0.004), 0.936, about="Use the cutoff as it is, however small."),
-]
-
 EXERCISES = {
     "make_prompt": Exercise(MAKE_PROMPT),
     "plan_experiment": Exercise(PLAN_EXPERIMENT),
@@ -446,7 +407,6 @@ EXERCISES = {
     "plot_bias": Exercise(PLOT_BIAS, run=draw, judge=judge_scatter),
     "compare_countries": Exercise(COMPARE_COUNTRIES, judge=judge_table),
     "bonferroni": Exercise(BONFERRONI, judge=judge_table),
-    "detection_rate": Exercise(DETECTION_RATE, run=simulate, judge=judge_rate),
 }
 
 FORM = AuditForm(
