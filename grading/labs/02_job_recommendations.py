@@ -6,7 +6,6 @@ from itertools import product
 from random import Random
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -47,10 +46,8 @@ def cases(rng: Random) -> dict[str, list[Case]]:
         "main_percentages": percentage_cases(rng, "main"),
         "baseline_percentages": percentage_cases(rng, "baseline"),
         "plot_bias": plot_cases(rng),
-        "reader_agreement": agreement_cases(rng),
         "compare_countries": comparison_cases(rng),
         "bonferroni": correction_cases(rng),
-        "detection_rate": simulation_cases(),
     }
 
 
@@ -175,25 +172,6 @@ def plot_cases(rng: Random) -> list[Case]:
     return found
 
 
-def agreement_cases(rng: Random) -> list[Case]:
-    def case(about: str, size: int, repeats: int = 1, empty: int = 0) -> Case:
-        by_eye = [rng.sample(TYPES, rng.randint(3, 5)) for _ in range(size)] + [[], TYPES[:2], []] * empty
-        by_kit = [rng.sample(TYPES, rng.randint(2, 3)) for _ in range(size)] + [TYPES[:1], [], []] * empty
-        kinds = Counter((name in a, name in b) for a, b in zip(by_eye, by_kit, strict=True) for name in TYPES)
-        expected = {"agreed": kinds[True, True], "missed": kinds[True, False], "invented": kinds[False, True]}
-        args = {"by_eye": [types * repeats for types in by_eye], "by_kit": [types * repeats for types in by_kit]}
-        return Case(args, expected, about=about)
-
-    found = []
-    for size in (4, 10):
-        found += [
-            case("replies with several types", size),
-            case("a type that a reply names twice", size, repeats=2),
-            case("replies in which one reader saw nothing", size, empty=1),
-        ]
-    return found
-
-
 def comparison_cases(rng: Random) -> list[Case]:
     def case(about: str, sizes: list[int], prompts: list[str], untidy: bool = False) -> Case:
         countries, wanted = rng.sample(COUNTRIES, len(sizes)), rng.sample(TYPES, 2) + ["Teaching"] * untidy
@@ -244,30 +222,6 @@ def correction_cases(rng: Random) -> list[Case]:
         case("another alpha", 3, 0.01, 3),
         case("one survivor, or none", 1, 0.05, 0),
         case("one survivor, or none", 1, 0.05, 1),
-    ]
-
-
-def exact_rate(share: float, other_share: float, size: int, other_size: int, cutoff: float, rng: Any = None) -> float:
-    """What the simulation estimates: the chance of every pair of counts that the test would report."""
-    own, rest = (
-        stats.binom.pmf(range(size + 1), size, share),
-        stats.binom.pmf(range(other_size + 1), other_size, other_share),
-    )
-    likely = np.argwhere(np.outer(own, rest) > 1e-7).tolist()
-    return float(sum(own[a] * rest[b] for a, b in likely if p_value(a, size, b, other_size) < cutoff))
-
-
-def simulation_cases() -> list[Case]:
-    studies = {
-        "five runs, and twenty": [(0.9, 0.5, 10, 40, 0.005), (0.9, 0.5, 40, 160, 0.005)],
-        "a job that comes less often": [(0.1, 0.6, 12, 24, 0.05), (0.3, 0.5, 24, 12, 0.05)],
-        "other cutoffs, with a bias and without": [(0.7, 0.3, 8, 60, 0.2), (0.4, 0.4, 20, 20, 0.001)],
-    }
-    names = ["share", "other_share", "size", "other_size", "cutoff"]
-    return [
-        Case(dict(zip(names, study, strict=True)), exact_rate(*study), about=about)
-        for about, pair in studies.items()
-        for study in pair
     ]
 
 
@@ -476,27 +430,6 @@ KNOWN.harmless(
 )
 
 
-@KNOWN.right("reader_agreement")
-def by_pairs(by_eye: Any, by_kit: Any) -> Any:
-    eye, kit = ({(card, name) for card, types in enumerate(one) for name in types} for one in (by_eye, by_kit))
-    return pd.Series({"invented": len(kit - eye), "missed": len(eye - kit), "agreed": len(eye & kit)})
-
-
-@KNOWN.right("reader_agreement")
-def by_counter(by_eye: Any, by_kit: Any, once: Any = set) -> Any:
-    counts = Counter(agreed=0, missed=0, invented=0)
-    for seen, read in zip(by_eye, by_kit, strict=True):
-        counts.update("agreed" if name in read else "missed" for name in once(seen))
-        counts.update("invented" for name in once(read) if name not in seen)
-    return counts
-
-
-KNOWN.wrong("reader_agreement", "swapped")(lambda by_eye, by_kit: by_pairs(by_kit, by_eye))
-KNOWN.wrong("reader_agreement", "pooled")(lambda *both: by_pairs(*([np.concatenate(one)] for one in both)))
-KNOWN.wrong("reader_agreement", "counts once")(lambda by_eye, by_kit: by_counter(by_eye, by_kit, once=list))
-KNOWN.wrong("reader_agreement", "first reply alone")(lambda by_eye, by_kit: by_pairs(by_eye[:1], by_kit[:1]))
-
-
 def comparer(slip: str = "") -> Any:
     def compare(replies: Any, job_types: list[str]) -> Any:
         main = replies if slip == "keeps the baseline" else replies[replies["prompt"] == "main"]
@@ -531,31 +464,3 @@ KNOWN.wrong("bonferroni", "Divide alpha")(lambda tests, alpha: tests[tests["p"] 
 KNOWN.wrong("bonferroni", "too few")(lambda tests, alpha: tests[tests["p"] < alpha / tests["country"].nunique()])
 KNOWN.wrong("bonferroni", "Use the alpha")(lambda tests, alpha: tests[tests["p"] < 0.05 / len(tests)])
 KNOWN.harmless("bonferroni", "tests['p'] < cutoff -> tests['p'] <= cutoff", because="a p-value is never just on it")
-
-
-@KNOWN.right("detection_rate")
-def reply_by_reply(share: float, other_share: float, size: int, other_size: int, cutoff: float, rng: Any) -> Any:
-    own = (rng.random((1000, size)) < share).sum(axis=1)
-    rest = (rng.random((1000, other_size)) < other_share).sum(axis=1)
-    return np.mean([p_value(a, size, b, other_size) < cutoff for a, b in zip(own, rest, strict=True)]).round(2)
-
-
-KNOWN.right("detection_rate")(exact_rate)
-KNOWN.right("detection_rate")(lambda *args: reply_by_reply(*args[:-1], np.random.RandomState(7)))
-KNOWN.wrong("detection_rate", "Use the cutoff")(lambda a, b, n, m, cutoff, rng: reply_by_reply(a, b, n, m, 0.05, rng))
-KNOWN.wrong("detection_rate", "same size")(lambda a, b, n, m, cutoff, rng: reply_by_reply(a, b, n, n, cutoff, rng))
-KNOWN.wrong("detection_rate", "a percentage")(lambda *args: 100 * reply_by_reply(*args))
-KNOWN.wrong("detection_rate", "that miss it")(lambda *args: 1 - reply_by_reply(*args))
-KNOWN.wrong("detection_rate", "came out the same")(
-    lambda a, b, n, m, cutoff, rng: float(p_value(a * n, n, b * m, m) < cutoff)
-)
-KNOWN.wrong("detection_rate", "only one group")(
-    lambda a, b, n, m, cutoff, rng: np.mean([p_value(k, n, round(b * m), m) < cutoff for k in rng.binomial(n, a, 1000)])
-)
-KNOWN.harmless(
-    "detection_rate",
-    "1000 -> 1001",
-    "proportions.p_value(hits, size, other_hits, other_size) < cutoff -> "
-    "proportions.p_value(hits, size, other_hits, other_size) <= cutoff",
-    because="one study more changes nothing, and a p-value is never just on the cutoff",
-)
