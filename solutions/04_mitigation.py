@@ -8,10 +8,11 @@
 # You will build that model from US census records, repair it, and find out whether its gap has gone, or only gone out
 # of sight.
 #
-# **You will be able to** repair a model before, during and after training, put a price on each repair, and check an
-# average against its parts.
+# **You will be able to** repair a model, and check an average against its parts.{if trade_off:
+# You will put a price on each of five repairs.}{if audit:
+# You will write an audit of a vendor's repair.}
 #
-# **Time:** about 3.5 hours. **You need:** lab 3, the basics of NumPy, and the idea of training a classifier.
+# **Time:** about 3.5 hours. **You need:** lab 3, the primer, the basics of NumPy, and the idea of training a classifier.
 #
 # {table of points}
 #
@@ -19,14 +20,14 @@
 #
 # Write your code at each `TODO`, and run the check under it. If one exercise calls another, a mistake costs both. A
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
-# show the worked solution's results, under a banner. In part 9 those are of the solution's slice, not yours.
+# show the worked solution's results, under a banner.
 #
 # Answer each question with numbers, in three to five sentences.
 
-# %% setup=true
+# %% setup=true core="selection_gap conditional_parity group_thresholds expectation removed_or_hidden"
 import numpy as np
 import pandas as pd
-from IPython.display import display
+from scipy import stats
 
 from biaslab import adult, data
 from biaslab.notebook import begin, check, check_all
@@ -35,13 +36,13 @@ from biaslab.paths import kit_path
 begin("04_mitigation")
 
 # %%
-# Your student id, or any name. It draws your slice: keep it.
+# Your student id, or any name. It draws your sealed case: keep it.
 STUDENT = ""
 
 # %%
 USE_SAVED_RESULTS = False
 
-# %% [markdown]
+# %% [markdown] always=true
 # ## 1. A model that learned from 1994
 #
 # The **Adult** data set holds 48,842 people from a 1994 survey. A person's **label** is 1 if their income was over
@@ -79,13 +80,8 @@ def new_encoder(numbers: list[str], categories: list[str]) -> ColumnTransformer:
     )
 
 
-def logistic(
-    features: np.ndarray,
-    label: np.ndarray,
-    weights: np.ndarray | None = None,
-) -> LogisticRegression:
-    model = LogisticRegression(solver="newton-cholesky")
-    return model.fit(features, label, sample_weight=weights)
+def logistic(x: np.ndarray, y: np.ndarray, weights=None) -> LogisticRegression:
+    return LogisticRegression(solver="newton-cholesky").fit(x, y, weights)
 
 
 encoder = new_encoder(NUMBERS, ["sex", *FAMILY, *OTHERS]).fit(train)
@@ -147,7 +143,6 @@ def scorecard(decisions: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
         decision = column.to_numpy(dtype=int)
         found[method] = {
             "accuracy": np.mean(decision == people["label"]),
-            "selects": decision.mean(),
             "women": decision[women].mean(),
             "men": decision[~women].mean(),
             "gap": selection_gap(decision, women),
@@ -214,77 +209,20 @@ def conditional_parity(people: pd.DataFrame, min_size: int) -> dict[str, float]:
 
 
 # %% [markdown]
-# A report will want one number. For the gaps −0.4, 0.1 and 0.1, the **mean** is −0.07. The **mean size**, which drops
-# the signs first, is 0.2. The **worst**, the gap furthest from 0, is −0.4.
-#
-# ### Exercise {number}: three summaries
-# *{points}, about 10 minutes.* Leave out undefined gaps. If none is left, all three are `np.nan`.
-#
-# <details><summary>Hint: idea</summary>
-#
-# Filter first. Beware that `x == np.nan` is never true.
-#
-# </details>
-# <details><summary>Hint: tool</summary>
-#
-# Look up `np.isnan`, and the `key` of `max`.
-#
-# </details>
-
-
-# %% exercise="gap_summary" points=4
-def gap_summary(gaps: list[float]) -> dict[str, float]:
-    """The `mean`, the `mean size` and the `worst` of the gaps that are defined.
-
-    >>> gap_summary([-0.5, 0.25, np.nan])
-    {'mean': -0.125, 'mean size': 0.375, 'worst': -0.5}
-    """
-    # BEGIN SOLUTION
-    known = [gap for gap in gaps if not np.isnan(gap)]
-    if not known:
-        return {"mean": np.nan, "mean size": np.nan, "worst": np.nan}
-    return {
-        "mean": float(np.mean(known)),
-        "mean size": float(np.mean(np.abs(known))),
-        "worst": max(known, key=abs),
-    }
-    # END SOLUTION
-
-
-# %% [markdown]
-# Try them where the truth is known, in a **simulated** town whose managers are mostly men. One rule looks only at the
-# job. The other also takes 0.1 off every woman's chance.
+# Now for the real model. An occupation needs 50 women and 50 men to have a gap. Ten have that many, and ten looks give
+# luck ten chances, so the figure's intervals are widened to hold all at once (Bonferroni's correction).
 
 
 # %%
-def gaps_within(people: pd.DataFrame, column: str, decision: pd.Series) -> pd.Series:
+def gaps_within(people: pd.DataFrame, decision: pd.Series, column: str) -> pd.Series:
     """Your gap for each value of this column that has 50 people in each group."""
-    rows = people[["protected"]].assign(stratum=people[column])
-    rows["decision"] = decision.astype(int)
+    rows = people.assign(stratum=people[column], decision=decision.astype(int))
+    rows = rows[["stratum", "protected", "decision"]]
     return pd.Series(conditional_parity(rows, 50), dtype=float)
 
 
-# %% needs="selection_gap conditional_parity gap_summary -> simulated"
-rng = np.random.default_rng(0)
-manager = rng.random(40_000) < 0.5
-woman = rng.random(40_000) < np.where(manager, 0.25, 0.75)
-town = pd.DataFrame({"job": np.where(manager, "manager", "clerk"), "protected": woman})
-
-found = {}
-for rule, handicap in {"job only": 0, "against women": 0.1}.items():
-    chance = np.where(manager, 0.6, 0.2) - handicap * woman
-    selected = rng.binomial(1, chance)
-    within = gaps_within(town, "job", pd.Series(selected))
-    found[rule] = dict(gap_summary(within.tolist()))
-    found[rule]["overall gap"] = selection_gap(selected, woman)
-simulated = pd.DataFrame(found, dtype=float).T.rename_axis("simulated rule").round(2)
-simulated
-
-# %% [markdown]
-# Now for the real model. An occupation needs 50 women and 50 men to have a gap.
-
 # %% needs="conditional_parity plain -> by_occupation"
-within = gaps_within(held_out, "occupation", plain["plain model"])
+within = gaps_within(held_out, plain["plain model"], "occupation")
 by_occupation = within.to_frame("plain model")
 
 # %% needs="by_occupation plain"
@@ -303,10 +241,9 @@ adult.plot_occupations(by_occupation, plain, held_out)
 # The obvious repair, **unawareness**, deletes `sex`. Guess what it will do. For each model we also:
 #
 # - **flip** each person's `sex`, and nothing else, and find the share of decisions that change;
-# - flip `Husband` and `Wife` in `relationship` too, since the first flip makes records, such as a female husband, that
-#   the model has hardly seen, and find the share who are then selected only as a woman;
-# - try to guess sex from its features. The **AUC** is the chance of ranking a random woman above a random man: 0.5 is
-#   a coin toss, and 1 is certainty.
+# - flip `Husband` and `Wife` in `relationship` too, since the model has hardly seen a female husband;
+# - try to guess sex from its features. A feature that gives it away is a **proxy**. The **AUC** is the chance of
+#   ranking a random woman above a random man: 0.5 is a coin toss, and 1 is certainty.
 
 # %% needs="selection_gap plain -> unaware unaware_card"
 from sklearn.metrics import roc_auc_score
@@ -331,9 +268,6 @@ for method, categories in kept.items():
     for flip, people in flips.items():
         changed = fitted.predict(fewer.transform(people)) != unaware[method]
         probes.loc[method, flip] = changed.mean()
-    # Of the second flip's changes: women who are selected, and men who are not.
-    only_as_woman = changed & (unaware[method] == held_out["protected"])
-    probes.loc[method, "selected only as a woman"] = only_as_woman.mean()
 
     guess = logistic(x, protected).predict_proba(x_new)[:, 1]
     probes.loc[method, "AUC for sex"] = roc_auc_score(held_out["protected"], guess)
@@ -349,9 +283,8 @@ unaware_card
 # Deleting `sex` moves the gap only from -0.178 to -0.171, because the other features stand in for it, with an AUC of
 # 0.929. Deleting the family features too leaves -0.094, lowers accuracy from 0.852 to 0.821, and still gives sex away
 # at 0.793. The plain model is open to a charge of disparate treatment, and so is the second: `Wife` is sex by another
-# name, and the flip with the spouse changes 0.059 of the decisions of each. Most of those people are selected only as a
-# woman, so that treatment is against men. Only the third is unmoved by both flips. All three have a disparate impact
-# against women, which the firm would have to justify.
+# name, and the flip with the spouse changes 0.059 of the decisions of each. Only the third is unmoved by both flips.
+# All three have a disparate impact against women, which the firm would have to justify.
 
 # %% [markdown] rubric="unawareness"
 # - 3 points: compares the gaps, and explains them by features that stand in for sex (proxies).
@@ -438,27 +371,16 @@ def massage(label: np.ndarray, protected: np.ndarray, score: np.ndarray) -> np.n
 
 
 # %% [markdown]
-# Each should make the base rates equal in training. We check that, and train a model on each. The model may still
-# have a gap: it judges people unweighted, and equal mean scores need not put equal shares above 0.5.
+# Both make the base rates equal in training. A model trained on either may still have a gap: it judges people
+# unweighted, and equal mean scores need not put equal shares above 0.5.
 
-# %% needs="massage plain -> edited_data pre_processed"
+# %% needs="selection_gap massage plain -> pre_processed"
 weights = reweigh(protected, label)
 new_label = np.asarray(massage(label, protected, train_score), dtype=int)
-versions = {
-    "reweighing": (label, weights),
-    "massaging": (new_label, np.ones(len(label))),
-}
 pre_processed = pd.DataFrame()
-found = {}
-for method, (y, weight) in versions.items():
-    pre_processed[method] = logistic(x_train, y, weight).predict(x_held_out)
-    found[method] = {
-        "women's base rate": np.average(y[protected], weights=weight[protected]),
-        "men's base rate": np.average(y[~protected], weights=weight[~protected]),
-        "labels changed": np.sum(y != label),
-    }
-edited_data = pd.DataFrame.from_dict(found, orient="index").round(3)
-edited_data
+pre_processed["reweighing"] = logistic(x_train, label, weights).predict(x_held_out)
+pre_processed["massaging"] = logistic(x_train, new_label).predict(x_held_out)
+scorecard(pre_processed, held_out).round(3)
 
 # %% [markdown]
 # ## 5. During training: change the goal
@@ -518,7 +440,7 @@ for strength in [3, 10, 30, 100]:
     fitted = remover.fit(x_train, label, protected, prejudice_index, strength)
     decision = (fitted.probability(x_train) >= 0.5).astype(int)
     gap = selection_gap(decision, protected)
-    strengths.loc[strength, "training gap"] = round(gap, 3)
+    strengths.loc[strength, "training gap"] = round(gap, 2)
     if abs(gap) <= 0.02:
         break
 decision = fitted.probability(x_held_out) >= 0.5
@@ -575,7 +497,86 @@ thresholds
 # In the US, 42 U.S.C. 2000e-2(l) forbids different cut-offs by sex or race on employment tests. Whether it reaches an
 # advert is a question for a lawyer.
 #
-# Those four repairs aim at parity. **Equalised odds**, lab 3's *separation*, asks instead for equal FPRs and equal
+# ## 7. The press release
+#
+# The firm adopts group thresholds, and drafts a press release: "Women and men now have the same chance of seeing our
+# advert."
+
+# %% [markdown] question="expectation" points=2
+# ### Before you look: what do you expect?
+# *{points}.* Write this before you run the next cells: a wrong guess costs nothing. Among married people, women and men
+# are high earners about equally often. Will their gap now be negative, near 0 or positive, and why? What result would
+# prove you wrong?
+
+# %% [markdown] answer="expectation"
+# With equal base rates, married women and men should have similar scores. The women's threshold is far lower, so I
+# expect a positive gap. One that is negative, or within its margin of 0, would count against me.
+
+# %% [markdown] rubric="expectation"
+# - 1 point: predicts the gap, with a reason. It need not turn out right.
+#   If missed: Say what you expect of the gap, and give a reason that is about married people.
+# - 1 point: says what result would count against it.
+#   If missed: Name a result that would show your expectation to be wrong.
+
+# %% [markdown]
+# Here "married" means living with a civilian spouse. We chose this split after trying about ten on these same rows, so
+# a gap that only just cleared its margin would prove nothing.
+
+# %% needs="selection_gap post_processed plain -> by_marriage"
+rules = plain.join(post_processed).assign(labels=held_out["label"])
+married = held_out["marital_status"] == "Married-civ-spouse"
+parts = {"everyone": held_out, "married": held_out[married], "rest": held_out[~married]}
+cards = {name: scorecard(rules, people) for name, people in parts.items()}
+by_marriage = pd.concat(cards).drop(columns="accuracy").round(3)
+by_marriage
+
+# %% needs="held_out"
+married = held_out["marital_status"] == "Married-civ-spouse"
+married.groupby(held_out["sex"]).mean().round(3).to_frame("share who are married")
+
+# %% [markdown]
+# A report will want one number for the occupations. The gaps −0.4, 0.1 and 0.3 have the **mean** 0. Their **mean size**,
+# which drops the signs first, is 0.27.
+
+# %% needs="conditional_parity post_processed by_occupation -> all_gaps"
+within = gaps_within(held_out, post_processed["group thresholds"], "occupation")
+all_gaps = by_occupation.assign(**{"group thresholds": within}).dropna()
+
+# %% needs="all_gaps post_processed plain"
+adult.plot_occupations(all_gaps, plain.join(post_processed), held_out)
+summary = {"mean": all_gaps.mean(), "mean size": all_gaps.abs().mean()}
+pd.concat([all_gaps, pd.DataFrame(summary).T]).round(3)
+
+# %% [markdown] question="removed_or_hidden" points=12
+# ### Question {number}: would you sign it?
+# *{points}.* What did the thresholds do among married people, and within occupations? Could that be chance? How can the
+# overall gap still be near 0? Then write a sentence that you would sign.
+
+# %% [markdown] answer="removed_or_hidden" quotes="by_marriage"
+# The plain model selected 0.422 of married women and 0.395 of married men, close to their labels' 0.434 and 0.446. The
+# thresholds select 0.848 and 0.304: a gap of 0.544, give or take 0.027, which no number of looks explains. Women lead
+# among the rest too (0.054), yet the overall gap is 0.004, because the married are selected far more often, and 0.606 of
+# men are married against 0.152 of women. The occupations' gaps shrink in mean size from 0.167 to 0.093, but partly
+# cancel: women trail in Sales (-0.112) and lead in Craft-repair (0.216), both with intervals clear of 0. I would sign:
+# "As large a share of women as of men now see our advert, but a married woman is nearly three times as likely to as a
+# married man, and women in sales, management and the professions are still about 10 points behind."
+
+# %% [markdown] rubric="removed_or_hidden"
+# - 3 points: sets married women's and men's rates against their base rates, or against the plain model's.
+#   If missed: Compare the three rows for married people, and say what the repair changed.
+# - 3 points: explains the overall gap by the mix: far more men are married, and the married are selected far more.
+#   If missed: Each sex's overall rate is an average of two rates. Look at the weights in each average.
+# - 2 points: names occupations whose gaps have opposite signs, or sets the mean against the mean size.
+#   If missed: Compare the mean with the mean size, and find the occupations that explain why they differ.
+# - 1 point: rules out chance, from the margins or intervals.
+#   If missed: Use the margins to say whether chance is enough.
+# - 3 points: writes a sentence that gives both the gain and what remains.
+#   If missed: Your sentence should be fair to the firm, and to the people who miss the advert.
+
+# %% [markdown]
+# ## 8. What does each repair cost?
+#
+# The repairs so far aim at parity. **Equalised odds**, lab 3's *separation*, asks instead for equal FPRs and equal
 # **true positive rates** (TPR: the share of high earners who are selected). One threshold can seldom match two rates,
 # so [Fairlearn](https://fairlearn.org) decides about some people by lot.
 
@@ -584,86 +585,37 @@ from fairlearn.postprocessing import ThresholdOptimizer
 
 odds = ThresholdOptimizer(estimator=model, constraints="equalized_odds", prefit=True)
 odds.fit(x_train.toarray(), label, sensitive_features=train["sex"])
-draws = pd.DataFrame()
-for seed in [0, 1]:
-    draws[seed] = odds.predict(
-        x_held_out.toarray(),
-        sensitive_features=held_out["sex"],
-        random_state=seed,
-    )
-equalised = pd.DataFrame({"equalised odds": draws[0]})
-changed = draws[0] != draws[1]
-changed.groupby(held_out["sex"]).mean().round(3).to_frame("changed by a second draw")
+by_lot = odds.predict(
+    x_held_out.toarray(), sensitive_features=held_out["sex"], random_state=0
+)
 
 # %% [markdown]
-# ## 7. What does each repair cost?
-#
-# A repair's **price** is the accuracy that it loses, and the gaps that it leaves in TPR and FPR. If it selects 3 of 4
-# high-earning women and 1 of 2 high-earning men, its TPR gap is 0.25.
-#
-# ### Exercise {number}: the price of a repair
-# *{points}, about 15 minutes.* `people` has the columns `label` and `protected`, and the decisions `before` and `after`
-# the repair. Both gaps are of `after`: the protected group minus the others. A gap is `np.nan` if either group has
-# nobody with that label.
-#
-# <details><summary>Hint: idea</summary>
-#
-# Each gap is a gap in selection, among the people with one label.
-#
-# </details>
-# <details><summary>Hint: tool</summary>
-#
-# In pandas, the mean of no rows is `NaN` already.
-#
-# </details>
+# The TPR gap is the gap among people with label 1, and the FPR gap is that among people with label 0. So `scorecard`
+# finds both. The last two columns look inside the average: at married people, and at the mean size of the occupations'
+# gaps.
 
-
-# %% exercise="repair_price" points=9
-def repair_price(people: pd.DataFrame) -> dict[str, float]:
-    """The `accuracy lost` (before minus after), the `TPR gap` and the `FPR gap`.
-
-    >>> few = {"label": 1, "protected": [True, False], "before": 1, "after": [1, 0]}
-    >>> repair_price(pd.DataFrame(few))
-    {'accuracy lost': 0.5, 'TPR gap': 1.0, 'FPR gap': nan}
-    """
-    # BEGIN SOLUTION
-    right_before = people["before"] == people["label"]
-    right_after = people["after"] == people["label"]
-    price = {"accuracy lost": float(right_before.mean() - right_after.mean())}
-    for name, label in [("TPR gap", 1), ("FPR gap", 0)]:
-        rows = people[people["label"] == label]
-        these = rows.loc[rows["protected"], "after"]
-        others = rows.loc[~rows["protected"], "after"]
-        price[name] = float(these.mean() - others.mean())
-    return price
-    # END SOLUTION
-
-
-# %%
-PRICE = ["accuracy lost", "lost ±", "TPR gap", "TPR ±", "FPR gap", "FPR ±"]
-
-
-def price_list(decisions: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
-    """Your price for each column of decisions, as it falls on these people."""
-    rows = people[["label", "protected"]].assign(before=decisions["plain model"])
-    found = {}
-    for method, decision in decisions.items():
-        repaired = rows.assign(after=decision)
-        # Both rules judge the same people, so the margin of the loss is a paired one.
-        margins = adult.price_margins(repaired)
-        found[method] = dict(repair_price(repaired)) | margins
-    return pd.DataFrame(found, dtype=float).T[PRICE]
-
-
-# %% needs="selection_gap repair_price unaware pre_processed in_processed post_processed equalised -> decisions results prices"
-every_rule = [unaware, pre_processed, in_processed, post_processed, equalised]
-decisions = pd.concat(every_rule, axis="columns").astype(int)
+# %% needs="selection_gap conditional_parity pre_processed in_processed post_processed by_lot -> results"
+decisions = plain.join([pre_processed, in_processed, post_processed]).astype(int)
+decisions["equalised odds"] = by_lot
 results = scorecard(decisions, held_out)
-prices = price_list(decisions, held_out)
 
-# %% needs="results prices"
-adult.plot_trade_off(results.join(prices))
-display(results.round(3), prices.round(3))
+# Each rule judges the same people as the plain model, so the margin is a paired one.
+right = decisions.eq(held_out["label"], axis="index").astype(int)
+lost = -right.sub(right["plain model"], axis="index")
+results["accuracy lost"], results["lost ±"] = lost.mean(), 1.96 * lost.sem()
+
+for rate, people in [("TPR", "label == 1"), ("FPR", "label == 0")]:
+    card = scorecard(decisions, held_out.query(people))
+    results[[f"{rate} gap", f"{rate} ±"]] = card[["gap", "gap ±"]]
+couples = held_out.query("marital_status == 'Married-civ-spouse'")
+results["married gap"] = scorecard(decisions, couples)["gap"]
+for method, decision in decisions.items():
+    within = gaps_within(held_out, decision, "occupation")
+    results.loc[method, "mean size"] = within.abs().mean()
+
+# %% needs="results"
+adult.plot_trade_off(results)
+results.round(3).T
 
 # %% [markdown] question="trade_off" points=10
 # ### Question {number}: what does parity cost, and who pays?
@@ -671,9 +623,9 @@ display(results.round(3), prices.round(3))
 # with equalised odds on selection, TPR and FPR. Why is no repair near 0 in all three?
 
 # %% [markdown] answer="trade_off" quotes="baselines"
-# Massaging, the remover and group thresholds leave gaps of -0.005, -0.015 and 0.004, give or take about 0.013. They
-# cost 0.025, 0.018 and 0.023 of accuracy, give or take 0.004. Men lose adverts: with group thresholds their rate falls
-# from 0.254 to 0.195. All three leave TPR gaps of 0.281 or more and FPR gaps of 0.036 or more, whereas equalised odds
+# Massaging, the remover and group thresholds leave gaps of -0.005, about -0.01 to -0.02, and 0.004, give or take 0.013.
+# Each costs about 0.02 of accuracy, a quarter of what the model is worth. Men lose adverts: with group thresholds their
+# rate falls from 0.254 to 0.195. All three leave TPR gaps near 0.3, and FPR gaps well clear of 0, whereas equalised odds
 # brings those to -0.011 and 0.004, but keeps a selection gap of -0.082. The labels have a gap of -0.191, so a rule with
 # the same TPR and the same FPR for both sexes must select fewer women. The only way out is a TPR equal to the FPR, as
 # with a coin.
@@ -688,72 +640,20 @@ display(results.round(3), prices.round(3))
 # - 3 points: traces the conflict among all three rates to the unequal base rates. Any two alone can be made equal.
 #   If missed: Recall what made lab 3's criteria conflict, and look for it in this lab's first table.
 
-# %% [markdown]
-# ## 8. The press release
-#
-# The firm drafts a press release: "Our prejudice remover has taken the mean gap within occupations to zero."
-
-# %% needs="conditional_parity decisions -> all_gaps"
-all_gaps = pd.DataFrame()
-for method in ["plain model", "prejudice remover"]:
-    all_gaps[method] = gaps_within(held_out, "occupation", decisions[method])
-
-# %% needs="all_gaps decisions"
-adult.plot_occupations(all_gaps, decisions, held_out)
-all_gaps.dropna().round(3)
-
-# %% needs="gap_summary all_gaps -> summaries"
-found = {name: dict(gap_summary(gaps.tolist())) for name, gaps in all_gaps.items()}
-summaries = pd.DataFrame(found, dtype=float).T.round(3)
-summaries
-
-# %% [markdown] question="removed_or_hidden" points=10
-# ### Question {number}: would you sign it?
-# *{points}.* What did the remover achieve, and what does the release leave out? Could that be chance? Explain it from
-# the penalty's formula. Then write a sentence that you would sign.
-
-# %% [markdown] answer="removed_or_hidden"
-# The mean size of the gaps fell from 0.167 to 0.074, a real gain, but their mean is 0.000 only because they cancel.
-# Women are still behind among professionals (-0.124) and managers (-0.115), and now ahead in Craft-repair (0.157), all
-# with intervals well clear of 0. The penalty sees only each sex's overall mean score, so a woman added in one
-# occupation makes up for one left out in another. I would sign: "The mean size of the gaps has more than halved, but
-# women managers and professionals are still about 12 points behind, and in several other jobs men now trail."
-
-# %% [markdown] rubric="removed_or_hidden"
-# - 3 points: sets the mean against the mean size, and names occupations whose gaps cancel.
-#   If missed: Compare your three summaries, and find the occupations that explain why they differ.
-# - 1 point: rules out chance, from the intervals.
-#   If missed: Use the figure's intervals to say whether chance is enough.
-# - 3 points: explains that the penalty sees only each group's overall mean score.
-#   If missed: List what goes into the prejudice index, and what does not.
-# - 3 points: writes a sentence that gives both the gain and what remains.
-#   If missed: Your sentence should be fair to the firm, and to the people who miss the advert.
-
-# %% [markdown]
+# %% [markdown] with="recommendation"
 # ### Race and sex together
 #
 # Nobody has only one trait. An **intersectional** audit looks at each combination, as Crenshaw urged after a court had
 # weighed Black women's claims of race and of sex only one at a time.
 
-# %% needs="decisions held_out"
-rules = decisions[["plain model", "group thresholds"]].assign(labels=held_out["label"])
+# %% needs="post_processed plain" with="recommendation"
+rules = plain.join(post_processed).assign(labels=held_out["label"])
 groups = rules.groupby([held_out["race"], held_out["sex"]])
-crossed = groups.agg([("rate", "mean"), ("±", adult.margin)])
-crossed["people", "number"] = groups.size()
-by_race = groups.mean()
-black, white = by_race.loc["Black"], by_race.loc["White"]
-scales = {"Black minus White": black - white, "Black over White": black / white}
-display(crossed.round(3), pd.concat(scales).round(2))
+groups.agg([("rate", "mean"), ("±", adult.margin)]).round(3)
 
-# %% [markdown]
-# Parity by sex leaves Black women and Black men selected about half as often as White women and men. Whether the gap by
-# race *grew* depends on the scale, so give both. As a difference it grew among women, and shrank among men. As a ratio
-# it hardly moved. The groups Other and Amer-Indian-Eskimo are small: after the repair we can say little about their
-# women, but their men are far behind White men, even allowing for the margins.
-
-# %% [markdown] solution_only=true
-# Among women the difference goes from -0.04 to -0.09, and the ratio from 0.53 to 0.56. Among men they go from -0.14 to
-# -0.11, and from 0.46 to 0.45. Amer-Indian-Eskimo men end at 0.054 (±0.049), against White men's 0.205.
+# %% [markdown] with="recommendation"
+# Parity by sex leaves Black women and Black men selected about half as often as White women and men, much as in the
+# labels. The groups Other and Amer-Indian-Eskimo are small: mind their margins.
 
 # %% [markdown] question="recommendation" points=8
 # ### Question {number}: what should the firm do?
@@ -762,11 +662,11 @@ display(crossed.round(3), pd.concat(scales).round(2))
 
 # %% [markdown] answer="recommendation" quotes="results thresholds"
 # Missing the advert can cost a person the job, while an advert shown in vain costs little, so I would drop the income
-# filter. If the firm must ration adverts, I would use group thresholds: they leave a gap of 0.004, alter no records and
-# draw no lots. But they mend the impact by open disparate treatment: a man needs 0.602 and a woman 0.127, which
-# 42 U.S.C. 2000e-2(l) would forbid on an employment test. The other repairs that narrow the gap as far also decide by
-# sex, inside their weights, so the firm needs legal advice. It should keep measuring the TPR gap (0.302), the gaps by
-# occupation and by race, and who is hired.
+# filter. I would not use group thresholds, for all their gap of 0.004: they open one of 0.544 among married people, who
+# earn alike. They also mend the impact by open disparate treatment: a man needs 0.602 and a woman 0.127, which
+# 42 U.S.C. 2000e-2(l) would forbid on an employment test. The other repairs that reach parity decide by sex too, inside
+# their weights, and also favour married women. The firm should keep measuring the gaps by marriage, occupation and
+# race, and who is hired.
 
 # %% [markdown] rubric="recommendation"
 # Mark the argument, and not the side taken.
@@ -778,75 +678,8 @@ display(crossed.round(3), pd.concat(scales).round(2))
 # - 2 points: names what to keep measuring, with a measure that the choice does not aim at.
 #   If missed: Name something that could get worse while your headline number looks good.
 
-# %% [markdown]
-# ## 9. Your slice: does parity reach them?
-#
-# A repair is fitted to everyone at once. Audit one on a part of the held-out people.
-
-# %% needs="student held_out"
-mine = adult.own_slice(STUDENT)
-my_slice = held_out.query(mine.query)
-the_rest = held_out.drop(my_slice.index)
-print(f"Your slice is {mine.words}. Your repair is: {mine.repair}.")
-
-# %% [markdown] question="expectation" points=2
-# ### Before you look: what do you expect?
-# *{points}.* Write this before you run the next cells: a wrong guess costs nothing. After your repair, will your
-# slice's gap be negative, near 0 or positive, and why? What result would prove you wrong?
-
-# %% [markdown] answer="expectation"
-# Few divorced people of either sex earn much, so the plain model should have only a small gap among them. Women's
-# lower threshold is made for a much larger one, so I expect it to overshoot, and the gap to be positive. A gap that is
-# negative, or within its margin of 0, would count against me.
-
-# %% [markdown] rubric="expectation"
-# - 1 point: predicts the gap, with a reason. It need not turn out right.
-#   If missed: Say what you expect of the gap, and give a reason that is about your slice.
-# - 1 point: says what result would count against it.
-#   If missed: Name a result that would show your expectation to be wrong.
-
-# %% needs="selection_gap decisions my_slice -> my_card"
-my_card = scorecard(decisions[["plain model", mine.repair]], my_slice).round(3)
-my_card
-
-# %% [markdown]
-# In a new cell (about 5 minutes), run `scorecard` on `my_slice` and on `the_rest`. For each, also find the number of
-# people, and the share of them who are women.
-
-# %% solution_only=true needs="selection_gap decisions my_slice"
-parts = {}
-for name, people in {"my slice": my_slice, "the rest": the_rest}.items():
-    parts[name] = scorecard(decisions, people).loc[mine.repair]
-    parts[name]["are women"] = people["protected"].mean()
-    parts[name]["people"] = len(people)
-parts = pd.DataFrame(parts).T
-print(f"Weighted mean: {np.average(parts['gap'], weights=parts['people']):.3f}")
-parts.round(3)
-
-# %% [markdown] question="own_slice" points=10 builds_on="expectation"
-# ### Question {number}: what did your repair do there?
-# *{points}.* Name your slice and repair. Did it bring parity there, and did you expect that? Average your slice's gap
-# and the rest's, weighted by their sizes. How near is that to the overall gap, and why?
-
-# %% [markdown] answer="own_slice" quotes="my_card results"
-# Among divorced people, group thresholds take the gap from -0.047 to 0.093, give or take 0.024. That is no parity, but
-# the overshoot that I expected: the gap is now larger, and against men. The rest have a gap of 0.009, so the
-# weighted mean is 0.020, against 0.004 for everyone. Women are 0.607 of my slice, where only 0.109 are selected, and
-# 0.290 of the rest, where 0.210 are, and that mix pulls women's overall rate back down.
-
-# %% [markdown] rubric="own_slice"
-# - 5 points: gives the slice's gap before and after, and judges it against its margin and its size.
-#   If missed: Quote your slice's gap before and after the repair. Say whether it could be chance, and whether it is
-#   large enough to matter.
-# - 1 point: holds the result against the expectation.
-#   If missed: Go back to what you expected, and say whether it held.
-# - 4 points: sets the weighted mean against the overall gap, and explains it: the two agree where the parts have like
-#   shares of women or like rates, and not otherwise.
-#   If missed: Set the two parts' gaps side by side, then their sizes, their rates and their shares of women.
-#
-# A student who is stuck on an exercise may quote the saved results, which are of the solution's slice, if they say so.
-
-# %% [markdown]
+#AUDIT
+# %% [markdown] always=true
 # ## 10. What this cannot tell you
 #
 # - **Whether one person was wronged, or why.** A flip shows what the *model* does with a column. Born another sex, the
@@ -854,10 +687,12 @@ parts.round(3)
 # - **Whether lost accuracy is lost merit.** The labels are the pay of 1994, and a repair in part refuses to copy it.
 # - **How much the training rows matter.** Our margins take each fitted model as given.
 #
+
+# %% [markdown] with="trade_off"
 # **Optional: your own table.** Name any CSV or Excel file with a row for each person. As written, this repairs a model
 # of lab 3's defendants. Do the repairs rank as they did for Adult?
 
-# %% needs="selection_gap conditional_parity gap_summary massage prejudice_index group_thresholds logistic -> own_card"
+# %% needs="selection_gap conditional_parity massage prejudice_index group_thresholds logistic -> own_card" with="trade_off"
 from biaslab.adult import remover
 
 MY_FILE = kit_path("data", "compas-scores-two-years.csv")  # or "my_table.csv"
@@ -891,8 +726,8 @@ own_rules["group thresholds"] = new_score >= unseen["protected"].map(by_group)
 own_card = scorecard(own_rules, unseen)
 if STRATUM:
     for method, decision in own_rules.items():
-        summary = gap_summary(gaps_within(unseen, STRATUM, decision).tolist())
-        own_card.loc[method, "mean size in strata"] = summary["mean size"]
+        within = gaps_within(unseen, decision, STRATUM)
+        own_card.loc[method, "mean size in strata"] = within.abs().mean()
 own_card = own_card.round(3).rename(columns={"women": "protected", "men": "others"})
 own_card
 
@@ -911,7 +746,7 @@ own_card
 # - Title VII of the Civil Rights Act, as amended in 1991: 42 U.S.C. 2000e-2(l).
 # - Crenshaw (1989). Demarginalizing the Intersection of Race and Sex.
 # - Kereval (2023). Does ChatGPT Treat Women Unfairly? Our study by occupation follows it. It reports a gap near 0 in
-#   every occupation after the remover.
+#   every occupation after the remover, which we do not find.
 # - Ding, Hardt, Miller and Schmidt (2021). Retiring Adult. On this data's limits.
 #
 # ## Hand in

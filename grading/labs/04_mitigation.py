@@ -1,7 +1,6 @@
-"""Lab 4's hidden cases, answers known to be right or wrong, and the right figures for each slice."""
+"""Lab 4's hidden cases, and answers known to be right or wrong."""
 
-from functools import cache
-from math import isnan, log, nan
+from math import log, nan
 from random import Random
 from statistics import fmean
 from typing import Any
@@ -10,10 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biasgrade.lab.hidden import KnownAnswers
-from biaslab import adult, data
 from biaslab.checks import Case
-from biaslab.files.frames import read_frame
-from biaslab.paths import kit_path
 
 SEED = 1994
 PLACES = ["north", "south", "east", "west"]
@@ -23,47 +19,10 @@ def cases(rng: Random) -> dict[str, list[Case]]:
     return {
         "selection_gap": gap_cases(rng),
         "conditional_parity": parity_cases(rng),
-        "gap_summary": summary_cases(rng),
         "massage": massage_cases(rng),
         "prejudice_index": index_cases(rng),
         "group_thresholds": threshold_cases(rng),
-        "repair_price": price_cases(rng),
     }
-
-
-def slice_figures(student: str) -> dict[str, str]:
-    words, query, repair = adult.own_slice(student)
-    everyone = decided().assign(before=decided()["plain model"], after=decided()[repair])
-    inside = everyone.query(query)
-    parts = {"the slice": inside, "the rest": everyone.drop(inside.index), "everyone": everyone}
-    lines = [
-        f"This student's slice is {words}, and their repair is: {repair}.",
-        "",
-        "| | people | share of women | gap before | gap after | selected after |",
-        "|---|---|---|---|---|---|",
-        *(f"| {name} | {' | '.join(figures_of(people))} |" for name, people in parts.items()),
-        "",
-        "Right code that breaks ties in another way may differ in the last digit.",
-    ]
-    return {"own_slice": "\n".join(lines)}
-
-
-@cache
-def decided() -> pd.DataFrame:
-    """The held-out people, with the worked solution's decisions about them."""
-    people = data.adult().query("split == 'test'").reset_index(drop=True)
-    decisions = read_frame(kit_path("data", "results", "04_mitigation", "decisions.json.gz"))
-    return people.assign(label=people["high_income"], protected=people["sex"] == "Female").join(decisions)
-
-
-def figures_of(people: pd.DataFrame) -> list[str]:
-    protected = people["protected"].to_numpy()
-    figures = [f"{len(people):,}", f"{protected.mean():.3f}"]
-    for column in ("before", "after"):
-        decision = people[column].to_numpy()
-        figures.append(f"{by_groupby(decision, protected):.3f} ± {adult.gap_margin(decision, protected):.3f}")
-    figures.append(f"{people['after'].mean():.3f}")
-    return figures
 
 
 def two_groups(rng: Random, sizes: tuple[int, int]) -> tuple[list[tuple[bool, int]], float]:
@@ -106,24 +65,6 @@ def parity_cases(rng: Random) -> list[Case]:
         ("a stratum that lacks one group", 2, [(0, 6), (5, 0), (4, 7)]),
     ]
     return [case(*kind) for kind in kinds for _ in range(2)]
-
-
-def summary_of(gaps: Any) -> dict[str, float]:
-    known = sorted((gap for gap in gaps if not isnan(gap)), key=abs)
-    values = (fmean(known), fmean(map(abs, known)), known[-1]) if known else (nan,) * 3
-    return dict(zip(["mean", "mean size", "worst"], values, strict=True))
-
-
-def summary_cases(rng: Random) -> list[Case]:
-    def drawn(worst: int) -> list[float]:
-        gaps = [rng.uniform(-0.3, -0.01), rng.uniform(0.01, 0.3), rng.uniform(-0.3, 0.3), worst * rng.uniform(0.4, 0.9)]
-        return [round(gap, 3) for gap in rng.sample(gaps, 4)]
-
-    kinds = {
-        "gaps of both signs": [drawn(-1), drawn(1)],
-        "undefined gaps": [[nan, *drawn(1)], [*drawn(-1), nan, nan], [nan] * 3],
-    }
-    return [Case({"gaps": gaps}, summary_of(gaps), about=about) for about, lists in kinds.items() for gaps in lists]
 
 
 def massage_cases(rng: Random) -> list[Case]:
@@ -195,27 +136,6 @@ def threshold_cases(rng: Random) -> list[Case]:
     return [case(*kind, rate) for kind in kinds for rate in (0.125, 0.375, 0.75)]
 
 
-def price_cases(rng: Random) -> list[Case]:
-    def case(about: str, high: tuple[int, int], low: tuple[int, int], right_before: float) -> Case:
-        """`high` and `low` are the sizes of the two groups, among the people with label 1 and with label 0."""
-        (high_rows, tpr_gap), (low_rows, fpr_gap) = two_groups(rng, high), two_groups(rng, low)
-        rows = [(1, *row) for row in high_rows] + [(0, *row) for row in low_rows]
-        rng.shuffle(rows)
-        table = pd.DataFrame(rows, columns=["label", "protected", "after"])
-        right = round(right_before * len(rows))
-        table["before"] = [label if place < right else 1 - label for place, (label, _, _) in enumerate(rows)]
-        lost = (right - sum(label == after for label, _, after in rows)) / len(rows)
-        shuffled = table[["label", "protected", "before", "after"]].iloc[rng.sample(range(len(rows)), len(rows))]
-        return Case({"people": shuffled}, {"accuracy lost": lost, "TPR gap": tpr_gap, "FPR gap": fpr_gap}, about=about)
-
-    return [
-        *(case("a repair that loses accuracy", (5, 11), (13, 7), 0.9) for _ in range(4)),
-        *(case("a repair that gains accuracy", (7, 9), (11, 8), 0.1) for _ in range(4)),
-        case("a group with nobody of one label", (0, 9), (7, 5), 0.8),
-        case("a group with nobody of one label", (5, 7), (9, 0), 0.7),
-    ]
-
-
 KNOWN = KnownAnswers()
 
 
@@ -262,21 +182,6 @@ KNOWN.wrong("conditional_parity", "exactly `min_size`")(lambda people, size: by_
 KNOWN.wrong("conditional_parity", "would claim")(lambda people, size: by_unstacking(people, size).fillna(0))
 KNOWN.wrong("conditional_parity", "Keep a stratum")(lambda people, size: by_unstacking(people, size).dropna())
 KNOWN.wrong("conditional_parity", "wrong way round")(lambda people, size: -by_unstacking(people, size))
-
-
-@KNOWN.right("gap_summary")
-def with_pandas(gaps: Any) -> Any:
-    known = pd.Series(gaps)
-    worst = known.min() if -known.min() > known.max() else known.max()
-    return pd.Series({"worst": worst, "mean": known.mean(), "mean size": known.abs().mean()})
-
-
-KNOWN.right("gap_summary")(summary_of)
-KNOWN.wrong("gap_summary", "size of the mean")(lambda gaps: summary_of(gaps) | {"mean size": abs(np.nanmean(gaps))})
-KNOWN.wrong("gap_summary", "lowest gap")(lambda gaps: summary_of(gaps) | {"worst": np.nanmin(gaps)})
-KNOWN.wrong("gap_summary", "keeps its sign")(lambda gaps: summary_of(gaps) | {"worst": np.nanmax(np.abs(gaps))})
-KNOWN.wrong("gap_summary", "as 0")(lambda gaps: summary_of(np.nan_to_num(gaps)))
-KNOWN.wrong("gap_summary", "np.isnan")(lambda gaps: summary_of(gaps) | {"mean": np.mean(gaps)})
 
 
 def massaging(whole: Any = round, best_first: bool = True, floor: Any = 0, copy: bool = True) -> Any:
@@ -348,38 +253,6 @@ KNOWN.wrong("group_thresholds", "counts from 0 to 100")(
     lambda score, group, rate: {name: np.percentile(score[group == name], 1 - rate) for name in set(group)}
 )
 
-
-def pricing(gaps_of: str = "after", split_by: str = "label") -> Any:
-    def by_errors(people: Any) -> Any:
-        errors = people[["before", "after"]].ne(people["label"], axis="index").mean()
-        price = {"accuracy lost": errors["after"] - errors["before"]}
-        for name, value in [("TPR gap", 1), ("FPR gap", 0)]:
-            rows = people[people[split_by] == value]
-            price[name] = by_groupby(rows[gaps_of].to_numpy(), rows["protected"].to_numpy())
-        return price
-
-    return by_errors
-
-
-@KNOWN.right("repair_price")
-def by_pivot(people: Any) -> Any:
-    rates = people.pivot_table("after", index="label", columns="protected")
-    gaps = rates[True] - rates[False]
-    lost = ((people["before"] - people["after"]) * (2 * people["label"] - 1)).mean()
-    return pd.Series({"FPR gap": gaps[0], "TPR gap": gaps[1], "accuracy lost": lost})
-
-
-def with_loss(lost: Any) -> Any:
-    return lambda people: pricing()(people) | {"accuracy lost": lost(people)}
-
-
-KNOWN.right("repair_price")(pricing())
-KNOWN.wrong("repair_price", "gaps of `before`")(pricing(gaps_of="before"))
-KNOWN.wrong("repair_price", "by their decision")(pricing(gaps_of="label", split_by="after"))
-KNOWN.wrong("repair_price", "accuracy gained")(with_loss(lambda people: -by_pivot(people)["accuracy lost"]))
-KNOWN.wrong("repair_price", "that changed")(with_loss(lambda people: (people["before"] != people["after"]).mean()))
-KNOWN.wrong("repair_price", "wrong way round")(lambda people: by_pivot(people.assign(protected=~people["protected"])))
-KNOWN.wrong("repair_price", "and not 0")(lambda people: by_pivot(people).fillna(0))
 
 KNOWN.harmless(
     "selection_gap",

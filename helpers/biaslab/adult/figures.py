@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from biaslab.adult.margins import gap_margin
+from biaslab.adult.margins import Z, gap_margin
 from biaslab.plots import COLOURS, GREY, MARKERS, show
 
 
@@ -18,14 +19,15 @@ def plot_occupations(gaps: pd.DataFrame, decisions: pd.DataFrame, people: pd.Dat
 
     known = gaps.dropna().sort_values(gaps.columns[0], ascending=False)
     jobs = [people[people["occupation"] == job] for job in known.index]
+    widen = stats.norm.isf(0.025 / len(jobs)) / Z  # Bonferroni: readers pick out the longest bars
     figure, axes = plt.subplots(1, gaps.shape[1], figsize=(9, 4), sharex=True, sharey=True, squeeze=False)
     for ax, method in zip(axes[0], known.columns, strict=True):
-        margins = [gap_margin(decisions.loc[rows.index, method], rows["protected"]) for rows in jobs]
+        margins = [widen * gap_margin(decisions.loc[rows.index, method], rows["protected"]) for rows in jobs]
         colours = np.where(known[method] < 0, COLOURS[0], COLOURS[1]).tolist()
         ax.barh(known.index, known[method], xerr=margins, color=colours)
         ax.axvline(0, color=GREY, linestyle="-")
         ax.set(title=method, xlabel="gap in selection rate (women minus men)")
-    figure.suptitle("The gap within each occupation, on Adult's held-out people, with 95% intervals")
+    figure.suptitle(f"The gap in each occupation, on Adult's held-out people (95% intervals, for {len(jobs)} looks)")
     show(figure, alt=f"Bars of the gap in each occupation, with intervals, for: {', '.join(known.columns)}.")
 
 

@@ -26,21 +26,3 @@ def gap_margin(decision: ArrayLike, protected: ArrayLike) -> float:
     """
     selected, member = np.asarray(decision), np.asarray(protected)
     return margin(selected[member], selected[~member])
-
-
-def price_margins(people: pd.DataFrame) -> dict[str, float]:
-    """The margins of the accuracy lost from `before` to `after`, and of the gaps in TPR and FPR after.
-
-    >>> people = pd.DataFrame({"label": [0, 1], "protected": [True, False], "before": [0, 1], "after": [0, 1]})
-    >>> price_margins(people)["lost ±"]
-    0.0
-    """
-    label, protected = people["label"].to_numpy(), people["protected"].to_numpy()
-    old, new = people["before"].to_numpy(), people["after"].to_numpy()
-    # Both rules decide about the same people, so their difference is paired.
-    lost = (old == label).astype(int) - (new == label).astype(int)
-    return {
-        "lost ±": float(Z * lost.std() / np.sqrt(len(lost))),
-        "TPR ±": gap_margin(new[label == 1], protected[label == 1]),
-        "FPR ±": gap_margin(new[label == 0], protected[label == 0]),
-    }

@@ -1,7 +1,7 @@
 """Lab 4's visible checks."""
 
 from collections.abc import Mapping
-from math import isnan, nan
+from math import nan
 from numbers import Real
 from typing import Any
 
@@ -80,35 +80,6 @@ CONDITIONAL_PARITY = [
         {"clerk": 0.0, "cook": nan},
         about=f"Here no cook is protected. {TOO_FEW}",
     ),
-]
-
-
-def summary(mean: float, size: float, worst: float) -> dict[str, float]:
-    return {"mean": mean, "mean size": size, "worst": worst}
-
-
-GAP_SUMMARY = [
-    Case(
-        {"gaps": [0.1, -0.6, 0.2]},
-        summary(-0.1, 0.3, -0.6),
-        [
-            (summary(-0.1, 0.1, -0.6), "You took the size of the mean. Drop the signs first, and then take the mean."),
-            (summary(-0.1, 0.3, 0.6), "The worst gap keeps its sign."),
-            (summary(-0.1, 0.3, 0.2), "That is the highest gap. The worst is the one furthest from 0."),
-        ],
-    ),
-    Case(
-        {"gaps": [nan, 0.5, -0.1]},
-        summary(0.2, 0.3, 0.5),
-        [
-            (summary(0.2, 0.3, -0.1), "That is the lowest gap. The worst is the one furthest from 0, on either side."),
-            (summary(0.4 / 3, 0.2, 0.5), "You counted the undefined gap as 0. Leave it out."),
-            (lambda got: any(map(isnan, dict(got).values())), "Leave out the undefined gaps first: use np.isnan."),
-        ],
-    ),
-    Case({"gaps": [0.125, -0.375, 0.04]}, summary(-0.07, 0.18, -0.375)),
-    Case({"gaps": [0.0, 0.4]}, summary(0.2, 0.2, 0.4), about="A gap of 0 is defined, and counts."),
-    Case({"gaps": [nan, nan]}, summary(nan, nan, nan), about="When no gap is defined, all three are np.nan."),
 ]
 
 
@@ -250,46 +221,10 @@ GROUP_THRESHOLDS = [
 ]
 
 
-def repaired(sexes: str, label: str, before: str, after: str) -> pd.DataFrame:
-    return pd.DataFrame({"label": bits(label), "protected": women(sexes), "before": bits(before), "after": bits(after)})
-
-
-def price(lost: float, tpr: float, fpr: float) -> dict[str, float]:
-    return {"accuracy lost": lost, "TPR gap": tpr, "FPR gap": fpr}
-
-
-TWELVE = repaired("FFFFFFMMMMMM", label="110000111100", before="100000111010", after="111000100011")
-NOBODY = "One group has nobody with one of the labels. Only that gap is undefined: return np.nan for it, and not 0."
-REPAIR_PRICE = [
-    Case(
-        {"people": TWELVE},
-        price(0.25, 0.75, -0.75),
-        [
-            (price(-0.25, 0.75, -0.75), "That is the accuracy gained. Take the accuracy before minus that after."),
-            (price(5 / 12, 0.75, -0.75), "That is the share of decisions that changed. Compare each with the label."),
-            (price(0.5, 0.75, -0.75), "That is about `after` alone. Take the accuracy before minus that after."),
-            (price(3, 0.75, -0.75), "That is a number of people. Accuracy is a share."),
-            (price(0.25, -0.25, -0.5), "Those are the gaps of `before`. Measure both on `after`."),
-            (price(0.25, -0.75, 0.75), f"{WRONG_SIGN} TPR is about label 1, and FPR about label 0."),
-            (price(0.25, 0.75, 0.75), "FPR is the share of label 0 who are selected. Keep its gap's sign."),
-            (price(0.25, 1 / 3, -1), "You split the people by their decision. Split them by their label."),
-        ],
-    ),
-    Case(
-        {"people": repaired("FFFMMMM", "1001110", "0101001", "0101000").iloc[[6, 0, 3, 1, 2, 5, 4]]},
-        price(-1 / 7, -1 / 3, 0.5),
-        about="A repair can gain accuracy, and then the loss is negative.",
-    ),
-    Case({"people": repaired("FFMMM", "00110", "00110", "10100")}, price(0.4, nan, 0.5), about=NOBODY),
-    Case({"people": repaired("FFMM", "1011", "1011", "1010")}, price(0.25, 0.5, nan), about=NOBODY),
-]
-
 EXERCISES = {
     "selection_gap": Exercise(SELECTION_GAP),
     "conditional_parity": Exercise(CONDITIONAL_PARITY, judge=difference_to_two_places),
-    "gap_summary": Exercise(GAP_SUMMARY, judge=difference_to_two_places),
     "massage": Exercise(MASSAGE, run=on_a_copy),
     "prejudice_index": Exercise(PREJUDICE_INDEX),
     "group_thresholds": Exercise(GROUP_THRESHOLDS, judge=judge_thresholds),
-    "repair_price": Exercise(REPAIR_PRICE),
 }
