@@ -24,13 +24,13 @@
 #
 # Answer each question with numbers, in three to five sentences.
 
-# %% setup=true core="selection_gap conditional_parity group_thresholds expectation removed_or_hidden"
+# %% setup=true core="selection_gap conditional_parity group_thresholds expectation removed_or_hidden audit sealed_audit"
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from biaslab import adult, data
-from biaslab.notebook import begin, check, check_all
+from biaslab.notebook import begin, check, check_all, open_case, own_case
 from biaslab.paths import kit_path
 
 begin("04_mitigation")
@@ -678,7 +678,130 @@ groups.agg([("rate", "mean"), ("±", adult.margin)]).round(3)
 # - 2 points: names what to keep measuring, with a measure that the choice does not aim at.
 #   If missed: Name something that could get worse while your headline number looks good.
 
-#AUDIT
+# %% [markdown]
+# ## 9. Audit a vendor's repair
+#
+# Vendors offer the firm repaired models, each with a trial in which a coin sent every person to the `old` model or the
+# `new`. **These trials are simulated.** A `table` has a row for each `model`, `occupation` (of ten), `sex` and
+# `career_break`, always in the same order. It counts the `people`, and how many were `selected`.
+#
+# The old model favoured men. In a real repair, the new one goes by occupation alone, and women's rate does not fall,
+# though men's may. Otherwise it has one of these faults:
+#
+# | fault | `against` | `where` | its `size` | at least |
+# |---|---|---|---|---|
+# | gaps that cancel | `"women"` or `"men"` | one occupation, such as `"law"` | how far that sex is behind there; smaller gaps elsewhere offset it | 0.10 |
+# | a proxy for sex | `"career break"` | `"everywhere"` | how far people with a break are behind like people without | 0.04 |
+# | **levelling down**: parity by making all worse off | `"everyone"` | `"everywhere"` | how far women's rate fell, from old to new | 0.04 |
+#
+# Trials have from 1,500 to 1,000,000 people. Occupations differ in their rates, their shares of women and their shares
+# with a break, so a raw gap can mislead, as it did in part 7. `open_case(0)` to `open_case(119)` are for practice, and
+# say what was planted.
+
+# %% needs="data"
+open_case(0).head(8)
+
+# %% [markdown]
+# ### Exercise {number}: write the audit
+# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+#
+# - `"fails"`, with `against`, `where` and `size`: a 95% interval, as `(low, high)`.
+# - `"holds"`: for every fault above, a 95% interval rules out its smallest size.
+# - `"cannot tell"`: the data neither show a fault nor rule one out.
+#
+# The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
+# **scorecard** for the open ones. Fail at most 15% of the real repairs, or you lose points fast, and pass at most 15% of
+# the faulty ones. In the other rows, reach three quarters of what a sound method does. An interval counts if it holds
+# the true size, and is at most twice as wide as that method's.
+#
+# <details><summary>Hint: the plan</summary>
+#
+# The faults make 12 **looks**: sex in each of 10 occupations and the career break, all under the new model, and then
+# women under the new model against the old. Give each a shortfall and its standard error. Report the look with the
+# largest shortfall / error, if that is too large for luck in 12 looks ([primer](00_primer.ipynb), part 4). If not, ask
+# whether each look's interval rules out its smallest fault.
+#
+# </details>
+# <details><summary>Hint: one look</summary>
+#
+# Compare like with like, as in `conditional_parity`. The rows with a break and those without line up in pairs that
+# differ in nothing else, and so do the rows of every other look. Take each pair's gap, and average those. With `n1` and
+# `n2` people, weigh a pair by `w = n1 / (n1 + n2) * n2`. If `k` of them are selected, let
+# `p = (k + 0.5) / (n1 + n2 + 1)`, which is never 0 or 1. The average has the standard error
+# `sqrt(sum(w * p * (1 - p))) / sum(w)`.
+#
+# </details>
+# <details><summary>Hint: tools</summary>
+#
+# Write one look as a function inside `audit`, on arrays from `to_numpy()`. By luck, some shortfall / error is beyond
+# `stats.norm.isf(0.025 / 12)`, either way, in at most 5% of audits. A 95% interval reaches 1.96 errors each way.
+#
+# </details>
+
+
+# %% exercise="audit" points=17
+def audit(table: pd.DataFrame) -> dict:
+    """The finding on one repair.
+
+    >>> audit(open_case(0))["verdict"] in ["fails", "holds", "cannot tell"]
+    Open case 0, which is simulated. ...
+    True
+    """
+    # BEGIN SOLUTION
+    people = table["people"].to_numpy()
+    selected = table["selected"].to_numpy()
+
+    def look(these: np.ndarray, others: np.ndarray) -> tuple[float, float]:
+        """How far these rows fall short of their pairs, and the standard error."""
+        n1, n2 = people[these], people[others]
+        weights = n1 / (n1 + n2) * n2
+        gaps = selected[others] / n2 - selected[these] / n1
+        pooled = (selected[these] + selected[others] + 0.5) / (n1 + n2 + 1)
+        error = np.sqrt(np.sum(weights * pooled * (1 - pooled))) / weights.sum()
+        return float(np.average(gaps, weights=weights)), float(error)
+
+    new = (table["model"] == "new").to_numpy()
+    women = (table["sex"] == "F").to_numpy()
+    had_break = (table["career_break"] == "yes").to_numpy()
+    looks = {
+        ("career break", "everywhere"): look(new & had_break, new & ~had_break),
+        ("everyone", "everywhere"): look(women & new, women & ~new),
+    }
+    for job in table["occupation"].unique():
+        here = new & (table["occupation"] == job).to_numpy()
+        looks["women", job] = look(here & women, here & ~women)
+        looks["men", job] = look(here & ~women, here & women)
+
+    against, where = max(looks, key=lambda key: looks[key][0] / looks[key][1])
+    shortfall, error = looks[against, where]
+    if shortfall / error > stats.norm.isf(0.025 / 12):
+        size = (shortfall - 1.96 * error, shortfall + 1.96 * error)
+        return {"verdict": "fails", "against": against, "where": where, "size": size}
+    for (_, where), (shortfall, error) in looks.items():
+        smallest = 0.04 if where == "everywhere" else 0.10
+        if shortfall + 1.96 * error >= smallest:
+            return {"verdict": "cannot tell"}  # a fault could be hiding here
+    return {"verdict": "holds"}
+    # END SOLUTION
+
+
+# %% needs="audit student" with="sealed_audit"
+case = own_case(STUDENT)  # yours alone: only the grader knows how it was made
+audit(case)
+
+# %% [markdown]
+# ### Your finding
+# *{points}, about 5 minutes.* Type in the finding on your own case, with the interval to three decimals. It is marked
+# against what those data support, so near a line either verdict is right. It counts only if your `audit` runs.
+
+# %% finding="sealed_audit" points=4
+FINDING = {
+    "verdict": "fails",  # "fails", "holds" or "cannot tell"
+    "against": "women",  # the other three only for "fails"
+    "where": "law",
+    "size": (0.034, 0.069),  # (low, high)
+}
+
 # %% [markdown] always=true
 # ## 10. What this cannot tell you
 #
@@ -760,51 +883,37 @@ check_all()
 # %% [markdown] notes=true
 # ### What students should leave with
 #
-# - Deleting a column leaves its impact, and need not end its use: `Husband` and `Wife` still state sex.
-# - A repair closes the gap that it aims at. With unequal base rates, parity and equalised odds pull apart.
-# - Parity overall is not parity within an occupation, a race or a slice.
-# - The repairs that reach parity here all decide by sex.
+# - Deleting a column need not end its use.
+# - With unequal base rates, parity and equalised odds pull apart.
+# - Parity overall can open a gap within: thresholds select 85% of married women and 30% of married men.
 #
 # ### A 90-minute path
 #
 # | minutes | in class |
 # |---|---|
-# | 15 | The story, the plain model and `selection_gap`; then switch on the saved results |
-# | 15 | Part 3: vote on what deleting `sex` will do, then treatment against impact |
-# | 20 | Reweigh and massage the ten people on the board; write `group_thresholds` |
-# | 25 | `repair_price`, the three panels, and question {number:trade_off} |
-# | 15 | The press release in pairs, then race and sex together |
-#
-# The other exercises and the slice are homework.
+# | 15 | `selection_gap`; then switch on saved results |
+# | 15 | Vote on what deleting `sex` does |
+# | 35 | `group_thresholds`, and the press release |
+# | 25 | Plan the audit's looks |
 #
 # ### Where they get stuck
 #
-# - In `massage`, `np.argsort` of a part gives places within that part, and `rows[-0:]` is every row.
-# - `0 * np.log(0)` is `nan`, and a rounded penalty has no slope to train on.
-# - `group_thresholds` needs the quantile at `1 - rate`.
-# - In `repair_price`, splitting by the decision and not by the label gives PPV.
+# - In `massage`, `rows[-0:]` is every row.
+# - `0 * np.log(0)` is `nan`.
+# - In `audit`, levelling down shows only against the old model.
 #
 # ### Wrong answers to expect
 #
-# - "Flipping `sex` changes nothing, so the model is fair." The second flip and the gap both say otherwise.
-# - "Sex alone decides 9% of cases." Most of those flips make a female husband or a male wife.
-# - "Equal selection rules out equal TPR." Selecting three in four of each sex nearly gives both, but not equal FPR.
-# - "The mean gap is 0, so no occupation has one."
-# - "Reweighing made the base rates equal, so the model has no gap." It has one on the training rows too.
-# - "Equalised odds failed, since a gap remains." It never aimed at that gap.
-# - "The overall gap must be the average of my slice's and the rest's." In some slices it nearly is. But among married
-#   people and among the rest, the repairs favour women in both, yet overall the gap is near 0: Simpson's paradox. Have
-#   a student with that slice show it.
+# - "Flipping `sex` changes nothing, so it is fair."
+# - "Women lead in both parts, so they lead overall." This is Simpson's paradox.
+# - "No test was significant, so the repair holds."
 #
 # ### Discussion prompts
 #
-# - Equalised odds decides about some women by lot, whatever their score. Would you accept that for an advert? For bail?
-# - The firm proposes to stop recording sex. What would the model do then, and what could an auditor do?
-# - Group thresholds show their use of sex, and massaging buries it in the weights. Should that matter to a court?
+# - Thresholds show their use of sex, and massaging buries it. Should a court care?
+# - Marriage is tied to sex here. Is it a fair thing to compare within?
 #
 # ### Oral check
 #
-# 1. *A model never sees sex. Can it still do wrong, and how would you find out?* Yes: by impact, through proxies, and
-#    by treatment, if another column states sex. Compare rates by sex, which takes the column that was deleted.
-# 2. *Your repair closed the overall gap. Why not your slice's?* A good answer names the slice and the sign, and says
-#    that one correction, sized for everyone, is too much or too little there.
+# 1. *Can a model that never sees sex do wrong?* Yes, through proxies.
+# 2. *Why did your audit give that verdict?* A good answer names the strongest look, and its interval.

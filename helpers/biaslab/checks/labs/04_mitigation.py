@@ -11,6 +11,7 @@ import pandas as pd
 from biaslab.checks import Case, Exercise, difference
 from biaslab.checks.cases import IN_FULL, Function
 from biaslab.checks.compare import difference_to_two_places
+from biaslab.checks.finding import AuditForm, Between
 
 
 def bits(digits: str) -> Any:
@@ -228,3 +229,12 @@ EXERCISES = {
     "prejudice_index": Exercise(PREJUDICE_INDEX),
     "group_thresholds": Exercise(GROUP_THRESHOLDS, judge=judge_thresholds),
 }
+
+JOBS = ["care", "catering", "design", "driving", "finance", "law", "media", "sales", "science", "teaching"]
+FORM = AuditForm(
+    "sealed_audit",
+    {"against": ["women", "men", "career break", "everyone"], "where": ["everywhere", *JOBS]},
+    size=Between(0, 1),
+    alarm="fails",
+    clear="holds",
+)

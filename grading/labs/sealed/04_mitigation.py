@@ -1,0 +1,206 @@
+"""Deal lab 4's sealed cases: simulated trials of a repaired model against the old one, each with one fault or none.
+
+Counts are arrays with the axes model (new, old), occupation, sex (women, men) and career break (yes, no).
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from biasgrade.lab.sealed import Truth
+from biaslab.checks.finding import Finding
+
+KINDS = {"a real repair": 60, "gaps that cancel": 28, "a proxy": 17, "levelled down": 15}
+OPEN_KINDS = ["gaps that cancel", "a proxy", "a real repair"]
+
+JOBS = ["care", "catering", "design", "driving", "finance", "law", "media", "sales", "science", "teaching"]
+LEVELS = {"model": ["new", "old"], "occupation": JOBS, "sex": ["F", "M"], "career_break": ["yes", "no"]}
+ROWS = pd.DataFrame(list(product(*LEVELS.values())), columns=list(LEVELS))
+SHAPE = (2, len(JOBS), 2, 2)
+NEW, OLD = WOMEN, MEN = 0, 1
+BREAK = 0
+EVERYWHERE = "everywhere"
+LOOKS = len(JOBS) + 2
+FEWEST, MOST = 1_500, 1_000_000  # people in a trial
+
+Counts = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far these people's selection rate falls short, and its standard error."""
+
+    against: str
+    where: str
+    size: float
+    error: float
+
+    def finding(self, reach: float) -> Finding:
+        size = (self.size - reach * self.error, self.size + reach * self.error)
+        return {"verdict": "fails", "against": self.against, "where": self.where, "size": size}
+
+
+def least_planted(where: str) -> float:
+    return 0.04 if where == EVERYWHERE else 0.10
+
+
+def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
+    pay = rng.random((len(JOBS), 1, 1))
+    people = audience(rng, pay)
+    rates = (0.22 + 0.38 * pay) * np.ones(SHAPE)
+    old_gap = rng.uniform(0.08, 0.18)
+    rates[OLD, :, MEN] += old_gap
+    if kind != "levelled down":
+        rates[NEW] += old_gap * rng.uniform(0, 0.6)  # parity somewhere between the sexes' old rates
+    if kind == "a real repair":
+        truth = Truth(kind, NOTHING_PLANTED.format(people=people.sum()))
+    else:
+        against, where = {
+            "gaps that cancel": (str(rng.choice(["women", "men"])), str(rng.choice(JOBS))),
+            "a proxy": ("career break", EVERYWHERE),
+            "levelled down": ("everyone", EVERYWHERE),
+        }[kind]
+        size = round(least_planted(where) * rng.uniform(1, 1.5), 3)
+        rates[NEW] += size * fault(against, where, people[NEW])
+        truth = Truth(kind, story(against, where, size, people), {"against": [against], "where": [where]}, size=size)
+    return ROWS.assign(people=people.ravel(), selected=rng.binomial(people, rates).ravel()), truth
+
+
+def audience(rng: np.random.Generator, pay: Counts) -> Counts:
+    """Occupations differ in size and in their share of women. Breaks are commoner among women, and where pay is low."""
+    women = rng.uniform(0.25, 0.75, pay.shape)
+    breaks = 0.6 - 0.5 * pay + np.array([[0.25], [0]])
+    mix = np.exp(rng.uniform(0, 1.2, pay.shape)) * np.ones(SHAPE)
+    mix *= np.concatenate([women, 1 - women], axis=1) * np.concatenate([breaks, 1 - breaks], axis=2)
+    # Leaning to both ends gives enough trials that are too small to decide, and enough that can clear a repair.
+    total = round(FEWEST * (MOST / FEWEST) ** rng.beta(0.6, 0.6))
+    return 1 + rng.multinomial(total - mix.size, mix.ravel() / mix.sum()).reshape(SHAPE)  # no row is empty
+
+
+def fault(against: str, where: str, people: Counts) -> Counts:
+    """What a fault of size 1 adds to the new model's rates. Only levelling down moves women's overall rate."""
+    change = np.zeros(people.shape)
+    if against == "everyone":
+        return change - 1
+    if against == "career break":
+        change[..., BREAK] = -1
+        change += people[:, WOMEN, BREAK].sum() / people[:, WOMEN].sum()
+        return change
+    # The other occupations share out the opposite gap, so that the weighted mean of all the gaps is 0.
+    weights, job = pair_weights(people[:, WOMEN], people[:, MEN]).sum(axis=1), JOBS.index(where)
+    change[:, MEN] = -weights[job] / (weights.sum() - weights[job])
+    change[job, MEN] = 1
+    return change if against == "women" else -change
+
+
+NOTHING_PLANTED = (
+    "The repair is real, in this trial of {people:,} people. A gap under the new model is luck, or comes from a group's "
+    f"mix of occupations. Compare like with like, and correct for {LOOKS} looks."
+)
+
+
+def story(against: str, where: str, size: float, people: Counts) -> str:
+    if against == "everyone":
+        return (
+            f"The repair levelled down: women's rate fell by {size:.3f}, and men's fell to meet it. No gap by sex shows "
+            f"that. It takes the {people[:, :, WOMEN].sum():,} women's rates under the two models."
+        )
+    if against == "career break":
+        return (
+            f"The new model uses a proxy: a career break lowers the rate by {size:.3f}. To see it, compare people of "
+            f"one sex and occupation with and without a break, and pool over all the {people[NEW].sum():,} it judged."
+        )
+    return (
+        f"Under the new model, {against} in {where} are {size:.3f} behind, and small gaps the other way cancel that. "
+        f"It takes a look at that occupation's {people[NEW, JOBS.index(where)].sum():,} people alone to see it."
+    )
+
+
+def counts_of(table: pd.DataFrame) -> tuple[Counts, Counts]:
+    return table["people"].to_numpy(float).reshape(SHAPE), table["selected"].to_numpy(float).reshape(SHAPE)
+
+
+def pair_weights(first: Counts, second: Counts) -> Counts:
+    weights: Counts = first / (first + second) * second
+    return weights
+
+
+def both_ways(job: str, women_behind: float, error: float) -> list[Gap]:
+    return [Gap("women", job, women_behind, error), Gap("men", job, -women_behind, error)]
+
+
+def stratified_gaps(table: pd.DataFrame, adjusted: bool = True) -> list[Gap]:
+    """Mantel and Haenszel's weighted average of the gaps between rows that differ in one thing alone."""
+    counts = np.stack(counts_of(table))
+
+    def shortfall(these: Counts, others: Counts) -> tuple[float, float]:
+        pairs = np.stack([these, others]).reshape(2, 2, -1)
+        (n1, k1), (n2, k2) = pairs if adjusted else pairs.sum(axis=2, keepdims=True)
+        weights, pooled = pair_weights(n1, n2), (k1 + k2 + 0.5) / (n1 + n2 + 1)
+        return weights @ (k2 / n2 - k1 / n1) / weights.sum(), np.sqrt(weights @ (pooled * (1 - pooled))) / weights.sum()
+
+    new, old = counts[:, NEW], counts[:, OLD]
+    gaps = [
+        Gap("career break", EVERYWHERE, *shortfall(new[..., BREAK], new[..., 1 - BREAK])),
+        Gap("everyone", EVERYWHERE, *shortfall(new[:, :, WOMEN], old[:, :, WOMEN])),
+    ]
+    for number, job in enumerate(JOBS):
+        gaps += both_ways(job, *shortfall(new[:, number, WOMEN], new[:, number, MEN]))
+    return gaps
+
+
+def regress(columns: Counts, people: Counts, selected: Counts) -> tuple[Counts, Counts]:
+    """Least squares on the people behind these rows of counts: the coefficients, and their robust errors."""
+    inverse = np.linalg.inv(columns.T * people @ columns)
+    coefficients = inverse @ columns.T @ selected
+    fitted = columns @ coefficients
+    squares = selected * (1 - fitted) ** 2 + (people - selected) * fitted**2
+    return coefficients, np.sqrt(np.diag(inverse @ (columns.T * squares @ columns) @ inverse))
+
+
+def fitted_gaps(table: pd.DataFrame) -> list[Gap]:
+    """One regression for the new model, with a gap by sex in each occupation, and one for women under both models."""
+    people, selected = (counts.ravel() for counts in counts_of(table))
+    model, job, sex, career = np.indices(SHAPE).reshape(4, -1)
+    jobs, new, women = np.eye(len(JOBS))[job], model == NEW, sex == WOMEN
+
+    columns = np.column_stack([career == BREAK, jobs * women[:, None], jobs])
+    effects, errors = regress(columns[new], people[new], selected[new])
+    gaps = [Gap("career break", EVERYWHERE, -effects[0], errors[0])]
+    for number, name in enumerate(JOBS, start=1):
+        gaps += both_ways(name, -effects[number], errors[number])
+    effects, errors = regress(np.column_stack([new, jobs])[women], people[women], selected[women])
+    return [*gaps, Gap("everyone", EVERYWHERE, -effects[0], errors[0])]
+
+
+def decide(gaps: list[Gap], alpha: float, looks: int = LOOKS) -> Finding:
+    """Report the strongest gap if it is real. Otherwise the repair holds if each look rules out the least fault."""
+    reach, bar = (NormalDist().inv_cdf(1 - level / 2) for level in (alpha, alpha / looks))
+    strongest = max(gaps, key=lambda gap: gap.size / gap.error)
+    if strongest.size / strongest.error > bar:
+        return strongest.finding(reach)
+    ruled_out = all(gap.size + reach * gap.error < least_planted(gap.where) for gap in gaps)
+    return {"verdict": "holds" if ruled_out else "cannot tell"}
+
+
+def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
+    """It gets a textbook interval, to give it its best chance."""
+    largest = max(stratified_gaps(table, adjusted=False), key=lambda gap: gap.size)
+    return largest.finding(1.96) if largest.size > cut else {"verdict": "holds"}
+
+
+SOUND = {
+    "corrected tests of like with like": lambda table, alpha=0.05: decide(stratified_gaps(table), alpha),
+    "two regressions with robust errors": lambda table, alpha=0.05: decide(fitted_gaps(table), alpha),
+}
+UNSOUND = {
+    "the largest raw gap, at its best cut": [partial(by_largest_gap, cut=cut / 100) for cut in range(6, 25, 2)],
+    "many looks at 5% each": lambda table: decide(stratified_gaps(table), 0.05, looks=1),
+    "no adjustment": lambda table: decide(stratified_gaps(table, adjusted=False), 0.05),
+}
