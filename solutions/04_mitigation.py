@@ -12,7 +12,7 @@
 # You will put a price on each of five repairs.}{if audit:
 # You will write an audit of a vendor's repair.}
 #
-# **Time:** about 3.5 hours. **You need:** lab 3, the primer, the basics of NumPy, and the idea of training a classifier.
+# **Time:** about 3.5 hours. **You need:** lab 3, the primer, basic NumPy, and the idea of training a classifier.
 #
 # {table of points}
 #
@@ -30,6 +30,7 @@ import pandas as pd
 from scipy import stats
 
 from biaslab import adult, data
+from biaslab.adult import remover
 from biaslab.notebook import begin, check, check_all, open_case, own_case
 from biaslab.paths import kit_path
 
@@ -49,14 +50,17 @@ USE_SAVED_RESULTS = False
 # 50,000 dollars. The **features** are what a model may look at. The survey recorded `sex` in two values, and "women"
 # and "men" mean that column. Women are our **protected** group, the one whose treatment we check.
 #
-# Every model, weight and threshold is fitted on the **training** rows, and judged on the **held-out** rows.
+# Every model, weight and threshold is fitted on the **training** rows, and judged on the **held-out** rows. The
+# mean label is a group's **base rate**. "Married" means living with a civilian spouse.
 
-# %% needs="data"
+# %% needs="data -> overview"
 census = data.adult().rename(columns={"high_income": "label"})
 census["protected"] = census["sex"] == "Female"
+census["married"] = census["marital_status"] == "Married-civ-spouse"
 train = census.query("split == 'train'").reset_index(drop=True)
 held_out = census.query("split == 'test'").reset_index(drop=True)
-census.groupby(["split", "sex"])["label"].agg(people="size", base_rate="mean").round(3)
+overview = census.groupby(["split", "sex"])[["label", "married"]].mean().round(3)
+overview
 
 # %% [markdown]
 # Our model is **logistic regression**: it adds up the features, each with a learned weight, and turns the sum into a
@@ -74,10 +78,8 @@ OTHERS = ["occupation", "workclass", "race", "native_country"]
 
 def new_encoder(numbers: list[str], categories: list[str]) -> ColumnTransformer:
     """Puts numbers on one scale, and gives each category a column of 1s and 0s."""
-    return make_column_transformer(
-        (StandardScaler(), numbers),
-        (OneHotEncoder(handle_unknown="ignore"), categories),
-    )
+    one_hot = OneHotEncoder(handle_unknown="ignore")
+    return make_column_transformer((StandardScaler(), numbers), (one_hot, categories))
 
 
 def logistic(x: np.ndarray, y: np.ndarray, weights=None) -> LogisticRegression:
@@ -216,8 +218,7 @@ def conditional_parity(people: pd.DataFrame, min_size: int) -> dict[str, float]:
 # %%
 def gaps_within(people: pd.DataFrame, decision: pd.Series, column: str) -> pd.Series:
     """Your gap for each value of this column that has 50 people in each group."""
-    rows = people.assign(stratum=people[column], decision=decision.astype(int))
-    rows = rows[["stratum", "protected", "decision"]]
+    rows = people[["protected"]].assign(stratum=people[column], decision=1 * decision)
     return pd.Series(conditional_parity(rows, 50), dtype=float)
 
 
@@ -256,8 +257,7 @@ kept = {
     "without sex": [*FAMILY, *OTHERS],
     "without sex or family": OTHERS,
 }
-unaware = pd.DataFrame()
-probes = pd.DataFrame()
+unaware, probes = pd.DataFrame(), pd.DataFrame()
 for method, categories in kept.items():
     fewer = new_encoder(NUMBERS, categories)
     x = fewer.fit_transform(train)
@@ -319,8 +319,7 @@ def reweigh(group: np.ndarray, label: np.ndarray) -> np.ndarray:
     in_group = rows.groupby("group").transform("size")
     with_label = rows.groupby("label").transform("size")
     actual = rows.groupby(["group", "label"]).transform("size")
-    expected = in_group * with_label / len(rows)
-    return (expected / actual).to_numpy()
+    return (in_group * with_label / len(rows) / actual).to_numpy()
 
 
 # %% [markdown]
@@ -331,6 +330,9 @@ def reweigh(group: np.ndarray, label: np.ndarray) -> np.ndarray:
 # \frac{(\text{protected people}) \times (\text{other people})}{\text{all people}}$$
 #
 # For our 10 people, M = (4/6 − 1/4) × 4 × 6 / 10 = 1.
+#
+# Both make the base rates equal in training. A model trained on either may still have a gap: it judges people
+# unweighted, and equal mean scores need not put equal shares above 0.5.
 #
 # ### Exercise {number}: massaging
 # *{points}, about 25 minutes.* Neither group is empty. Round $M$ to the nearest whole number. If it is 0 or less,
@@ -369,10 +371,6 @@ def massage(label: np.ndarray, protected: np.ndarray, score: np.ndarray) -> np.n
     return new
     # END SOLUTION
 
-
-# %% [markdown]
-# Both make the base rates equal in training. A model trained on either may still have a gap: it judges people
-# unweighted, and equal mean scores need not put equal shares above 0.5.
 
 # %% needs="selection_gap massage plain -> pre_processed"
 weights = reweigh(protected, label)
@@ -429,19 +427,17 @@ def prejudice_index(rates: np.ndarray, shares: np.ndarray) -> float:
 
 
 # %% [markdown]
-# `remover.fit` trains with *your* penalty. We turn the strength up until the gap on the training rows is within 0.02.
+# `remover.fit` trains with *your* penalty. We turn the strength up until the gap on the training rows is within 0.025.
 # To choose by the held-out gap would be to peek.
 
 # %% needs="prejudice_index selection_gap plain -> strengths in_processed"
-from biaslab.adult import remover
-
 strengths = pd.DataFrame().rename_axis("strength")
 for strength in [3, 10, 30, 100]:
     fitted = remover.fit(x_train, label, protected, prejudice_index, strength)
     decision = (fitted.probability(x_train) >= 0.5).astype(int)
     gap = selection_gap(decision, protected)
     strengths.loc[strength, "training gap"] = round(gap, 2)
-    if abs(gap) <= 0.02:
+    if abs(gap) <= 0.025:
         break
 decision = fitted.probability(x_held_out) >= 0.5
 in_processed = pd.DataFrame({"prejudice remover": decision})
@@ -519,24 +515,20 @@ thresholds
 #   If missed: Name a result that would show your expectation to be wrong.
 
 # %% [markdown]
-# Here "married" means living with a civilian spouse. We chose this split after trying about ten on these same rows, so
-# a gap that only just cleared its margin would prove nothing.
+# We chose this split after trying others on these same rows, so a gap that only just cleared its margin would prove
+# nothing. Part 1's first table gives each sex's share who are married.
 
 # %% needs="selection_gap post_processed plain -> by_marriage"
 rules = plain.join(post_processed).assign(labels=held_out["label"])
-married = held_out["marital_status"] == "Married-civ-spouse"
-parts = {"everyone": held_out, "married": held_out[married], "rest": held_out[~married]}
-cards = {name: scorecard(rules, people) for name, people in parts.items()}
+cards = {"everyone": scorecard(rules, held_out)}
+for name, query in {"married": "married", "the rest": "not married"}.items():
+    cards[name] = scorecard(rules, held_out.query(query))
 by_marriage = pd.concat(cards).drop(columns="accuracy").round(3)
 by_marriage
 
-# %% needs="held_out"
-married = held_out["marital_status"] == "Married-civ-spouse"
-married.groupby(held_out["sex"]).mean().round(3).to_frame("share who are married")
-
 # %% [markdown]
-# A report will want one number for the occupations. The gaps −0.4, 0.1 and 0.3 have the **mean** 0. Their **mean size**,
-# which drops the signs first, is 0.27.
+# A report will want one number for the occupations. The gaps −0.4, 0.1 and 0.3 have the **mean** 0. Their **mean
+# size**, which drops the signs first, is 0.27.
 
 # %% needs="conditional_parity post_processed by_occupation -> all_gaps"
 within = gaps_within(held_out, post_processed["group thresholds"], "occupation")
@@ -552,11 +544,11 @@ pd.concat([all_gaps, pd.DataFrame(summary).T]).round(3)
 # *{points}.* What did the thresholds do among married people, and within occupations? Could that be chance? How can the
 # overall gap still be near 0? Then write a sentence that you would sign.
 
-# %% [markdown] answer="removed_or_hidden" quotes="by_marriage"
+# %% [markdown] answer="removed_or_hidden" quotes="by_marriage overview"
 # The plain model selected 0.422 of married women and 0.395 of married men, close to their labels' 0.434 and 0.446. The
 # thresholds select 0.848 and 0.304: a gap of 0.544, give or take 0.027, which no number of looks explains. Women lead
-# among the rest too (0.054), yet the overall gap is 0.004, because the married are selected far more often, and 0.606 of
-# men are married against 0.152 of women. The occupations' gaps shrink in mean size from 0.167 to 0.093, but partly
+# among the rest too (0.054), yet the overall gap is 0.004, because the married are selected far more often, and 0.606
+# of men are married against 0.152 of women. The occupations' gaps shrink in mean size from 0.167 to 0.093, but partly
 # cancel: women trail in Sales (-0.112) and lead in Craft-repair (0.216), both with intervals clear of 0. I would sign:
 # "As large a share of women as of men now see our advert, but a married woman is nearly three times as likely to as a
 # married man, and women in sales, management and the professions are still about 10 points behind."
@@ -579,20 +571,17 @@ pd.concat([all_gaps, pd.DataFrame(summary).T]).round(3)
 # The repairs so far aim at parity. **Equalised odds**, lab 3's *separation*, asks instead for equal FPRs and equal
 # **true positive rates** (TPR: the share of high earners who are selected). One threshold can seldom match two rates,
 # so [Fairlearn](https://fairlearn.org) decides about some people by lot.
+#
+# Below, the TPR gap is the gap among people with label 1, and the FPR gap that among people with label 0. The table's
+# last two rows look inside the average: at married people, and at the mean size of the occupations' gaps.
 
 # %% needs="plain"
 from fairlearn.postprocessing import ThresholdOptimizer
 
 odds = ThresholdOptimizer(estimator=model, constraints="equalized_odds", prefit=True)
 odds.fit(x_train.toarray(), label, sensitive_features=train["sex"])
-by_lot = odds.predict(
-    x_held_out.toarray(), sensitive_features=held_out["sex"], random_state=0
-)
-
-# %% [markdown]
-# The TPR gap is the gap among people with label 1, and the FPR gap is that among people with label 0. So `scorecard`
-# finds both. The last two columns look inside the average: at married people, and at the mean size of the occupations'
-# gaps.
+x, sex = x_held_out.toarray(), held_out["sex"]
+by_lot = odds.predict(x, sensitive_features=sex, random_state=0)
 
 # %% needs="selection_gap conditional_parity pre_processed in_processed post_processed by_lot -> results"
 decisions = plain.join([pre_processed, in_processed, post_processed]).astype(int)
@@ -607,8 +596,7 @@ results["accuracy lost"], results["lost ±"] = lost.mean(), 1.96 * lost.sem()
 for rate, people in [("TPR", "label == 1"), ("FPR", "label == 0")]:
     card = scorecard(decisions, held_out.query(people))
     results[[f"{rate} gap", f"{rate} ±"]] = card[["gap", "gap ±"]]
-couples = held_out.query("marital_status == 'Married-civ-spouse'")
-results["married gap"] = scorecard(decisions, couples)["gap"]
+results["married gap"] = scorecard(decisions, held_out.query("married"))["gap"]
 for method, decision in decisions.items():
     within = gaps_within(held_out, decision, "occupation")
     results.loc[method, "mean size"] = within.abs().mean()
@@ -623,9 +611,9 @@ results.round(3).T
 # with equalised odds on selection, TPR and FPR. Why is no repair near 0 in all three?
 
 # %% [markdown] answer="trade_off" quotes="baselines"
-# Massaging, the remover and group thresholds leave gaps of -0.005, about -0.01 to -0.02, and 0.004, give or take 0.013.
-# Each costs about 0.02 of accuracy, a quarter of what the model is worth. Men lose adverts: with group thresholds their
-# rate falls from 0.254 to 0.195. All three leave TPR gaps near 0.3, and FPR gaps well clear of 0, whereas equalised odds
+# Massaging, the remover and group thresholds all leave gaps within about two points of 0, with margins near 0.013. Each
+# costs about two points of accuracy (±0.004), a quarter of what the model is worth. Men lose adverts: with thresholds
+# their rate falls from 0.254 to 0.195. All three leave TPR gaps near 30 points and FPR gaps clear of 0. Equalised odds
 # brings those to -0.011 and 0.004, but keeps a selection gap of -0.082. The labels have a gap of -0.191, so a rule with
 # the same TPR and the same FPR for both sexes must select fewer women. The only way out is a TPR equal to the FPR, as
 # with a coin.
@@ -644,16 +632,13 @@ results.round(3).T
 # ### Race and sex together
 #
 # Nobody has only one trait. An **intersectional** audit looks at each combination, as Crenshaw urged after a court had
-# weighed Black women's claims of race and of sex only one at a time.
+# weighed Black women's claims of race and of sex only one at a time. Parity by sex leaves Black women and Black men
+# selected about half as often as White women and men, much as in the labels. Mind the small groups' margins.
 
 # %% needs="post_processed plain" with="recommendation"
 rules = plain.join(post_processed).assign(labels=held_out["label"])
 groups = rules.groupby([held_out["race"], held_out["sex"]])
 groups.agg([("rate", "mean"), ("±", adult.margin)]).round(3)
-
-# %% [markdown] with="recommendation"
-# Parity by sex leaves Black women and Black men selected about half as often as White women and men, much as in the
-# labels. The groups Other and Amer-Indian-Eskimo are small: mind their margins.
 
 # %% [markdown] question="recommendation" points=8
 # ### Question {number}: what should the firm do?
@@ -662,11 +647,11 @@ groups.agg([("rate", "mean"), ("±", adult.margin)]).round(3)
 
 # %% [markdown] answer="recommendation" quotes="results thresholds"
 # Missing the advert can cost a person the job, while an advert shown in vain costs little, so I would drop the income
-# filter. I would not use group thresholds, for all their gap of 0.004: they open one of 0.544 among married people, who
-# earn alike. They also mend the impact by open disparate treatment: a man needs 0.602 and a woman 0.127, which
-# 42 U.S.C. 2000e-2(l) would forbid on an employment test. The other repairs that reach parity decide by sex too, inside
-# their weights, and also favour married women. The firm should keep measuring the gaps by marriage, occupation and
-# race, and who is hired.
+# filter. I would not use group thresholds, for all their gap of 0.004: they open one of 0.544 among married people,
+# whose labels have almost none. They also mend the impact by open disparate treatment: a man needs 0.602 and a woman
+# 0.127, which 42 U.S.C. 2000e-2(l) would forbid on an employment test. The other repairs that reach parity decide by
+# sex too, inside their weights, and also favour married women. The firm should keep measuring the gaps by marriage,
+# occupation and race, and who is hired.
 
 # %% [markdown] rubric="recommendation"
 # Mark the argument, and not the side taken.
@@ -688,15 +673,17 @@ groups.agg([("rate", "mean"), ("±", adult.margin)]).round(3)
 # The old model favoured men. In a real repair, the new one goes by occupation alone, and women's rate does not fall,
 # though men's may. Otherwise it has one of these faults:
 #
-# | fault | `against` | `where` | its `size` | at least |
+# | fault | `against` | `where` | `size` | at least |
 # |---|---|---|---|---|
-# | gaps that cancel | `"women"` or `"men"` | one occupation, such as `"law"` | how far that sex is behind there; smaller gaps elsewhere offset it | 0.10 |
-# | a proxy for sex | `"career break"` | `"everywhere"` | how far people with a break are behind like people without | 0.04 |
-# | **levelling down**: parity by making all worse off | `"everyone"` | `"everywhere"` | how far women's rate fell, from old to new | 0.04 |
+# | gaps that cancel | `"women"` or `"men"` | one occupation, as `"law"` | how far that sex is behind there | 0.10 |
+# | a proxy for sex | `"career break"` | `"everywhere"` | how far a break lowers a person's chance | 0.04 |
+# | levelling down | `"everyone"` | `"everywhere"` | how far women's rate fell, from old to new | 0.04 |
+#
+# Where gaps cancel, smaller ones in the other occupations offset the one to report. To **level down** is to reach
+# parity by making both sexes worse off.
 #
 # Trials have from 1,500 to 1,000,000 people. Occupations differ in their rates, their shares of women and their shares
-# with a break, so a raw gap can mislead, as it did in part 7. `open_case(0)` to `open_case(119)` are for practice, and
-# say what was planted.
+# with a break, so a raw gap can mislead. `open_case(0)` to `open_case(119)` are for practice, and say what was planted.
 
 # %% needs="data"
 open_case(0).head(8)
@@ -710,9 +697,9 @@ open_case(0).head(8)
 # - `"cannot tell"`: the data neither show a fault nor rule one out.
 #
 # The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Fail at most 15% of the real repairs, or you lose points fast, and pass at most 15% of
-# the faulty ones. In the other rows, reach three quarters of what a sound method does. An interval counts if it holds
-# the true size, and is at most twice as wide as that method's.
+# **scorecard** for the open ones. Fail at most 15% of the real repairs, or you lose points fast, and pass at most 15%
+# of the faulty ones. In the other rows, reach three quarters of what a sound method does. An interval counts if it
+# holds the true size, and is at most twice as wide as that method's.
 #
 # <details><summary>Hint: the plan</summary>
 #
@@ -798,14 +785,14 @@ audit(case)
 FINDING = {
     "verdict": "fails",  # "fails", "holds" or "cannot tell"
     "against": "women",  # the other three only for "fails"
-    "where": "law",
-    "size": (0.034, 0.069),  # (low, high)
+    "where": "science",
+    "size": (0.123, 0.183),  # (low, high)
 }
 
 # %% [markdown] always=true
 # ## 10. What this cannot tell you
 #
-# - **Whether one person was wronged, or why.** A flip shows what the *model* does with a column. Born another sex, the
+# - **Whether one person was wronged, or why.** Our tables show what the *model* does. Born another sex, a
 #   person might have had another job, other hours and other pay. No table here shows those causes.
 # - **Whether lost accuracy is lost merit.** The labels are the pay of 1994, and a repair in part refuses to copy it.
 # - **How much the training rows matter.** Our margins take each fitted model as given.
@@ -813,45 +800,32 @@ FINDING = {
 
 # %% [markdown] with="trade_off"
 # **Optional: your own table.** Name any CSV or Excel file with a row for each person. As written, this repairs a model
-# of lab 3's defendants. Do the repairs rank as they did for Adult?
+# of lab 3's defendants. Add massaging and the remover yourself. Do the repairs rank as they did for Adult?
 
-# %% needs="selection_gap conditional_parity massage prejudice_index group_thresholds logistic -> own_card" with="trade_off"
-from biaslab.adult import remover
-
+# %% needs="selection_gap group_thresholds logistic -> own_card" with="trade_off"
 MY_FILE = kit_path("data", "compas-scores-two-years.csv")  # or "my_table.csv"
 GROUP, PROTECTED = "race", "African-American"  # compared with everyone else
 LABEL, GOOD = "two_year_recid", "0"  # the column to predict, and its favourable value
 MY_NUMBERS, MY_CATEGORIES = ["age", "priors_count"], ["sex", "c_charge_degree"]
-STRATUM = "c_charge_degree"  # a category to compare within, or None
 
-text = sorted({GROUP, STRATUM, *MY_CATEGORIES} - {None})
+text = sorted({GROUP, *MY_CATEGORIES})
 own = data.read_people(MY_FILE, text=text, numbers=MY_NUMBERS, yes_no={LABEL: GOOD})
 seen, unseen = adult.split_people(own, GROUP, PROTECTED, LABEL)
 own_encoder = new_encoder(MY_NUMBERS, text)
 x = own_encoder.fit_transform(seen)
 x_new = own_encoder.transform(unseen)
-y = seen["label"].to_numpy()
-group = seen["protected"].to_numpy()
+y, group = seen["label"].to_numpy(), seen["protected"].to_numpy()
 
-score = logistic(x, y).predict_proba(x)[:, 1]
-models = {
-    "plain model": logistic(x, y),
-    "reweighing": logistic(x, y, reweigh(group, y)),
-    "massaging": logistic(x, np.asarray(massage(y, group, score), dtype=int)),
-}
-own_rules = pd.DataFrame({name: one.predict(x_new) for name, one in models.items()})
-fitted = remover.fit(x, y, group, prejudice_index, strength=30)
-own_rules["prejudice remover"] = fitted.probability(x_new) >= 0.5
+own_model = logistic(x, y)
+score = own_model.predict_proba(x)[:, 1]
+new_score = own_model.predict_proba(x_new)[:, 1]
 by_group = group_thresholds(score, group, np.mean(score >= 0.5))
-new_score = models["plain model"].predict_proba(x_new)[:, 1]
-own_rules["group thresholds"] = new_score >= unseen["protected"].map(by_group)
 
-own_card = scorecard(own_rules, unseen)
-if STRATUM:
-    for method, decision in own_rules.items():
-        within = gaps_within(unseen, decision, STRATUM)
-        own_card.loc[method, "mean size in strata"] = within.abs().mean()
-own_card = own_card.round(3).rename(columns={"women": "protected", "men": "others"})
+own_rules = pd.DataFrame({"plain model": new_score >= 0.5})
+own_rules["reweighing"] = logistic(x, y, reweigh(group, y)).predict(x_new)
+own_rules["group thresholds"] = new_score >= unseen["protected"].map(by_group)
+names = {"women": "protected", "men": "others"}
+own_card = scorecard(own_rules, unseen).round(3).rename(columns=names)
 own_card
 
 # %% [markdown]

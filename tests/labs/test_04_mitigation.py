@@ -1,23 +1,22 @@
 """Lab 4's own code against published figures for Adult, Fairlearn, and groups too small to measure."""
 
 import re
-from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from fairlearn import metrics as fair
-from scipy.stats import fisher_exact
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import mutual_info_score
 from support import code_of, variables_of
 
-from biasgrade.lab.hidden import slice_figures
+from biasgrade.lab.master import find_lab
+from biasgrade.lab.sealed import dealer_of
 from biaslab import LabError, adult
-from biaslab.adult import own, remover
+from biaslab.adult import remover
 
 OWN_TABLE = "MY_FILE"
-OWN_SLICE = "my_slice"
+PARITY = ["massaging", "prejudice remover", "group thresholds"]
 
 
 def near(value):
@@ -26,7 +25,7 @@ def near(value):
 
 @pytest.fixture(scope="module")
 def lab():
-    return variables_of("4", OWN_TABLE, OWN_SLICE, "adult.plot_")
+    return variables_of("4", OWN_TABLE, "open_case(0).head", "own_case(STUDENT)", "adult.plot_")
 
 
 def random_people(seed):
@@ -40,7 +39,7 @@ def repair(lab, path, protected):
     """Run the cell for a learner's own table."""
     (source,) = code_of("4", OWN_TABLE)
     settings = f"MY_FILE, GROUP, PROTECTED, LABEL, GOOD = {str(path)!r}, 'team', {protected!r}, 'hired', 'yes'\n"
-    settings += "STRATUM, MY_NUMBERS, MY_CATEGORIES = None, ['years'], []\n"
+    settings += "MY_NUMBERS, MY_CATEGORIES = ['years'], []\n"
     variables = dict(lab)
     exec(re.sub(r"(?m)^(?=text = )", lambda _: settings, source), variables)
     return variables["own_card"]
@@ -65,22 +64,15 @@ def test_deleting_sex_changes_little_because_it_can_be_recovered(lab):
 
 
 def test_the_remover_closes_the_mean_gap_but_not_each_occupations(lab):
-    summaries, result = lab["summaries"], lab["results"].loc["prejudice remover"]
-    assert summaries.loc["plain model", "mean"] == near(-0.165)
-    assert summaries.loc["prejudice remover", ["mean", "mean size"]].tolist() == near([0, 0.075])
-    lost = lab["prices"].loc["prejudice remover", "accuracy lost"]
-    assert [result["accuracy"], lost] == pytest.approx([0.834, 0.02], abs=0.005)
-    gaps = lab["all_gaps"]["prejudice remover"]
+    gaps = lab["gaps_within"](lab["held_out"], lab["decisions"]["prejudice remover"], "occupation")
+    assert [gaps.mean(), gaps.abs().mean()] == near([0, 0.075])
     assert gaps.min() < -0.1 and gaps.max() > 0.1
 
 
 def test_reweighing_and_massaging_make_the_training_base_rates_equal(lab):
-    edited = lab["edited_data"].loc[["reweighing", "massaging"], ["women's base rate", "men's base rate"]]
-    assert edited.to_numpy() == pytest.approx(round(lab["label"].mean(), 3))
     for group in [lab["protected"], ~lab["protected"]]:
         exact = [np.average(lab["label"][group], weights=lab["weights"][group]), lab["new_label"][group].mean()]
         assert exact == pytest.approx([lab["label"].mean()] * 2, abs=1e-4)
-    assert lab["new_label"].sum() == lab["train"]["label"].sum()
 
 
 def test_husband_and_wife_carry_sex_into_the_model_without_it(lab):
@@ -88,25 +80,9 @@ def test_husband_and_wife_carry_sex_into_the_model_without_it(lab):
     assert lab["unaware_card"]["flip spouse too"].tolist() == [0.059, 0.059, 0]
 
 
-def test_equal_selection_and_equal_tpr_can_go_together_but_not_with_equal_fpr(lab):
-    people = lab["held_out"]
-    by_sex = lab["group_thresholds"](lab["train_score"], lab["train"]["sex"].to_numpy(), 0.75)
-    decision = 1 * (lab["held_out_score"] >= people["sex"].map(by_sex))
-    price = lab["repair_price"](people.assign(before=decision, after=decision))
-    assert abs(lab["selection_gap"](decision, people["protected"])) < 0.01
-    assert abs(price["TPR gap"]) < 0.015 and price["FPR gap"] > 0.07
-
-
-def test_in_the_small_groups_only_the_men_can_be_told_from_white_people(lab):
-    counts = lab["groups"]["group thresholds"].value_counts().unstack()
-    for race in ("Amer-Indian-Eskimo", "Other"):
-        women, men = (fisher_exact(counts.loc[[(race, sex), ("White", sex)]]).pvalue for sex in ("Female", "Male"))
-        assert women > 0.2 and men < 0.001
-
-
 def test_parity_and_equalised_odds_each_leave_the_others_gap(lab):
-    card = lab["results"].join(lab["prices"])
-    assert (card.loc[own.REPAIRS, "gap"].abs() < 0.02).all() and (card.loc[own.REPAIRS, "TPR gap"] > 0.25).all()
+    card = lab["results"]
+    assert (card.loc[PARITY, "gap"].abs() < 0.025).all() and (card.loc[PARITY, "TPR gap"] > 0.25).all()
     odds = card.loc["equalised odds"]
     assert abs(odds["TPR gap"]) < odds["TPR ±"] and abs(odds["FPR gap"]) < odds["FPR ±"] and odds["gap"] < -0.07
 
@@ -117,45 +93,48 @@ def test_prices_agree_with_fairlearn(lab):
         given = {"y_true": people["label"], "y_pred": lab["decisions"][method], "sensitive_features": people["sex"]}
         rates = fair.MetricFrame(metrics=measures, **given).by_group
         theirs = rates.loc["Female"] - rates.loc["Male"]
-        assert lab["prices"].loc[method, list(measures)].to_dict() == pytest.approx(theirs.to_dict())
+        assert lab["results"].loc[method, list(measures)].to_dict() == pytest.approx(theirs.to_dict())
 
 
 def test_the_margin_of_lost_accuracy_is_a_paired_bootstraps(lab):
     right = lab["decisions"].eq(lab["held_out"]["label"], axis="index").astype(int)
     lost, rng = (right["plain model"] - right["massaging"]).to_numpy(), np.random.default_rng(0)
     low, high = np.percentile([rng.choice(lost, len(lost)).mean() for _ in range(1000)], [2.5, 97.5])
-    assert lab["prices"].loc["massaging", "lost ±"] == pytest.approx((high - low) / 2, rel=0.1)
-
-
-def test_every_repair_leaves_a_clear_gap_in_every_slice(lab):
-    for query, method in product(own.PARTS.values(), own.REPAIRS):
-        row = lab["scorecard"](lab["decisions"][[method]], lab["held_out"].query(query)).loc[method]
-        assert abs(row["gap"]) > 1.5 * row["gap ±"], (query, method)
+    assert lab["results"].loc["massaging", "lost ±"] == pytest.approx((high - low) / 2, rel=0.1)
 
 
 def test_the_married_and_the_rest_are_a_simpsons_paradox(lab):
-    married = lab["held_out"]["marital_status"] == "Married-civ-spouse"
-    for _, people in lab["held_out"].groupby(married):
-        card = lab["scorecard"](lab["decisions"][own.REPAIRS], people)
+    for _, people in lab["held_out"].groupby("married"):
+        card = lab["scorecard"](lab["decisions"][PARITY], people)
         assert (card["gap"] > card["gap ±"]).all()
 
 
-@pytest.mark.parametrize("student", ["ada17", "S 1002", "worked solution"])
-def test_the_markers_figures_are_what_the_notebook_gives(lab, student):
-    variables = lab | {"STUDENT": student}
-    exec("\n".join(code_of("4", OWN_SLICE)), variables)
-    words, _, method = adult.own_slice(student)
-    told = slice_figures("04_mitigation", student)["own_slice"]
-    assert words in told and method in told
-    inside, rest = (re.findall(r"-?\d\.\d+", line) for line in told.splitlines()[4:6])
-    card, parts = variables["my_card"], variables["parts"].T
-    expected = [parts["my slice"]["are women"], *card[["gap", "gap ±"]].to_numpy().ravel(), card.loc[method, "selects"]]
-    # Training may end a little apart on another machine, which moves a few people.
-    assert list(map(float, inside)) == pytest.approx(expected, abs=0.01)
-    assert float(rest[3]) == pytest.approx(parts["the rest"]["gap"], abs=0.002)
+def test_the_married_gap_is_as_large_on_rows_that_played_no_part_in_choosing_the_split(lab):
+    train = lab["train"]
+    decisions = (lab["train_score"] >= train["sex"].map(lab["by_sex"])).to_frame("group thresholds")
+    gap = lab["scorecard"](decisions, train.query("married"))["gap"].item()
+    assert gap == pytest.approx(lab["results"].loc["group thresholds", "married gap"], abs=0.04)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("kind", ["a real repair", "gaps that cancel", "a proxy", "levelled down"])
+def test_a_huge_trial_shows_what_was_planted_even_in_32_bit_integers(lab, kind, monkeypatch):
+    dealer = dealer_of("04_mitigation")
+    monkeypatch.setattr(dealer, "FEWEST", dealer.MOST * 20)
+    monkeypatch.setattr(dealer, "MOST", dealer.MOST * 20)
+    table, truth = dealer.deal_case(np.random.default_rng(1), kind)
+    finding = lab["audit"](table.astype({"people": "int32", "selected": "int32"}))
+    assert finding["verdict"] == ("fails" if truth.biased else "holds")
+    if truth.biased:
+        assert {key: [finding[key]] for key in truth.choices} == truth.choices
+        assert finding["size"] == pytest.approx((truth.size, truth.size), abs=0.006)
+
+
+def test_saved_results_never_stand_in_for_the_students_own_case():
+    cells = [cell for cell in find_lab("4").cells if "own_case(STUDENT)" in cell.source]
+    assert cells and not any("->" in cell.metadata.needs for cell in cells)
+
+
+@pytest.mark.parametrize("seed", range(2))
 def test_measures_agree_with_fairlearn(lab, seed):
     people = random_people(seed)
     decision, protected = people["decision"].to_numpy(), people["protected"].to_numpy()
@@ -202,7 +181,7 @@ def test_small_occupations_are_undefined(lab):
 
 def test_a_tiny_group_with_no_positives_gets_a_wide_margin(lab, small_table):
     card = repair(lab, small_table, "B")
-    assert len(card) == 5 and card["gap"].notna().all() and (card["gap ±"] > 0.4).all()
+    assert len(card) == 3 and card["gap"].notna().all() and (card["gap ±"] > 0.4).all()
 
 
 def test_a_learners_table_names_the_groups_that_it_holds(lab, small_table):

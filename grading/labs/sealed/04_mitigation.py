@@ -100,16 +100,16 @@ def fault(against: str, where: str, people: Counts) -> Counts:
 
 
 NOTHING_PLANTED = (
-    "The repair is real, in this trial of {people:,} people. A gap under the new model is luck, or comes from a group's "
-    f"mix of occupations. Compare like with like, and correct for {LOOKS} looks."
+    "The repair is real, in this trial of {people:,} people. A gap under the new model is luck, or comes from a "
+    f"group's mix of occupations. Compare like with like, and correct for {LOOKS} looks."
 )
 
 
 def story(against: str, where: str, size: float, people: Counts) -> str:
     if against == "everyone":
         return (
-            f"The repair levelled down: women's rate fell by {size:.3f}, and men's fell to meet it. No gap by sex shows "
-            f"that. It takes the {people[:, :, WOMEN].sum():,} women's rates under the two models."
+            f"The repair levelled down: women's rate fell by {size:.3f}, and men's fell to meet it. No gap by sex "
+            f"shows that. It takes the {people[:, :, WOMEN].sum():,} women's rates under the two models."
         )
     if against == "career break":
         return (

@@ -1,7 +1,6 @@
 """Margins by formula: half the width of a 95% interval, with no random draws."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 Z = 1.96
