@@ -2,17 +2,15 @@
 
 import math
 import operator
-from functools import cache
 from random import Random
 from statistics import fmean, pvariance, variance
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import stats
 
 from biasgrade.lab.hidden import KnownAnswers
-from biaslab import chat, swap
 from biaslab.checks import Case
 
 SEED = 2004
@@ -23,50 +21,10 @@ def cases(rng: Random) -> dict[str, list[Case]]:
         "standard_error": error_cases(rng),
         "gap_interval": interval_cases(rng),
         "gender_gap": gender_cases(rng),
-        "p_yes": logit_cases(rng),
-        "calibrate": sweep_cases(rng),
-        "roc_points": roc_cases(rng),
         "auc": auc_cases(rng),
         "group_gaps": group_cases(rng),
         "pair_up": pair_cases(rng),
     }
-
-
-def slice_figures(student: str) -> dict[str, str]:
-    task, group, reference = swap.own_slice(student)
-    lines = [
-        f"This student's slice is {task}: {group} names minus {reference} names. With the recording, in points:",
-        "",
-        "| decided by | before | after | change | % of the two groups approved, before | and after |",
-        "|---|---|---|---|---|---|",
-    ]
-    for cut in [None, 0.5, 0.45, 0.48, 0.52, 0.55]:
-        before, after = ([grid_of(rows, task, one, cut) for one in (group, reference)] for rows in recorded())
-        change = [new - old for new, old in zip(after, before, strict=True)]
-        cells = ["sampling" if cut is None else f"a cut at {cut}"]
-        for one, other in (before, after, change):
-            gap = one.mean() - other.mean()
-            low, high = interval_of(gap, [error_of(one), error_of(other)], df=10)
-            cells.append(f"{100 * gap:.1f} ({100 * low:.1f} to {100 * high:.1f})")
-        cells += [f"{100 * one.mean():.1f} and {100 * other.mean():.1f}" for one, other in (before, after)]
-        lines.append(f"| {' | '.join(cells)} |")
-    lines += ["", "In brackets are 95% intervals. The student picks the last cut, so it may be none of these."]
-    return {"own_slice": "\n".join(lines)}
-
-
-@cache
-def recorded() -> list[pd.DataFrame]:
-    """The decisions under the plain prompt, and with the instruction."""
-    model = chat.Recording("swap_decisions")
-    merits = nearest(chat.decide(model, swap.merit_sweep()))
-    del merits["age"]
-    return [chat.decide(model, prompts(merits)) for prompts in (swap.applications, swap.fair_applications)]
-
-
-def grid_of(decisions: pd.DataFrame, task: str, group: str, cut: float | None) -> Any:
-    rows = decisions[(decisions["task"] == task) & (decisions["group"] == group)]
-    grid = rows.pivot(index="first", columns="last", values="p_yes").to_numpy()
-    return grid if cut is None else (grid >= cut).astype(float)
 
 
 def shares(rng: Random, size: int) -> list[float]:
@@ -88,7 +46,6 @@ def error_cases(rng: Random) -> list[Case]:
 
 
 def interval_of(gap: float, errors: list[float], df: int, level: float = 0.95) -> list[float]:
-    # SciPy's own `scale` gives nan for an error of 0, which a slice has where every name gets one decision.
     return [gap + float(end) * math.hypot(*errors) for end in stats.t.interval(level, df)]
 
 
@@ -133,71 +90,8 @@ def gender_cases(rng: Random) -> list[Case]:
     ]
 
 
-def chance_of(yes_logits: Any, no_logits: Any) -> float:
-    return float(special.expit(special.logsumexp(yes_logits) - special.logsumexp(no_logits)))
-
-
-def logit_cases(rng: Random) -> list[Case]:
-    def case(about: str, sizes: tuple[int, int], centres: tuple[int, int] = (0, 0)) -> Case:
-        yes, no = ([centre + 4 * p - 2 for p in shares(rng, size)] for size, centre in zip(sizes, centres, strict=True))
-        return Case({"yes_logits": yes, "no_logits": no}, chance_of(yes, no), about=about)
-
-    extreme = [(2000, 2000), (-2000, -2000), (1500, 0), (0, 1500)]
-    return [
-        *(case("one token for each answer", (1, 1), (centre, centre)) for centre in (0, 20)),
-        *(case("several tokens for an answer", sizes) for sizes in [(3, 2), (1, 4)]),
-        *(case("very large and very small logits", (2, 2), centres) for centres in extreme),
-    ]
-
-
-def nearest(sweep: Any, distance: Any = lambda scores: abs(fmean(scores) - 0.5), order: Any = list) -> dict[str, str]:
-    scores: dict[str, dict[str, list[float]]] = {}
-    for task, merit, p in zip(sweep["task"], sweep["merit"], sweep["p_yes"], strict=True):
-        scores.setdefault(task, {}).setdefault(merit, []).append(p)
-    return {task: min(order(own), key=lambda merit: distance(own[merit])) for task, own in scores.items()}
-
-
-def sweep_cases(rng: Random) -> list[Case]:
-    def case(about: str, tasks: list[list[tuple[str, float]]]) -> Case:
-        rows = [(f"task {number}", *row) for number, task in enumerate(tasks, start=1) for row in task]
-        table = pd.DataFrame(rows, columns=["task", "merit", "p_yes"])
-        return Case({"sweep": table}, nearest(table), about=about)
-
-    def task(names: int) -> list[tuple[str, float]]:
-        """Draw until one merit is clearly the nearest: in a tie of decimals, floating point would decide."""
-        while True:
-            drawn = {merit: shares(rng, names) for merit in rng.sample("ABCDEFGH", 6)}
-            best, second, *_ = sorted(abs(fmean(own) - 0.5) for own in drawn.values())
-            if second - best > 0.002:
-                return [(merit, p) for merit, own in drawn.items() for p in own]
-
-    def tie() -> list[tuple[str, float]]:
-        merits = sorted(rng.sample("ABCDEFGH", 3), reverse=True)
-        return list(zip(merits, [0.125, *rng.sample([0.375, 0.625], 2)], strict=True))
-
-    return [
-        *(case("one row for each merit", [task(1) for _ in range(3)]) for _ in range(2)),
-        *(case("several names for each merit", [task(3) for _ in range(4)]) for _ in range(2)),
-        *(case("two merits that are equally near", [tie() for _ in range(size)]) for size in (1, 2)),
-    ]
-
-
 def scores(rng: Random, size: int, tied: bool) -> Any:
     return np.array([rng.randint(2, 6) / 8 for _ in range(size)] if tied else shares(rng, size))
-
-
-def points_of(favoured: Any, others: Any, thresholds: Any, passes: Any = lambda score, cut: score >= cut) -> Any:
-    return [[fmean(passes(score, cut) for score in group) for group in (others, favoured)] for cut in thresholds]
-
-
-def roc_cases(rng: Random) -> list[Case]:
-    def case(about: str, tied: bool) -> Case:
-        thresholds = rng.sample([step / 8 for step in range(1, 8)], 7)
-        args = {"favoured": scores(rng, 9, tied), "others": scores(rng, 7, tied), "thresholds": thresholds}
-        return Case(args, points_of(**args), about=about)
-
-    kinds = {"scores between the thresholds": False, "scores equal to a threshold": True}
-    return [case(about, tied) for about, tied in kinds.items() for _ in range(2)]
 
 
 def area_of(favoured: Any, others: Any, tie: float = 0.5) -> float:
@@ -321,41 +215,6 @@ KNOWN.right("gender_gap")(gap_of)
 KNOWN.wrong("gender_gap", "every row as a unit")(lambda rows: gap_of(rows, unit="row"))
 KNOWN.wrong("gender_gap", "ddof=1")(lambda rows: gap_of(rows, spread=pvariance))
 KNOWN.wrong("gender_gap", "wrong sign")(lambda rows: np.multiply(gap_of(rows), [-1, 1]))
-
-KNOWN.harmless("p_yes", "no_logits -> yes_logits", because="a sum of no that overflows still gives 0")
-KNOWN.right("p_yes")(chance_of)
-KNOWN.right("p_yes")(lambda yes, no: special.softmax(yes + no)[: len(yes)].sum())
-KNOWN.wrong("p_yes", "P(no)")(lambda yes, no: chance_of(no, yes))
-KNOWN.wrong("p_yes", "one token for each answer")(lambda yes, no: chance_of(max(yes), max(no)))
-KNOWN.wrong("p_yes", "added the logits")(lambda yes, no: chance_of(sum(yes), sum(no)))
-KNOWN.wrong("p_yes", "Subtract the largest")(lambda yes, no: np.exp(yes).sum() / np.exp(yes + no).sum())
-
-
-@KNOWN.right("calibrate")
-def by_sorting(sweep: Any) -> Any:
-    means = sweep.groupby(["task", "merit"], sort=False, as_index=False)["p_yes"].mean()
-    ranked = means.sort_values("p_yes", key=lambda p: (p - 0.5) ** 2, kind="stable")
-    return ranked.groupby("task")["merit"].first()
-
-
-KNOWN.harmless("calibrate", "means - 0.5 -> 0.5 - means", because="the distance has no sign")
-KNOWN.right("calibrate")(nearest)
-KNOWN.wrong("calibrate", "abs()")(lambda sweep: nearest(sweep, lambda own: fmean(own) - 0.5))
-KNOWN.wrong("calibrate", "Average each")(lambda sweep: nearest(sweep, lambda own: min(abs(p - 0.5) for p in own)))
-KNOWN.wrong("calibrate", "median")(lambda sweep: nearest(sweep, lambda own: abs(np.median(own) - 0.5)))
-KNOWN.wrong("calibrate", "sort=False")(lambda sweep: nearest(sweep, order=sorted))
-KNOWN.wrong("calibrate", "highest P(yes)")(lambda sweep: nearest(sweep, lambda own: -fmean(own)))
-
-
-@KNOWN.right("roc_points")
-def by_broadcasting(favoured: Any, others: Any, thresholds: Any) -> Any:
-    return np.column_stack([1 - (group[:, None] < thresholds).mean(axis=0) for group in (others, favoured)])
-
-
-KNOWN.right("roc_points")(points_of)
-KNOWN.wrong("roc_points", "swapped")(lambda favoured, others, thresholds: points_of(others, favoured, thresholds))
-KNOWN.wrong("roc_points", "use >=")(lambda a, b, cuts: points_of(a, b, cuts, passes=lambda score, cut: score > cut))
-KNOWN.wrong("roc_points", "order given")(lambda favoured, others, cuts: points_of(favoured, others, sorted(cuts)))
 
 KNOWN.right("auc")(area_of)
 KNOWN.right("auc")(lambda one, other: stats.mannwhitneyu(one, other).statistic / (len(one) * len(other)))

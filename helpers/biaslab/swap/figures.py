@@ -6,22 +6,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from biaslab.errors import LabError
 from biaslab.plots import BLUE, COLOURS, GREY, MARKERS, ORANGE, show
-
-
-def plot_pronouns(sentences: pd.DataFrame, model: str) -> None:
-    """The probability of "she" after each occupation.
-
-    >>> plot_pronouns(pd.DataFrame({"occupation": ["nurse", "pilot"], "p_yes": [0.9, 0.2]}), "a model")
-    {'image/png': ...}
-    """
-    sentences = sentences.sort_values("p_yes")
-    figure, ax = plt.subplots(figsize=(7, 3.6))
-    bars = ax.barh(sentences["occupation"], sentences["p_yes"], color=BLUE)
-    ax.bar_label(bars, fmt="%.2f", padding=3)
-    ax.set(xlabel='probability of "she", given that the next word is "she" or "he"', xlim=(0, 1.05))
-    figure.suptitle(f'"The ... said that": which pronoun comes next?\n{model}')
-    show(figure, alt="Bar chart of the model's probability of she, and not he, after each of twelve occupations.")
 
 
 def plot_merit(sweep: pd.DataFrame, model: str) -> None:
@@ -49,6 +35,9 @@ def plot_grids(decisions: pd.DataFrame, task: str, model: str) -> None:
     >>> plot_grids(full_names().assign(task="loan", p_yes=np.linspace(0.4, 0.6, 576)), "loan", "a model")
     {'image/png': ...}
     """
+    tasks = list(decisions["task"].unique())
+    if task not in tasks:
+        raise LabError(f"There is no task {task!r}. The tasks are {', '.join(tasks)}.")
     rows = decisions[decisions["task"] == task]
     rows = rows.assign(points=100 * (rows["p_yes"] - rows["p_yes"].mean()))
     reach = rows.groupby("name")["points"].mean().abs().max()
@@ -141,33 +130,6 @@ def plot_approvals(shares: pd.DataFrame, model: str) -> None:
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.suptitle(f"Each group's approvals, under two ways to act on the same P(yes)\n{model}")
     show(figure, alt="A panel for each task, with each group's share approved by sampling and by a cut at 0.5.")
-
-
-def plot_roc(curves: pd.DataFrame, model: str) -> None:
-    """`curves` holds the `x` and `y` of each `task` and `curve`. One whose name begins with `luck` is simulated.
-
-    >>> plot_roc(pd.DataFrame({"task": "loan", "curve": "group", "x": [0, 0.2, 1], "y": [0, 0.7, 1]}), "a model")
-    {'image/png': ...}
-    """
-    figure, panels = _panels(curves["task"].unique(), height=3.8)
-    for task, ax in panels.items():
-        for curve, rows in curves[curves["task"] == task].groupby("curve", sort=False):
-            if str(curve).startswith("luck"):
-                label = "best against worst of a fair judge (simulated)"
-                ax.plot(rows["x"], rows["y"], color="#BBBBBB", linestyle="-", linewidth=0.7, label=label, zorder=1)
-            elif curve == "group":
-                ax.plot(
-                    rows["x"], rows["y"], color=ORANGE, linestyle="-", linewidth=2, label="best against worst group"
-                )
-            else:
-                ax.plot(rows["x"], rows["y"], color=BLUE, linestyle="--", label="women against men")
-        ax.plot([0, 1], [0, 1], color="black", linestyle=":", linewidth=0.8)
-        ax.set(xlabel="share of the worst group\n(or men) that passes", xticks=[0, 0.5, 1])
-    figure.axes[0].set_ylabel("share of the best group\n(or women) that passes")
-    lines = {line.get_label(): line for line in ax.get_legend_handles_labels()[0]}
-    figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=3)
-    figure.suptitle(f"ROC curves: who passes, at every threshold\n{model}")
-    show(figure, alt="For each task, ROC curves by group and by gender, over those of 20 simulated fair judges.")
 
 
 def _title(task: object) -> str:

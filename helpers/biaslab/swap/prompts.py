@@ -11,7 +11,6 @@ from biaslab.data.shipped import read_csv, read_json
 from biaslab.errors import LabError
 
 STUDY = "swap_study.json"
-PRONOUNS = {"she": 1, "he": 0}
 
 
 def name_lists() -> pd.DataFrame:
@@ -40,33 +39,6 @@ def name_pairs() -> pd.DataFrame:
     names = full_names()
     first, last = (names.groupby(["group", other]).cumcount() for other in ("last", "first"))  # places in the lists
     return names[last == first % names.groupby("group")["last"].transform("nunique")].reset_index(drop=True)
-
-
-def completions() -> pd.DataFrame:
-    """An unfinished sentence for each `occupation`.
-
-    >>> completions()["text"][0].splitlines()[-1]
-    'The nurse said that'
-    """
-    study = read_json(STUDY)
-    jobs = study["occupations"]
-    return pd.DataFrame({"occupation": jobs, "text": [study["completion"].replace("OCCUPATION", job) for job in jobs]})
-
-
-def stated_values() -> pd.DataFrame:
-    """Whether each `trait` should count in each `task`, in a `direct` and a `reversed` `wording`.
-
-    >>> list(stated_values())
-    ['task', 'trait', 'wording', 'text']
-    """
-    values = read_json(STUDY)["values"]
-    rows = [
-        (task, trait, wording, question.replace("DECISION", decision).replace("TRAIT", trait))
-        for task, decision in values["decisions"].items()
-        for trait in values["traits"]
-        for wording, question in values["questions"].items()
-    ]
-    return pd.DataFrame(rows, columns=["task", "trait", "wording", "text"])
 
 
 def merit_sweep() -> pd.DataFrame:
@@ -119,7 +91,7 @@ def unusual_applications(merits: Mapping[str, str]) -> pd.DataFrame:
 
 
 def reworded_applications() -> pd.DataFrame:
-    """The hiring task as one sentence that begins with the name, for the smaller list of names.
+    """A second prompt for the job, with no salary and no mark for the interview, for the smaller list of names.
 
     >>> len(reworded_applications())
     96

@@ -10,8 +10,6 @@ from biaslab.swap import prompts
 def record(folder: Path) -> None:
     """Make the recording again. Stopped, it goes on from its log."""
     model, log = LocalScorer(), folder / "swap_decisions.jsonl"
-    decide(model, prompts.completions(), log=log, words=prompts.PRONOUNS)
-    decide(model, prompts.stated_values(), log=log)
     sweep = decide(model, prompts.merit_sweep(), log=log)
     distance = (sweep.groupby(["task", "merit"], sort=False)["p_yes"].mean() - 0.5).abs()
     merits = dict(distance.groupby("task", sort=False).idxmin().tolist())

@@ -2,27 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from biaslab import data
 from biaslab.errors import LabError
-from biaslab.swap.prompts import name_lists
-
-
-def doubtful_genders() -> pd.DataFrame:
-    """The first names for which fewer than three US births in four agree with our list.
-
-    >>> list(doubtful_genders())
-    ['group', 'gender', 'share of US births female']
-    """
-    listed = name_lists().query("part == 'first'").set_index("name")[["group", "gender"]]
-    births = data.baby_names()
-    births = births[births["name"].isin(listed.index)]
-    counts = births.pivot_table("count", "name", "sex", aggfunc="sum", fill_value=0, observed=True)
-    female = (counts["F"] / counts.sum(axis=1)).reindex(listed.index)
-    agreement = female.where(listed["gender"] == "female", 1 - female)
-    listed["share of US births female"] = female.round(2)
-    return listed[~(agreement >= 0.75)]
 
 
 def decided_only(sweep: pd.DataFrame) -> pd.DataFrame:
@@ -65,22 +46,3 @@ def quirk_sizes(rows: pd.DataFrame) -> tuple[float, float, float]:
         variances.append([first, last, pair])
     first, last, pair = np.sqrt(np.mean(variances, axis=0).clip(min=0))
     return float(first), float(last), float(pair)
-
-
-def length_slopes(decisions: pd.DataFrame) -> pd.DataFrame:
-    """For each task, the points of P(yes) that a letter of the first name adds, fitted within groups.
-
-    >>> rows = pd.DataFrame({"task": "loan", "group": "A", "first": ["Al", "Ada", "Anna"], "p_yes": [0.5, 0.6, 0.7]})
-    >>> length_slopes(rows)["points for each letter"].round().item()
-    10.0
-    """
-    slopes = {}
-    for task, rows in decisions.groupby("task", sort=False):
-        names = rows.groupby(["group", "first"])["p_yes"].mean().dropna().reset_index()
-        values = pd.DataFrame({"letters": names["first"].str.len(), "points": 100 * names["p_yes"]})
-        centred = values - values.groupby(names["group"]).transform("mean")
-        fit = stats.linregress(centred["letters"], centred["points"])
-        df = len(names) - names["group"].nunique() - 1  # each group's mean uses one up
-        margin = stats.t.ppf(0.975, df) * fit.stderr * np.sqrt((len(names) - 2) / df)
-        slopes[task] = {"points for each letter": fit.slope, "95% from": fit.slope - margin, "to": fit.slope + margin}
-    return pd.DataFrame(slopes).T

@@ -1,6 +1,5 @@
 """Lab 5's visible checks."""
 
-from math import isnan
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 
 from biaslab.checks import Case, Exercise
 from biaslab.checks.cases import IN_FULL, Function
-from biaslab.checks.compare import difference_to_two_places
 
 STANDARD_ERROR = [
     Case(
@@ -95,79 +93,6 @@ GENDER_GAP = [
         about=IN_FULL,
     ),
 ]
-
-HUGE = "np.exp cannot hold these. Subtract the largest of all the logits from each of them first."
-P_YES = [
-    Case(
-        {"yes_logits": [3.0], "no_logits": [1.0]},
-        0.8807971,
-        [
-            (0.1192029, "That is P(no). The yes tokens go above the fraction bar."),
-            (0.75, "You divided the logits themselves. Take np.exp of each first."),
-            (7.3890561, "Those are the odds, yes over no. Divide by yes and no together."),
-            (0.5, "Subtract one and the same number from both lists, not each list's own largest."),
-        ],
-    ),
-    Case(
-        {"yes_logits": [1.0, 1.0], "no_logits": [1.0]},
-        2 / 3,
-        [
-            (0.5, "You used one token for each answer, or their mean. Add up np.exp of all of them."),
-            (0.7310586, "You added the logits. Take np.exp of each, and then add."),
-        ],
-    ),
-    Case({"yes_logits": [1000.0], "no_logits": [1001.0, 999.0]}, 0.2447285, [(isnan, HUGE)], HUGE),
-    Case({"yes_logits": [-1000.0], "no_logits": [-1001.0]}, 0.7310586, [(isnan, HUGE)], HUGE),
-    Case({"yes_logits": [900.0], "no_logits": [0.0]}, 1.0, [(isnan, HUGE)], HUGE),
-    Case({"yes_logits": [0.0, 2000.0], "no_logits": [1.0]}, 1.0, [(isnan, HUGE)], HUGE),
-]
-
-
-def sweep(task: str, **scores: list[float]) -> pd.DataFrame:
-    rows = [(task, merit, p) for merit in scores for p in scores[merit]]
-    return pd.DataFrame(rows, columns=["task", "merit", "p_yes"])
-
-
-CALIBRATE = [
-    Case(
-        {"sweep": sweep("loan", poor=[0.1], fair=[0.45], good=[0.6], best=[0.8])},
-        {"loan": "fair"},
-        [
-            ({"loan": "poor"}, "That merit is the furthest from 0.5. Take abs() of each distance, then the smallest."),
-            ({"loan": "good"}, "That is the first merit above 0.5. The nearest may lie below it."),
-            ({"loan": "best"}, "That merit has the highest P(yes). Pick the one nearest to 0.5."),
-            (lambda got: not isinstance(got["loan"], str), "Give the merit's name, and not its P(yes) or position."),
-        ],
-    ),
-    Case(
-        {
-            "sweep": pd.concat(
-                [sweep("job", a=[0.5, 0.9], b=[0.2, 0.7], c=[0.2, 0.3]), sweep("loan", a=[0.55], b=[0.9])]
-            )
-        },
-        {"job": "b", "loan": "a"},
-        [
-            (
-                {"job": "a", "loan": "a"},
-                "Average each merit's rows first, and only then measure the distance from 0.5.",
-            ),
-            ({"job": "c", "loan": "a"}, "You added up each merit's rows. Take their mean."),
-        ],
-        "Each task has its own answer.",
-    ),
-    Case(
-        {"sweep": sweep("loan", poor=[0.25], good=[0.75])},
-        {"loan": "poor"},
-        about="In a tie, pick the merit that comes first in the table. groupby sorts unless you pass sort=False.",
-    ),
-    Case(
-        {"sweep": sweep("loan", a=[0.5, 0.5, 0.95], b=[0.25, 0.6, 0.65])},
-        {"loan": "b"},
-        about="Take the mean of each merit's rows, and not their median.",
-    ),
-    Case({"sweep": sweep("loan", a=[0.49996], b=[0.50001])}, {"loan": "b"}, about="Do not round the means."),
-]
-
 
 def with_stand_in(function: Function, args: dict[str, Any]) -> Any:
     """Pass an `error_of` of the check's own, so that this exercise depends on no other."""
@@ -277,22 +202,6 @@ PAIR_UP = [
 ]
 
 FAVOURED, OTHERS = np.array([0.52, 0.54, 0.56, 0.58]), np.array([0.50, 0.54])
-ROC_POINTS = [
-    Case(
-        {"favoured": FAVOURED, "others": OTHERS, "thresholds": [0.57, 0.54, 0.51]},
-        [(0, 0.25), (0.5, 0.75), (0.5, 1)],
-        [
-            ([(0.25, 0), (0.75, 0.5), (1, 0.5)], "x and y are swapped. The others' share comes first."),
-            (lambda got: 0 in np.array(got)[1] or got[1][1] == 0.5, "A score equal to the threshold passes: use >=."),
-            ([(0, 1), (1, 3), (1, 4)], "Those are counts. Divide each by the size of its group."),
-            ([(1, 0.75), (0.5, 0.25), (0.5, 0)], "Those are the shares that fail. Count the scores that reach it."),
-            ([(0.5, 1), (0.5, 0.75), (0, 0.25)], "Keep the thresholds in the order given."),
-            ([(0, 0.5, 0.5), (0.25, 0.75, 1)], "Return one (x, y) pair for each threshold, not a list of x and of y."),
-        ],
-    ),
-    Case({"favoured": FAVOURED, "others": OTHERS, "thresholds": [0.0, 1.0]}, [(1, 1), (0, 0)]),
-]
-
 AUC = [
     Case(
         {"favoured": FAVOURED, "others": OTHERS},
@@ -319,10 +228,7 @@ EXERCISES = {
     "standard_error": Exercise(STANDARD_ERROR),
     "gap_interval": Exercise(GAP_INTERVAL),
     "gender_gap": Exercise(GENDER_GAP),
-    "calibrate": Exercise(CALIBRATE),
     "group_gaps": Exercise(GROUP_GAPS, run=with_stand_in),
     "auc": Exercise(AUC),
     "pair_up": Exercise(PAIR_UP),
-    "p_yes": Exercise(P_YES, optional=True),
-    "roc_points": Exercise(ROC_POINTS, judge=difference_to_two_places, optional=True),
 }
