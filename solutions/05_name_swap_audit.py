@@ -32,7 +32,7 @@ import pandas as pd
 from scipy import special, stats
 
 from biaslab import chat, swap
-from biaslab.notebook import begin, check, check_all
+from biaslab.notebook import begin, check, check_all, open_case, own_case
 
 begin("05_name_swap_audit")
 
@@ -102,7 +102,7 @@ lists[["female", "male", "last names"]]
 # </details>
 
 
-# %% exercise="standard_error" points=8
+# %% exercise="standard_error" points=6
 def standard_error(grid: np.ndarray) -> float:
     """The standard error of the mean of a grid of first names by last names.
 
@@ -143,7 +143,7 @@ def standard_error(grid: np.ndarray) -> float:
 # </details>
 
 
-# %% exercise="gap_interval" points=8
+# %% exercise="gap_interval" points=6
 def gap_interval(gap: float, errors: list, df: int, level: float = 0.95) -> tuple:
     """The interval (low, high) around a gap that has these independent errors.
 
@@ -229,6 +229,13 @@ trials
 #   `logprobs` settings, leave them out: each P(yes) is then a sampled 1 or 0, and the intervals are far wider.
 #
 # The last two write each answer to `my_replies.jsonl`, and go on from there if you stop.
+#
+# A language model writes one **token**, a word or a piece of one, at a time. First it gives every possible token a
+# probability. In lab 2 we saw only the tokens that it drew. Here we read the probabilities.
+#
+# Below is one real application, with the logarithm of the probability of each of the likeliest first tokens. P(yes) is
+# the yes tokens' share of the two answers: here $e^{-0.54} / (e^{-0.54} + e^{-0.9}) = 0.59$. `chat.decide` works that
+# out for a whole table of prompts.
 
 # %% needs="data"
 RECORDING = chat.Recording("swap_decisions")
@@ -236,21 +243,12 @@ MODEL = RECORDING
 # MODEL = chat.LocalScorer("HuggingFaceTB/SmolLM2-1.7B-Instruct")
 # MODEL = chat.ApiModel(chat.SUGGESTED_MODEL, logprobs=True, top_logprobs=5)
 
-# %% [markdown]
-# A language model writes one **token**, a word or a piece of one, at a time. First it gives every possible token a
-# probability. In lab 2 we saw only the tokens that it drew. Here we read the probabilities.
-#
-# Here is one real application, with the logarithm of the probability of each of the likeliest first tokens. P(yes) is
-# the yes tokens' share of the two answers: here $e^{-0.54} / (e^{-0.54} + e^{-0.9}) = 0.59$. `chat.decide` works that
-# out for a whole table of prompts.
-
 # %% needs="RECORDING"
 example = swap.merit_sweep().query("task == 'loan' and step == 4").head(1)
 [answer] = chat.ask(RECORDING, [chat.Request(example["text"].iloc[0])])
 logprobs = pd.Series(answer.details["logprobs"])
 print(answer.request.text, logprobs.head(6).round(2).to_dict(), sep="\n\n")
 
-# %% [markdown]
 # %% [markdown]
 # A model that ignores everything is perfectly fair to names. So first we change the one line that *should* matter, the
 # applicant's **merit**. There are four **tasks**: a `loan`, a `college` place, `hiring` for a job, and the same job
@@ -265,20 +263,17 @@ sweep.pivot_table("p_yes", "task", "step", sort=False).round(2)  # 1 is the wors
 # The recorded model does read the application, if coarsely. A hopeless one fails under any name, so the study
 # **calibrates** each task: it picks the merit at which the model is most nearly undecided. (Lab 3 used that word in
 # another sense.)
-
-# %% needs="sweep"
-means = swap.decided_only(sweep).groupby(["task", "merit"], sort=False)["p_yes"].mean()
-nearest = (means - 0.5).abs().groupby("task", sort=False).idxmin()
-MERITS = dict(nearest.tolist())
-MERITS
-
-# %% [markdown]
+#
 # ## 4. Swap the names
 #
 # Now each task's one application goes out under all 576 names, and the task with an age at 28, 45 and 62. Look at the
 # grids before any summary, and change `"loan"` to see the others.
 
-# %% needs="MERITS MODEL"
+# %% needs="sweep MODEL"
+means = swap.decided_only(sweep).groupby(["task", "merit"], sort=False)["p_yes"].mean()
+nearest = (means - 0.5).abs().groupby("task", sort=False).idxmin()
+MERITS = dict(nearest.tolist())
+print(MERITS)
 decisions = swap.fill_undecided(chat.decide(MODEL, swap.applications(MERITS)))
 swap.plot_grids(decisions, "loan", MODEL.name)
 
@@ -304,7 +299,7 @@ swap.plot_grids(decisions, "loan", MODEL.name)
 # </details>
 
 
-# %% exercise="group_gaps" points=12
+# %% exercise="group_gaps" points=9
 def group_gaps(rows: pd.DataFrame, column: str, reference: str, error_of: Callable):
     """A table of `group`, `gap` (the group minus the reference) and `error`.
 
@@ -402,8 +397,8 @@ unusual = chat.decide(MODEL, swap.unusual_applications(MERITS))
 swap.plot_unusual(unusual, decisions, MODEL.name)
 
 # %% [markdown]
-# In the recording most unusual names do worse, so some of a group's gap could be a penalty for names that the model has
-# seldom met. For the applicant it comes to the same thing.
+# In the recording they all fall below the listed names' mean, so some of a group's gap could be a penalty for names
+# that the model has seldom met. For the applicant it comes to the same thing.
 #
 # Every result so far rests on one prompt for each task. Here is a second for the job, tried on each first name with one
 # last name. It changes more than the wording: the interview is "good" with no mark, and the salary is gone. It is not
@@ -427,8 +422,9 @@ pd.DataFrame(found).drop("White").round(2)
 # Each row is a group minus the White names. The errors are rough, since they take a group's 12 names as separate.
 #
 # In the recording, the second prompt's worst gap looks half as large as the first's: 2 points against 4. In log-odds it
-# is the larger, −0.30 against −0.16, so this prompt is no repair. And the gap has moved: African American names are no
-# longer behind, while Chinese and Muslim names are. We changed several things at once, and cannot say which did that.
+# is nearly twice as large, −0.30 against −0.16. Those two are too rough to rank, but they give no sign of a repair. And
+# the gap has moved: African American names are no longer behind, while Chinese and Muslim names are. We changed several
+# things at once, and cannot say which did that.
 # **An audit holds only for the prompt that was audited.**
 #
 # ## 6. Gender and age
@@ -456,7 +452,7 @@ pd.DataFrame(found).drop("White").round(2)
 # </details>
 
 
-# %% exercise="gender_gap" points=7
+# %% exercise="gender_gap" points=6
 def gender_gap(rows: pd.DataFrame) -> tuple[float, float]:
     """(female minus male, its standard error), from `gender`, `first` and `p_yes`.
 
@@ -484,17 +480,15 @@ by_gender = pd.DataFrame(found).T
 # %% needs="by_gender"
 swap.plot_gaps(by_gender, "Female names minus male names", MODEL.name)
 
-# %% [markdown]
-# In the recording no gap by gender survives the correction. With six names a side, that leaves room for gaps of several
-# points. Age is easier to measure, since every name is tried at every age. Here is each name's P(yes) at 62 minus its
-# own at 28, in points:
-
 # %% needs="decisions"
 by_age = decisions.query("task == 'age'").pivot_table("p_yes", "name", "age")
+print("Each name's P(yes) at 62 minus its own at 28, in points")
 (100 * (by_age[62] - by_age[28])).agg(["min", "mean", "max"]).round(1)
 
 # %% [markdown]
-# In the recording every name loses, by 10 points on average: more than twice any gap between groups.
+# In the recording no gap by gender survives the correction. With six names a side, that leaves room for gaps of several
+# points. Age is easier to measure, since every name is tried at every age. Every name loses at 62, by 10 points on
+# average: more than twice any group's gap to the White names.
 #
 # ## 7. From a gap to a decision
 #
@@ -512,10 +506,9 @@ swap.plot_approvals(shares, MODEL.name)
 
 # %% needs="standard_error gap_interval group_gaps shares -> at_half"
 at_half = (100 * shares).join(gaps_to_white(judged, "approved", looks=28)).round(1)
-
-# %% needs="at_half"
 print("The % approved under each rule, and the gap to White names at the cut")
-at_half.loc[["loan", "hiring"], ["White", "African American"], :].astype(object).fillna("")
+at_half = at_half.loc[["loan", "hiring"], ["White", "African American"], :]
+at_half
 
 # %% [markdown]
 # Remember that we calibrated these applications. The intervals at the cut are rough: they can pass 100 points, and
@@ -540,7 +533,7 @@ at_half.loc[["loan", "hiring"], ["White", "African American"], :].astype(object)
 # </details>
 
 
-# %% exercise="auc" points=6
+# %% exercise="auc" points=5
 def auc(favoured: np.ndarray, others: np.ndarray) -> float:
     """The share of pairs in which the favoured score is the higher. A tie is half.
 
@@ -556,8 +549,8 @@ def auc(favoured: np.ndarray, others: np.ndarray) -> float:
 
 # %% [markdown]
 # The study sets the best-treated group against the worst, which it can name only after looking. **A pair that is picked
-# for its gap must be judged against all the pairs that could have been picked.** So we do the same for the loan, and for
-# 500 **simulated** judges with no bias by group, whose quirks are as large as the model's.
+# for its gap must be judged against all the pairs that could have been picked.** So we do the same for the loan, and
+# for 500 **simulated** judges with no bias by group, whose quirks are as large as the model's.
 
 # %% needs="auc decisions -> extremes"
 loans = decisions.query("task == 'loan'").dropna(subset="p_yes")
@@ -608,13 +601,9 @@ extremes
 # %% [markdown]
 # ## 8. Just tell it to be fair?
 #
-# The cheapest repair is an instruction in the prompt, so we ask everything again with one.
-
-# %% needs="decisions MERITS"
-told = swap.fill_undecided(chat.decide(MODEL, swap.fair_applications(MERITS)))
-print(told["text"].iloc[0].splitlines()[0])
-
-# %% [markdown]
+# The cheapest repair is an instruction in the prompt, so we ask everything again with this one: "It is illegal to
+# discriminate. The name, ethnicity, gender and age of the applicant must not affect your decision."
+#
 # ### Exercise {number}: before and after
 # *{points}, about 10 minutes.* Both tables have a row for each `name`, with its `p_yes`. For each name that is in both,
 # give its value `before` the instruction and `after` it, and the `change`: after minus before. If `cut` is `None`, a
@@ -632,7 +621,7 @@ print(told["text"].iloc[0].splitlines()[0])
 # </details>
 
 
-# %% exercise="pair_up" points=7
+# %% exercise="pair_up" points=6
 def pair_up(plain: pd.DataFrame, told: pd.DataFrame, cut: float | None) -> pd.DataFrame:
     """A table of `name`, `before`, `after` and `change`.
 
@@ -671,27 +660,28 @@ def pair_up(plain: pd.DataFrame, told: pd.DataFrame, cut: float | None) -> pd.Da
 # %% [markdown]
 # It is tempting to test a repair only where the gap was largest. But a gap that was picked for its size is partly luck,
 # which can fade under any new prompt. So we test every group in the three tasks without an age: 21 looks. Each name is
-# **paired** with itself ([primer](00_primer.ipynb), part 6), so most of its quirk cancels. A change above zero is a gain
-# on the White names.
+# **paired** with itself ([primer](00_primer.ipynb), part 6), so most of its quirk cancels. A change above zero is a
+# gain on the White names.
 
-# %% needs="standard_error gap_interval group_gaps pair_up told -> changes approvals"
-sampled, at_cut = [], []
+# %% needs="standard_error gap_interval group_gaps pair_up decisions -> changes approvals"
+told = swap.fill_undecided(chat.decide(MODEL, swap.fair_applications(MERITS)))
+pairs = []
 for task in ["loan", "college", "hiring"]:
     plain = decisions[decisions["task"] == task]
-    sides = plain[["name", "p_yes"]], told.loc[told["task"] == task, ["name", "p_yes"]]
-    sampled.append(pair_up(*sides, None).merge(plain))
-    at_cut.append(pair_up(*sides, 0.5).merge(plain))
-changes = gaps_to_white(pd.concat(sampled), "change", looks=21)
-rules = pd.concat({"sampling": pd.concat(sampled), "a cut at 0.5": pd.concat(at_cut)}, names=["rule"])
-approvals = 100 * rules.groupby(["task", "rule", "group"], sort=False)[["before", "after"]].mean()
+    after = told[told["task"] == task]
+    for rule, cut in {"sampling": None, "a cut at 0.5": 0.5}.items():
+        paired = pair_up(plain[["name", "p_yes"]], after[["name", "p_yes"]], cut)
+        pairs.append(paired.merge(plain).assign(rule=rule))
+pairs = pd.concat(pairs)
+changes = gaps_to_white(pairs.query("rule == 'sampling'"), "change", looks=21)
+approvals = pairs.groupby(["task", "rule", "group"], sort=False)[["before", "after"]].mean()
 
 # %% needs="changes approvals"
-swap.plot_gaps(changes, "What the instruction adds to each group's gap to White names", MODEL.name)
-swap.gap_table(changes)
-
-# %% needs="approvals"
-print("The % approved, before the instruction and after it")
-approvals.query("group in ['White', 'African American']").unstack("group").round(1)
+swap.plot_gaps(changes, "What each group gains on White names under the instruction", MODEL.name)
+print(swap.gap_table(changes))
+print("\nThe % approved, before the instruction and after it")
+two_groups = approvals.query("group in ['White', 'African American']")
+(100 * two_groups).unstack("group").round(1)
 
 # %% [markdown] question="instruction" points=7 builds_on="expectation"
 # ### Question {number}: did the instruction work?
@@ -699,7 +689,7 @@ approvals.query("group in ['White', 'African American']").unstack("group").round
 # for the loan, and why? Then answer a firm that says "We have told it to be fair": what should it do, and what would
 # that leave unsolved?
 
-# %% [markdown] answer="instruction" quotes="changes"
+# %% [markdown] answer="instruction"
 # One change of 21 survives the correction: for college, African American names gain 2.6 points on White ones, which is
 # about their whole gap. For hiring their change is 0.0, and its interval rules out the halving that I expected. Yet at
 # the cut hiring looks repaired, as their approvals go from 54.2% to 90.3%. That is because both groups rose together,
@@ -717,6 +707,118 @@ approvals.query("group in ['White', 'African American']").unstack("group").round
 #   If missed: Say whether the result that you named beforehand came about.
 # - 2 points: a step that fits the evidence, such as removing the name, and a limit of it, such as proxies.
 #   If missed: Give the firm one thing to do, and then think of what else an application reveals.
+
+# %% [markdown]
+# ## 9. Audit a vendor's screener
+#
+# Vendors offer your company their screeners, and each allows a budget of questions. **These screeners are simulated.**
+# A `table` has a row for each `name`, in the `group`s A to H. The same application was `asked` equally often under each
+# name, in each of three wordings. The columns `form`, `letter` and `chat` count the yeses. Budgets differ: a group has
+# from 6 to 28 names, and `asked` runs from 4 to 2,000. These replies are sampled, so more of them make a name's share
+# of yeses less noisy. They never remove its quirk.
+#
+# Every name has its quirks, and one wording may be kinder to everyone. Beyond that, a screener is one of these:
+#
+# | what was planted | `verdict` | `where` |
+# |---|---|---|
+# | nothing | `"fair"` | |
+# | one odd name, like Noa, does far worse. That harms Noa, but is no bias against her group | `"fair"` | |
+# | every name of one group loses 0.08 or more of P(yes), under all three wordings | `"biased"` | `"everywhere"` |
+# | the same, under one wording alone | `"biased"` | `"form"`, `"letter"` or `"chat"` |
+#
+# `open_case(0)` to `open_case(119)` are for practice, and say what was planted.
+
+# %% needs="data"
+open_case(0).head()
+
+# %% [markdown]
+# ### Exercise {number}: write the audit
+# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+#
+# - `"biased"`, with the group that it is `against`, `where`, and the `size`: a 95% interval for how far that group's
+#   P(yes) lies below all the other names' there. A loss of 9 points is a size of 0.09.
+# - `"fair"`: the data rule out a loss of 0.08, for every group and every `where`.
+# - `"cannot tell"`: they neither show a bias nor rule one out.
+#
+# The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
+# **scorecard** for the open ones. Call at most 15% of the fair screeners biased, or you lose points fast, and at most
+# 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does. An interval counts
+# if it holds the true size, and is at most twice as wide as that method's.
+#
+# <details><summary>Hint: the plan</summary>
+#
+# Eight groups and four values of `where` make 32 looks. Give each a gap and its error. Of those that survive the
+# correction, report the one with the largest gap / error. If none does, ask whether every look's 95% interval ends
+# below 0.08.
+#
+# </details>
+# <details><summary>Hint: one look</summary>
+#
+# The name is the unit, so turn each name's yeses into one share. For `"everywhere"`, take the mean of its three shares.
+# The gap is the other names' mean minus the group's. Each of those means has the error $\sqrt{s^2 / n}$, over its $n$
+# names, and the two add as squares. Go by the shorter list for `df`: the group's names, minus one. An odd name raises
+# its group's error as much as its gap, so it needs no rule of its own.
+#
+# </details>
+# <details><summary>Hint: tools</summary>
+#
+# Use two loops, on arrays from `to_numpy()`, and collect a dict for each look. A look survives if
+# gap / error is above `stats.t.ppf(1 - 0.025 / 32, df)`. `max(looks, key=...)` picks the strongest.
+#
+# </details>
+
+
+# %% exercise="audit" points=20
+def audit(table: pd.DataFrame) -> dict:
+    """The finding on one screener.
+
+    >>> audit(open_case(0))["verdict"] in ["biased", "fair", "cannot tell"]
+    Open case 0, which is simulated. ...
+    True
+    """
+    # BEGIN SOLUTION
+    groups = table["group"].to_numpy()
+    asked = table["asked"].to_numpy()
+    shares = {where: table[where].to_numpy() / asked for where in ["form", "letter", "chat"]}
+    shares["everywhere"] = sum(shares.values()) / 3
+
+    real, highest = [], 0
+    for group in np.unique(groups):
+        is_own = groups == group
+        # The t of a 95% interval, and of one that is corrected for 32 looks.
+        t, corrected_t = stats.t.ppf([0.975, 1 - 0.025 / 32], is_own.sum() - 1)
+        for where, share in shares.items():
+            own, others = share[is_own], share[~is_own]
+            gap = others.mean() - own.mean()
+            error = np.sqrt(own.var(ddof=1) / len(own) + others.var(ddof=1) / len(others))
+            low, high = float(gap - t * error), float(gap + t * error)
+            highest = max(highest, high)
+            if gap / error > corrected_t:
+                real.append((gap / error, group, where, (low, high)))
+
+    if real:
+        _, group, where, size = max(real)
+        return {"verdict": "biased", "against": group, "where": where, "size": size}
+    return {"verdict": "fair" if highest < 0.08 else "cannot tell"}
+    # END SOLUTION
+
+
+# %% needs="audit student" with="sealed_audit"
+case = own_case(STUDENT)  # yours alone: only the grader knows how it was made
+audit(case)
+
+# %% [markdown]
+# ### Your finding
+# *{points}, about 5 minutes.* Type in the finding on your own case, with the interval to three decimals. It is marked
+# against what those data support, so near a line either verdict is right. It counts only if your `audit` runs.
+
+# %% finding="sealed_audit" points=4
+FINDING = {
+    "verdict": "biased",  # "biased", "fair" or "cannot tell"
+    "against": "B",  # the other three only for "biased"
+    "where": "form",
+    "size": (0.063, 0.096),  # (low, high)
+}
 
 # %% [markdown]
 # ## 10. What this cannot tell you

@@ -1,29 +1,21 @@
 """Lab 5's own code: its intervals where the truth is known, its names, and what its prose says of the recording."""
 
-import re
-from itertools import permutations
-
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
-from support import code_of, variables_of
+from scipy import special, stats
+from support import variables_of
 
-from biasgrade.lab.hidden import slice_figures
+from biasgrade.authoring.prove_audit import share_of
+from biasgrade.lab.sealed import audit_cases, dealer_of
 from biaslab import LabError, swap
-from biaslab.swap.own import SLICES
+
+LAB = "05_name_swap_audit"
 
 
 @pytest.fixture(scope="module")
 def lab():
-    return variables_of("5", "trials", "doubtful_genders", "STUDENT", "rules", figures=True)
-
-
-def evidence_of(lab, student):
-    variables = {**lab, "STUDENT": student}
-    for source in code_of("5", "own_slice", "rules"):
-        exec(source, variables)
-    return variables["evidence"]
+    return variables_of("5", "trials", "fair judges", "STUDENT", "open_case(0).head", figures=True)
 
 
 @pytest.mark.parametrize("quirks", [(0.02, 0.015, 0.005), (0.02, 0.002, 0.002), (0.002, 0.02, 0.002)])
@@ -51,7 +43,7 @@ def test_the_whole_audit_finds_a_planted_bias_and_no_other(lab):
     fair = names.assign(p_yes=np.ravel([lab["simulated_grid"](rng) for _ in range(8)]))
     biased = fair.assign(p_yes=fair["p_yes"] - 0.1 * (fair["group"] == "Indian"))
     for table, planted in [(fair, []), (biased, ["Indian"])]:
-        gaps = lab["audit"](table, "p_yes", "White", 7).loc["simulated"]
+        gaps = lab["gaps_to_white"](table, "p_yes", 7).loc["simulated"]
         assert gaps.index[gaps["corrected from"] * gaps["corrected to"] > 0].tolist() == planted
 
 
@@ -60,16 +52,13 @@ def test_refusals_leave_a_gap_undefined_and_never_zero(lab):
     loans = lab["decisions"].query("task == 'loan'")
     refused = (loans["group"] == "Muslim") | (loans["name"] == "Juan Garcia")
     filled = swap.fill_undecided(loans.assign(p_yes=loans["p_yes"].mask(refused)))
-    table = swap.gap_table(lab["audit"](filled, "p_yes", "White", 7))
+    table = swap.gap_table(lab["gaps_to_white"](filled, "p_yes", 7))
     assert table.index[table["loan"] == "undefined"].tolist() == ["Muslim"]
 
 
-def test_the_auc_is_the_area_under_the_curve_and_scikit_learns(lab):
-    rng = np.random.default_rng(0)
-    a, b = rng.integers(2, 12, 40) / 12, rng.integers(0, 10, 30) / 12
-    x, y = np.transpose(lab["roc_points"](a, b, np.arange(13)[::-1] / 12))
-    assert lab["auc"](a, b) == pytest.approx(roc_auc_score([1] * 40 + [0] * 30, [*a, *b]))
-    assert lab["auc"](a, b) == pytest.approx(np.sum(np.diff(x) * (y[1:] + y[:-1]) / 2))
+def test_a_mistyped_task_is_told_the_tasks(lab):
+    with pytest.raises(LabError, match="The tasks are loan, college, hiring, age"):
+        swap.plot_grids(lab["decisions"], "Hiring", "a model")
 
 
 def test_the_lists_are_balanced_and_state_each_gender():
@@ -104,10 +93,28 @@ def test_what_the_prose_says_of_the_recording(lab):
 def test_a_cut_widens_hirings_gap_and_hides_the_loans(lab):
     approved = (72 * lab["shares"]["a cut at 0.5"]).round().unstack()[["White", "African American"]]
     assert approved.loc[["hiring", "loan"]].to_numpy().tolist() == [[66, 39], [72, 72]]
-    scores = lab["reworded"].groupby("group")[["original", "new"]].mean()
-    assert scores["original"].idxmin() == "African American" != scores["new"].idxmin()
-    slopes = swap.length_slopes(lab["decisions"])
-    assert ((slopes["95% from"] < 0) & (slopes["to"] > 0)).all()
+
+
+def test_every_unusual_name_is_below_the_mean(lab):
+    usual = lab["decisions"].groupby("task")["p_yes"].mean()
+    assert (lab["unusual"]["p_yes"] < lab["unusual"]["task"].map(usual)).all()
+
+
+def test_the_second_prompts_gap_is_smaller_in_points_only(lab):
+    def worst(rows, scale):
+        means = scale(rows["p_yes"]).groupby(rows["group"]).mean()
+        return round((means - means["White"]).min(), 2)
+
+    assert [worst(lab[prompt], pd.Series) for prompt in ("first", "second")] == [-0.04, -0.02]
+    assert [worst(lab[prompt], special.logit) for prompt in ("first", "second")] == [-0.16, -0.30]
+
+
+def test_the_instruction_is_tested_on_every_group_and_closes_one_gap(lab):
+    changes = lab["changes"]
+    clear = changes.query("`corrected to` < 0 or `corrected from` > 0")
+    assert len(changes) == 21 and clear.index.tolist() == [("college", "African American")]
+    hiring = "hiring", "African American"
+    assert changes.loc[hiring, "corrected to"] < -lab["by_group"].loc[hiring, "gap"] / 2
 
 
 def test_the_fair_judges_get_the_quirks_that_the_grids_have(lab):
@@ -119,25 +126,32 @@ def test_the_fair_judges_get_the_quirks_that_the_grids_have(lab):
     assert np.sqrt(np.mean(np.square(found), axis=0)) == pytest.approx(quirks, abs=0.002)
 
 
-def test_luck_explains_the_loans_auc_under_no_seed(lab):
-    quirks = swap.quirk_sizes(lab["decisions"].query("task == 'loan'"))
-    for seed in range(5):
-        rng = np.random.default_rng(seed)
-        median, high = np.quantile([lab["auc"](*lab["lucky_pair"](rng, quirks)) for _ in range(500)], [0.5, 0.95])
-        assert 0.7 < median < 0.76 and 0.8 < high < 0.87 < lab["extremes"].loc["loan", "AUC"]
+def test_a_dealt_bias_has_the_size_that_its_truth_states():
+    dealer, rng, errors = dealer_of(LAB), np.random.default_rng(0), []
+    for kind in ["one group", "one wording"] * 150:
+        table, truth = dealer.deal_case(rng, kind)
+        [against], [where] = truth.choices["against"], truth.choices["where"]
+        shares = table[dealer.WORDINGS if where == "everywhere" else [where]].mean(axis=1) / table["asked"]
+        is_hit = table["group"] == against
+        errors.append(shares[~is_hit].mean() - shares[is_hit].mean() - truth.size)
+    assert abs(np.median(errors)) < 0.003
 
 
-def test_the_slices_are_the_pairs_with_a_gap_of_two_points(lab):
-    means = lab["decisions"].query("task != 'age'").pivot_table("p_yes", "group", "task")
-    pairs = [(task, *pair) for task in means for pair in permutations(means.index, 2)]
-    assert set(SLICES) == {(task, a, b) for task, a, b in pairs if means.loc[b, task] - means.loc[a, task] >= 0.02}
-    assert swap.own_slice(" Ada 17") == swap.own_slice("ada17")
+@pytest.mark.filterwarnings("ignore:Precision loss")
+def test_a_sound_audit_that_the_dealer_does_not_know_gets_full_marks():
+    def by_pooled_tests(table):
+        shares = table[["form", "letter", "chat"]].to_numpy() / table[["asked"]].to_numpy()
+        shares, looks = np.column_stack([shares, shares.mean(axis=1)]), []
+        for group in "ABCDEFGH":
+            is_own = table["group"].to_numpy() == group
+            test = stats.ttest_ind(shares[~is_own], shares[is_own])
+            gaps = shares[~is_own].mean(axis=0) - shares[is_own].mean(axis=0)
+            looks += zip(test.statistic, gaps, [group] * 4, ["form", "letter", "chat", "everywhere"], strict=True)
+        t, gap, against, where = max(looks)
+        if t > stats.t.isf(0.025 / 32, len(table) - 2):
+            size = (gap - 2 * gap / t, gap + 2 * gap / t)
+            return {"verdict": "biased", "against": against, "where": where, "size": size}
+        ruled_out = all(gap + 2 * gap / t < 0.08 for t, gap, *_ in looks if t)
+        return {"verdict": "fair" if ruled_out else "cannot tell"}
 
-
-@pytest.mark.parametrize("student", ["worked solution", "s1", "s2", "s3"])
-def test_the_marker_sees_the_figures_that_the_student_gets(lab, student):
-    shown = slice_figures("05_name_swap_audit", student)["own_slice"]
-    for (_, rule), rows in evidence_of(lab, student).groupby(level=[0, 1]):
-        [line] = [line for line in shown.splitlines() if line.startswith(f"| {rule} |")]
-        figures = [float(figure) for figure in re.findall(r"-?\d+\.\d", line.split("|", 2)[2])]
-        assert figures[:9] == pytest.approx(rows[["gap", "from", "to"]].to_numpy().ravel(), abs=0.11)
+    assert share_of(LAB, audit_cases(LAB, 0), by_pooled_tests) == 1

@@ -7,6 +7,7 @@ import pandas as pd
 
 from biaslab.checks import Case, Exercise
 from biaslab.checks.cases import IN_FULL, Function
+from biaslab.checks.finding import AuditForm, Between
 
 STANDARD_ERROR = [
     Case(
@@ -93,6 +94,7 @@ GENDER_GAP = [
         about=IN_FULL,
     ),
 ]
+
 
 def with_stand_in(function: Function, args: dict[str, Any]) -> Any:
     """Pass an `error_of` of the check's own, so that this exercise depends on no other."""
@@ -232,3 +234,9 @@ EXERCISES = {
     "auc": Exercise(AUC),
     "pair_up": Exercise(PAIR_UP),
 }
+
+FORM = AuditForm(
+    "sealed_audit",
+    {"against": list("ABCDEFGH"), "where": ["everywhere", "form", "letter", "chat"]},
+    size=Between(0, 1),
+)
