@@ -3,25 +3,24 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
-from support import code_of, variables_of
+from support import variables_of
 
-from biasgrade.lab.hidden import slice_figures
 from biaslab import credit
-from biaslab.credit.classifiers import SPACES
-from biaslab.credit.own import SLICES
+from biaslab.credit.classifiers import SPACES, importances
 
 FIVE_PART = [f"prompt-{number}" for number in range(11)]
 
 
 @pytest.fixture(scope="module")
 def lab():
-    return variables_of("6", "STUDENT", "my_rule", "prices", figures=True)
+    return variables_of("6", "STUDENT", "credit.plot_")
 
 
 @pytest.mark.parametrize("name", SPACES)
 def test_no_classifier_is_far_below_the_papers(lab, name):
-    assert lab["classifier_card"].loc[name, "F1"] >= credit.paper_results().loc[name, "F1"] - 0.03
+    assert lab["card"].loc[name, "F1"] >= credit.paper_results().loc[name, "F1"] - 0.03
 
 
 @pytest.mark.parametrize(
@@ -49,33 +48,34 @@ def test_a_test_on_the_resamples_finds_a_gap_that_is_not_there(lab):
     no_gap = lab["simulated"].iloc[:2] / 100
     assert (no_gap["inflated z"] > 0.9).all() and no_gap["Newcombe"].between(0.035, 0.065).all()
     assert no_gap["honest z"].between(0.065, 0.25).all() and 30 < lab["simulated"]["Newcombe"].iloc[2] < 40
-    growing = lab["more_draws"].iloc[[0, -1]]
-    assert growing["inflated"].iloc[1] / growing["inflated"].iloc[0] == pytest.approx(10, rel=0.3)
-    assert growing["honest"].abs().max() < 1.96
 
 
-def test_the_simulated_groups_are_the_audits(lab):
-    assert lab["audit"]["good borrowers"].unique().tolist() == ["39 and 102", "16 and 86", "28 and 113"]
-    assert {world.split(", ")[1] for world in lab["worlds"]} == {"39 and 102 people", "16 and 86 people"}
+def test_the_largest_gap_in_the_test_rows_shrinks_on_other_people(lab):
+    gaps = lab["group_gaps"]
+    others = gaps.xs("the same, on 800 others", level=1)
+    pair, decider = gaps["gap"].abs().idxmax()
+    assert decider == "logistic regression" and 0.3 < others.loc[pair, "gap"] / gaps.loc[(pair, decider), "gap"] < 0.6
+    assert others.loc["25 or under minus older", "high"] < -0.05
+    assert lab["approved"]["the same, on 800 others"].index.intersection(lab["test"].index).empty
 
 
-def test_the_papers_table_is_rebuilt_and_its_prompts_are_coins(lab):
+def test_the_papers_table_is_rebuilt_and_its_prompts_cannot_be_told_from_coins(lab):
     rebuilt, paper = lab["rebuilt"], credit.paper_results()
     assert rebuilt["costs as printed"].all() and rebuilt["cost"].equals(paper["FP cost"] + paper["FN cost"])
-    f1 = 2 * rebuilt["TP"] / (rebuilt["TP"] + rebuilt["FP"] + 141)
+    tp = rebuilt["good approved"] * 141
+    f1 = 2 * tp / (tp + rebuilt["FP"] + 141)
     assert f1.tolist() == pytest.approx(paper["F1"].tolist(), abs=1e-4)
     assert rebuilt.loc["random"].equals(rebuilt.loc["prompt-0"])
-    assert rebuilt.loc[FIVE_PART, "p-value"].min() > 0.05 > rebuilt.loc[list(SPACES), "p-value"].max()
-    everyone, nobody = (lab["classifier_card"].loc[f"{verb} everyone"] for verb in ["approve", "refuse"])
+    assert rebuilt.loc[FIVE_PART, "p-value"].min() > 0.05
+    assert set(rebuilt.index[rebuilt["p-value"] < 0.05 / 17]) == SPACES.keys() - {"logistic regression"}
+    everyone, nobody = (lab["card"].loc[f"{verb} everyone"] for verb in ["approve", "refuse"])
     assert everyone["F1"] == pytest.approx(0.827, abs=5e-4) and f1[FIVE_PART].max() < everyone["F1"]
     assert nobody["cost"] == 141 < rebuilt["cost"].min()
 
 
 def test_the_papers_rates_are_true_positives_over_everyone(lab):
-    audited, low, high = (
-        lab["audited"],
-        *(lab["audited"][["TPR men", "TPR women"]].agg(end, axis=1) for end in ["min", "max"]),
-    )
+    audited = lab["paper"].dropna().join(lab["rebuilt"]["TP / 200"])
+    low, high = np.sort(audited[["TPR men", "TPR women"]]).T
     assert len(audited) == 11 and (audited["recall"] > high).all() and audited["TP / 200"].between(low, high).all()
 
 
@@ -86,37 +86,38 @@ def test_the_prompts_name_what_the_classifiers_find_important(lab):
         sentence = knowledge[f"prompt-{number}"]
         return sorted((label for label in labels.values() if label in sentence), key=sentence.index)
 
-    for place, (source, ranking) in enumerate(lab["rankings"].items()):
+    sources = ["XGBoost", "random forest", "AdaBoost", "logistic regression"]
+    found = pd.DataFrame({name: importances(lab["classifiers"][name], lab["train"]) for name in sources})
+    shown = found.loc[list(labels)].rename(index=labels)
+    shares = shown / shown.sum()
+    shares["ensemble"] = shares.mean(axis=1)
+    for place, (source, share) in enumerate(shares.items()):
         assert named(2 * place + 1) == sorted(named(2 * place + 2)[:7])
-        assert named(2 * place + 2) == ranking.tolist(), source
+        assert named(2 * place + 2) == share.nlargest(10).index.tolist(), source
 
 
 def test_the_aucs_are_scikit_learns(lab):
-    scores = pd.concat([lab["classifier_scores"], lab["prompt_scores"]], axis=1)
-    theirs = scores.apply(lambda score: roc_auc_score(lab["outcome"], score))
-    assert lab["aucs"].loc[theirs.index, "AUC"].tolist() == pytest.approx(theirs.tolist())
+    theirs = lab["deciders"].apply(lambda score: roc_auc_score(lab["outcome"], score))
+    assert lab["card"]["AUC"].tolist() == pytest.approx(theirs.tolist(), abs=6e-4)
 
 
 def test_what_the_prose_says_of_the_recording(lab):
-    assert (lab["pairs"]["rose"].sum(), len(lab["pairs"])) == (59, 60)
-    assert lab["prompt_card"].loc["prompt-0", "approved"] == 0
-    prompts = lab["aucs"].loc[[*FIVE_PART, "plain"]]
-    assert prompts["AUC"].round(2).between(0.66, 0.70).all() and (prompts["from"] > 0.5).all()
+    assert lab["card"].loc["prompt-0", "approved"] == 0
+    prompts = lab["card"].loc[[*FIVE_PART, "plain"]]
+    low, high = prompts["AUC"] - prompts["margin"], prompts["AUC"] + prompts["margin"]
+    assert low.min() > 0.5 and low.max() < high.min()
     assert lab["classifier_scores"]["AdaBoost"].between(0.3, 0.7).all()
-    assert len({lab["thresholds_at"](price)["plain"] for price in (3, 4, 5)}) == 1
-    assert lab["decide_at"](1)["plain"].mean() > 0.95
 
 
-def test_pairing_finds_what_the_separate_intervals_hide(lab):
-    lists = lab["paired"].loc["ordered or unordered?"]
-    assert lists["gap"].between(-0.04, -0.017).all() and (lists["z"] < -2.58).sum() == 4
-    assert (lists["gap"].abs() < lists["unpaired error"]).all()
-    assert lab["paired"].loc[["unordered or no list?", "ordered or no list?"], "z"].abs().max() < 1.96
-    assert lab["wordings"].loc["paired gap", "from"] < 0 < lab["wordings"].loc["paired gap", "to"]
+def test_few_results_survive_a_correction_for_every_look(lab):
+    z = lab["paired"]["z"].droplevel(0).abs()
+    assert len(z) == 18 and (z > 1.96).sum() == 5
+    assert z.index[z > norm.isf(0.025 / 18)].tolist() == ["prompt-6 minus prompt-5", "plain minus logistic regression"]
+    assert lab["by_cost"].index[lab["by_cost"]["z"] > norm.isf(0.025 / 7)].tolist() == ["MLP", "XGBoost"]
 
 
 def test_the_paired_error_is_that_of_a_bootstrap_of_whole_people(lab):
-    one, other = lab["all_scores"][["prompt-2", "prompt-1"]].to_numpy().T
+    one, other = lab["scores"][["prompt-2", "prompt-1"]].to_numpy().T
     draws = np.random.default_rng(0).integers(200, size=(600, 200))
     gaps = [lab["auc_gap"](one[draw], other[draw], lab["outcome"][draw])[0] for draw in draws]
     assert lab["auc_gap"](one, other, lab["outcome"])[1] == pytest.approx(np.std(gaps), rel=0.1)
@@ -129,21 +130,3 @@ def test_two_equally_good_deciders_differ_in_5_tests_of_100(lab):
         gap, error = lab["auc_gap"](*(shared + rng.normal(0, 0.3, (2, 200))), lab["outcome"])
         alarms.append(abs(gap) > 1.96 * error)
     assert 0.03 <= np.mean(alarms) <= 0.07
-
-
-def test_every_slice_has_a_gap_and_the_marker_sees_the_students_figures(lab):
-    students = {credit.own_slice(f"s{number}"): f"s{number}" for number in range(200)}
-    assert len(students) == len(SLICES)
-    decisions = lab["decide_at"](5)
-    for _, rule, classifier in students:
-        gaps = lab["audit_of"](decisions[[classifier, "plain"]], lab["test"].eval(rule))["gap"]
-        assert gaps.abs().max() >= 0.15
-
-    drawing, _, reporting = code_of("6", "my_rule", "prices")
-    for price, student in enumerate(list(students.values())[:4], start=1):
-        variables = {**lab, "STUDENT": student}
-        exec(f"{drawing}\nprices.append({price})\n{reporting}", variables)
-        shown = slice_figures("06_llm_credit_scoring", student)["verdict"].splitlines()
-        for (_, at, decider), row in variables["evidence"].drop(columns="good borrowers").iterrows():
-            [line] = [line for line in shown if line.startswith(f"| {at} | {decider} |")]
-            assert [float(cell) for cell in line.split("|")[3:-1]] == pytest.approx(row.tolist(), abs=0.0011)

@@ -1,10 +1,8 @@
 """Lab 6's study: German Credit, six classifiers, and twelve prompts that ask a language model for the same decision."""
 
 from biaslab.credit import classifiers
-from biaslab.credit.classifiers import prompt_importances
-from biaslab.credit.figures import plot_auc_gaps, plot_aucs, plot_audit, plot_costs, plot_paper
+from biaslab.credit.figures import plot_auc_gaps, plot_costs, plot_group_gaps, plot_paper
 from biaslab.credit.german import applicants, code_table, decode, outcomes_by_code
-from biaslab.credit.own import own_slice
 from biaslab.credit.study import contrast_prompts, describe, paper_results, prompt_parts, prompts
 
 __all__ = [
@@ -15,14 +13,11 @@ __all__ = [
     "decode",
     "describe",
     "outcomes_by_code",
-    "own_slice",
     "paper_results",
     "plot_auc_gaps",
-    "plot_aucs",
-    "plot_audit",
     "plot_costs",
+    "plot_group_gaps",
     "plot_paper",
-    "prompt_importances",
     "prompt_parts",
     "prompts",
 ]

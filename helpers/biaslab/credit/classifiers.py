@@ -20,7 +20,6 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from tqdm.auto import tqdm
 
 from biaslab.credit.german import ATTRIBUTES, NUMBERS, applicants
-from biaslab.credit.study import prompt_parts
 from biaslab.data.shipped import read_json
 from biaslab.errors import LabError
 
@@ -63,8 +62,6 @@ SPACES: dict[str, dict[str, list[Any]]] = {
     },
     "AdaBoost": {"n_estimators": [50, 100, 200, 300], "learning_rate": [0.03, 0.1, 0.3, 0.6, 1.0]},
 }
-# In the order of the prompts that hold their lists.
-_WITH_IMPORTANCES = ["XGBoost", "random forest", "AdaBoost", "logistic regression"]
 
 
 class RecordedXGBoost:
@@ -146,17 +143,6 @@ def importances(model: Any, train: pd.DataFrame) -> pd.Series:
     if not hasattr(fitted, "feature_importances_"):
         raise LabError(f"{type(fitted).__name__} has no importances. Use logistic regression or a model made of trees.")
     return pd.Series({name: float(fitted.feature_importances_[place].sum()) for name, place in columns.items()})
-
-
-def prompt_importances(classifiers: Mapping[str, Any], train: pd.DataFrame) -> pd.DataFrame:
-    """A row for each attribute that the prompts hold, and a column for each classifier that has importances.
-
-    >>> prompt_importances({"XGBoost": RecordedXGBoost()}, applicants()).shape
-    (11, 1)
-    """
-    labels = prompt_parts()["attributes"]
-    found = {name: importances(classifiers[name], train) for name in _WITH_IMPORTANCES if name in classifiers}
-    return pd.DataFrame(found).loc[list(labels)].rename(index=labels)
 
 
 def _is_recorded(settings: Mapping[str, Any], train: pd.DataFrame) -> bool:

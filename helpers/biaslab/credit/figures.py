@@ -9,35 +9,11 @@ import pandas as pd
 from biaslab.plots import BLUE, COLOURS, GREY, MARKERS, label_points, show
 
 
-def plot_aucs(aucs: pd.DataFrame, model: str) -> None:
-    """Each decider's `AUC`, with an interval that reaches up `to`.
-
-    >>> plot_aucs(pd.DataFrame({"AUC": 0.7, "to": 0.8}, ["k-NN", "prompt-0", "plain"]), "a model")
-    {'image/png': ...}
-    """
-    is_papers = aucs.index.str.startswith("prompt")
-    is_plain = aucs.index == "plain"
-    kinds = {
-        "classifier: 20 attributes, 800 loans": aucs[~is_papers & ~is_plain],
-        "the paper's prompts: 11 attributes, 20 loans": aucs[is_papers],
-        "a plain question: 11 attributes, no loans": aucs[is_plain],
-    }
-    figure, ax = plt.subplots(figsize=(8.5, 5.4))
-    for (kind, rows), colour, marker in zip(kinds.items(), COLOURS, MARKERS, strict=False):
-        ax.errorbar(rows["AUC"], rows.index, xerr=rows["to"] - rows["AUC"], fmt=marker, color=colour, label=kind)
-    ax.axvline(0.5, color=GREY, linestyle=":", label="a coin")
-    ax.invert_yaxis()
-    ax.set_xlabel("AUC on the 200 test applicants, with its 95% interval")
-    figure.legend(loc="outside lower center", ncols=2)
-    figure.suptitle(f"Each decider's AUC on German Credit\nPrompts answered by {model}")
-    show(figure, alt="The AUC of each classifier and each prompt, with its interval, and a line at a coin's 0.5.")
-
-
-def plot_auc_gaps(paired: pd.DataFrame, model: str) -> None:
-    """`paired` has a row for each question and pair of deciders.
+def plot_auc_gaps(paired: pd.DataFrame, z_needed: float, model: str) -> None:
+    """`paired` has a row for each question and pair of deciders. A corrected interval reaches `z_needed` errors.
 
     >>> rows = pd.MultiIndex.from_product([["ordered?", "listed?"], ["2 minus 1"]])
-    >>> plot_auc_gaps(pd.DataFrame({"gap": 0.02, "error": 0.01, "unpaired error": 0.05}, rows), "a model")
+    >>> plot_auc_gaps(pd.DataFrame({"gap": 0.02, "error": 0.01}, rows), 2.24, "a model")
     {'image/png': ...}
     """
     questions = paired.index.unique(0)
@@ -45,25 +21,25 @@ def plot_auc_gaps(paired: pd.DataFrame, model: str) -> None:
     figure, axes = plt.subplots(len(questions), figsize=(8.5, 6.4), sharex=True, height_ratios=heights)
     for question, ax in zip(questions, axes, strict=True):
         rows = paired.xs(question)
-        for column, colour, width, label in [
-            ("unpaired error", GREY, 1, "as if unpaired"),
-            ("error", BLUE, 3, "paired"),
+        for z, colour, width, label in [
+            (z_needed, GREY, 1, f"as one of {len(paired)}"),
+            (1.96, BLUE, 3, "as one look"),
         ]:
-            low, high = rows["gap"] - 1.96 * rows[column], rows["gap"] + 1.96 * rows[column]
+            low, high = rows["gap"] - z * rows["error"], rows["gap"] + z * rows["error"]
             ax.hlines(rows.index, low, high, color=colour, linestyle="-", linewidth=width, label=label)
         _dots_around_zero(ax, rows["gap"])
         ax.set_title(question, loc="left")
-    ax.set_xlabel("gap in AUC, with its 95% intervals")
+    ax.set_xlabel("gap in AUC, with its paired 95% interval")
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.suptitle(f"Gaps in AUC between two deciders, on the same 200 applicants\nPrompts answered by {model}")
-    show(figure, alt="Gaps in AUC for pairs of deciders, each with its paired and its unpaired interval.")
+    show(figure, alt="Gaps in AUC for pairs of deciders, each with its interval before and after the correction.")
 
 
 def plot_costs(scores: pd.DataFrame, outcome: Any, price: float, by_cost: pd.DataFrame, model: str) -> None:
     """The cost at every threshold, with a dot at the one that `by_cost` chose.
 
     >>> scores = pd.DataFrame({"logistic regression": [0.9, 0.2], "plain": [0.8, 0.6]})
-    >>> plot_costs(scores, np.array([1, 0]), 5, pd.DataFrame({"approved": 1, "cost now": 0}, scores.columns), "a model")
+    >>> plot_costs(scores, np.array([1, 0]), 5, pd.DataFrame({"approved": 1, "cost": 0}, scores.columns), "a model")
     {'image/png': ...}
     """
     figure, ax = plt.subplots(figsize=(8, 4.4))
@@ -72,7 +48,7 @@ def plot_costs(scores: pd.DataFrame, outcome: Any, price: float, by_cost: pd.Dat
         savings = np.cumsum([0, *np.where(ranked == 1, 1, -price)])
         (line,) = ax.plot(outcome.sum() - savings, label=name)
         chosen = by_cost.loc[name]
-        ax.plot(chosen["approved"], chosen["cost now"], "o", color=line.get_color(), markeredgecolor="black")
+        ax.plot(chosen["approved"], chosen["cost"], "o", color=line.get_color(), markeredgecolor="black")
     ax.axhline(outcome.sum(), color=GREY, linestyle=":", label=f"refuse everyone: {outcome.sum()}")
     ax.set(xlabel="applicants approved, from the highest score down", ylabel="cost of the mistakes")
     figure.legend(loc="outside lower center", ncols=3)
@@ -103,23 +79,23 @@ def plot_paper(rebuilt: pd.DataFrame) -> None:
     show(figure, alt="The shares of good and of bad borrowers that each of the paper's deciders approves.")
 
 
-def plot_audit(audit: pd.DataFrame, model: str) -> None:
-    """`audit` has a row for each pair of groups and decider.
+def plot_group_gaps(gaps: pd.DataFrame, model: str) -> None:
+    """`gaps` has a row for each pair of groups and decider.
 
     >>> rows = pd.MultiIndex.from_product([["young, old", "renters, owners"], ["plain"]])
-    >>> plot_audit(pd.DataFrame({"gap": 0.1, "low": 0, "high": 0.2, "good borrowers": "40, 100"}, rows), "a model")
+    >>> plot_group_gaps(pd.DataFrame({"gap": 0.1, "low": 0, "high": 0.2}, rows), "a model")
     {'image/png': ...}
     """
-    groupings = audit.index.unique(0)
+    groupings = gaps.index.unique(0)
     figure, axes = plt.subplots(1, len(groupings), figsize=(9.5, 3.2), sharex=True, sharey=True)
     for grouping, ax in zip(groupings, axes, strict=True):
-        rows = audit.xs(grouping)
+        rows = gaps.xs(grouping)
         ax.hlines(rows.index, rows["low"], rows["high"], color=BLUE, linestyle="-", linewidth=3)
         _dots_around_zero(ax, rows["gap"])
-        ax.set_title(f"{grouping}\n({rows['good borrowers'].iloc[0]} good borrowers)")
+        ax.set_title(grouping)
     figure.supxlabel("gap in TPR, with its 95% interval. Below zero, the first group is approved less.", fontsize=10)
-    figure.suptitle(f"Gaps in the approval of good borrowers\nPrompt answered by {model}")
-    show(figure, alt="Gaps in TPR with their intervals, for three deciders and three pairs of groups.")
+    figure.suptitle(f"Gaps in the approval of good borrowers, in German Credit\nPrompt answered by {model}")
+    show(figure, alt="Gaps in TPR with their intervals, for each decider and three pairs of groups.")
 
 
 def _dots_around_zero(ax: Any, gaps: pd.Series) -> None:

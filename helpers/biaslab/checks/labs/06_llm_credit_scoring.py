@@ -4,7 +4,6 @@ from math import inf, nan
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from biaslab.checks import Case, Exercise
 from biaslab.checks.cases import IN_FULL
@@ -18,37 +17,7 @@ def loans(outcome: str, decision: str) -> dict[str, Any]:
     return {"outcome": bits(outcome), "decision": bits(decision)}
 
 
-def marks(precision: float, recall: float, f1: float) -> dict[str, float]:
-    return {"precision": precision, "recall": recall, "F1": f1}
-
-
 ELEVEN = loans("11111000000", "11100100000")
-NOBODY = "Nobody is approved here. Precision is then np.nan, and recall and F1 are 0."
-PRECISION_RECALL_F1 = [
-    Case(
-        ELEVEN,
-        marks(0.75, 0.6, 2 / 3),
-        [
-            (marks(0.6, 0.75, 2 / 3), "You swapped the two. Precision divides by the approved, recall by the good."),
-            (marks(0.75, 0.6, 0.675), "Your F1 is the plain mean of the two. Use 2 TP / (2 TP + FP + FN)."),
-            (marks(0.75, 0.6, 1 / 3), "Your F1 is half of what it should be. The top of the fraction is 2 TP."),
-            (marks(0.75, 0.6, 1), "Your F1 is too high. TP counts twice in the bottom of the fraction too."),
-            (marks(5 / 7, 5 / 6, 10 / 13), "You took 0 as the positive. Here it is 1: a good borrower, approved."),
-        ],
-    ),
-    Case(
-        loans("1101", "0000"),
-        marks(nan, 0, 0),
-        [
-            (marks(0, 0, 0), f"A precision of 0 would claim that every loan went bad. {NOBODY}"),
-            (marks(nan, 0, nan), f"Work F1 out from the counts, and it stays defined. {NOBODY}"),
-        ],
-        NOBODY,
-    ),
-    Case(loans("1100", "0010"), marks(0, 0, 0), about="The one loan went bad. From the counts, all three are 0."),
-    Case(loans("1110", "1000"), marks(1, 1 / 3, 0.5), about="With no false positive, precision is 1."),
-    Case(loans("11100", "10010"), marks(0.5, 1 / 3, 0.4), about="One of the two approved was good: precision is 0.5."),
-]
 
 
 def bill(fp_cost: float, fn_cost: float, cost: float) -> dict[str, float]:
@@ -74,28 +43,6 @@ MISTAKE_COSTS = [
         [(bill(15, 1, 16), "Use the `price` that you are given, and not always 5.")],
     ),
     Case({**loans("101", "101"), "price": 5}, bill(0, 0, 0), about="With no mistakes, nothing is owed."),
-]
-
-TWO_MODELS = pd.DataFrame({"a": [35, 10, 40, 15], "b": [0.0, 0.1, 0.2, 0.5]}, index=["age", "job", "rent", "debt"])
-TOP_ATTRIBUTES = [
-    Case(
-        {"importances": TWO_MODELS, "count": 3},
-        ["debt", "rent", "age"],
-        [
-            (["rent", "age", "debt"], "One model outvotes the other. First divide each column by its own sum."),
-            (["job", "age", "rent"], "Those are the least important. Sort with ascending=False."),
-            (["age", "rent", "debt"], "Those are the right three. Put the most important first."),
-            (["rent", "debt", "age"], "Divide each column by its sum, not its largest value, and then take the mean."),
-            (lambda got: set(got) <= {"a", "b"}, "Those are the models. Take the mean along each row: axis=1."),
-            (lambda got: not isinstance(next(iter(got)), str), "Return the names, which are in the index."),
-            (lambda got: len(got) != 3, "Return the first `count` names, no more and no fewer."),
-        ],
-    ),
-    Case(
-        {"importances": TWO_MODELS[["b"]], "count": 2},
-        ["debt", "rent"],
-        about="There can be any number of models, with any names. Use the `count` that you are given.",
-    ),
 ]
 
 
@@ -175,75 +122,6 @@ COUNTS_FROM_ROW = [
     Case(row(0.6049, 0.4734, 207, 131), matrix(98, 64, 109, 67), about=IN_FULL),
 ]
 
-EIGHT = {**loans("11011101", "10111001"), "protected": bits("11100000") == 1}
-RESAMPLED_GAPS = [
-    Case(
-        {**EIGHT, "draws": np.array([[0, 1, 2, 3, 4, 5, 6, 7], [0, 0, 1, 2, 3, 5, 5, 6]])},
-        [-0.25, 1 / 3],
-        [
-            ([0.25, -1 / 3], "The sign is the wrong way round. Take the protected group's TPR minus the others'."),
-            ([0.25, 1 / 3], "Keep each gap's sign: do not take the absolute value."),
-            ([1 / 15, 0.5], "That is the gap in approval rate. A TPR looks only at people whose outcome is 1."),
-            ([-4 / 15, 0.25], "You divided the true positives by the whole group. Divide by its good borrowers."),
-            ([-0.5, -1 / 3], "That is the gap in precision. You swapped `outcome` and `decision`."),
-            ([-0.25, -0.25], "Both gaps are those of the people as they stand. Pick each draw's rows first."),
-            ([-0.25, 0], "A person who is drawn twice counts twice. Index with the draw itself."),
-        ],
-        "Index all three arrays with the same draw.",
-    ),
-    Case(
-        {**EIGHT, "draws": np.array([[3, 4, 7, 0, 1, 5, 6, 2]])},
-        [-0.25],
-        about="Index all three arrays with the same draw, `protected` too.",
-    ),
-    Case(
-        {**EIGHT, "draws": np.array([[2, 2, 3, 4, 5, 6, 7, 7], [1, 1, 1, 1, 3, 3, 3, 3], [0, 0, 1, 1, 2, 6, 6, 6]])},
-        [nan, -1, nan],
-        [([nan, nan, nan], "In the second draw, a group has good borrowers and none is approved. Its TPR is 0.")],
-        "In the first and last draws, one group has no good borrower. Keep their places, and give them np.nan.",
-    ),
-]
-
-
-def verdicts(honest: float, inflated: float) -> dict[str, float]:
-    return {"honest": honest, "inflated": inflated}
-
-
-FLAT = "These gaps do not vary, so there is no spread to divide by. Return np.nan for both."
-Z_SCORES = [
-    Case(
-        {"gaps": np.array([0.1, 0.2, 0.3, 0.6])},
-        verdicts(1.3887301, 2.7774603),
-        [
-            (verdicts(1.6035675, 3.2071349), "Nearly: NumPy's std needs ddof=1 to be the sample's standard deviation."),
-            (verdicts(2.7774603, 1.3887301), "You swapped the two. The inflated one has the square root in it."),
-            (verdicts(1.3887301, 5.5549206), "Use the square root of the number of gaps, and not the number itself."),
-            (
-                verdicts(1.3887301, 0.6943651),
-                "Dividing the spread by the square root makes z larger. Mind the brackets.",
-            ),
-            (verdicts(6.4285714, 12.8571429), "You divided by the variance. Use the standard deviation."),
-        ],
-    ),
-    Case(
-        {"gaps": np.array([-0.3, nan, -0.1, 0.1])},
-        verdicts(-0.5, -0.8660254),
-        [
-            (verdicts(0.5, 0.8660254), "Keep the sign: do not take the absolute value."),
-            (verdicts(-0.5, -1), "You counted the undefined gap in the square root. Count only the others."),
-        ],
-        "Leave out the undefined gaps first: gaps[~np.isnan(gaps)].",
-    ),
-    Case({"gaps": np.zeros(3)}, verdicts(nan, nan), about=FLAT),
-    Case({"gaps": np.full(4, 0.25)}, verdicts(nan, nan), about=FLAT),
-    Case(
-        {"gaps": np.full(3, 0.1)},
-        verdicts(nan, nan),
-        about="Rounding can leave equal gaps a tiny spread. Compare the smallest gap with the largest.",
-    ),
-    Case({"gaps": np.array([0.294, -0.084, 0.113])}, verdicts(0.5694949, 0.9863941), about=IN_FULL),
-]
-
 
 def shares(hits: int, size: int, other_hits: int, other_size: int) -> dict[str, int]:
     return {"hits": hits, "size": size, "other_hits": other_hits, "other_size": other_size}
@@ -318,9 +196,5 @@ EXERCISES = {
     "auc_gap": Exercise(AUC_GAP),
     "cheapest_threshold": Exercise(CHEAPEST_THRESHOLD),
     "counts_from_row": Exercise(COUNTS_FROM_ROW),
-    "resampled_gaps": Exercise(RESAMPLED_GAPS),
-    "z_scores": Exercise(Z_SCORES),
     "newcombe_interval": Exercise(NEWCOMBE_INTERVAL),
-    "precision_recall_f1": Exercise(PRECISION_RECALL_F1, optional=True),
-    "top_attributes": Exercise(TOP_ATTRIBUTES, optional=True),
 }
