@@ -5,7 +5,8 @@
 # had learned from 800. With the right prompt it was even fairer by gender. A bank that read this might well try it, and
 # the people whom it turned down would never know.
 #
-# In this last lab you repeat that study with a small open model. Then you referee the paper, from its two tables.
+# In this last lab you repeat that study with a small open model.{if table:
+# You referee the paper, from its own figures.}{if audit: And you write an audit of such reports.}
 #
 # **You will be able to** hold a result against the simplest baseline, compare two models on the same people, set a
 # threshold by what mistakes cost, and tell a real winner from the luckiest of many.
@@ -21,15 +22,15 @@
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
 # show the worked solution's results, under a banner.
 
-# %% setup=true core="mistake_costs auc_gap any_good cheapest_threshold bank"
+# %% setup=true core="mistake_costs auc_gap any_good cheapest_threshold bank audit sealed_audit"
 import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.metrics import f1_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import cross_val_predict  # with="verdict"
 
 from biaslab import chat, credit, proportions
-from biaslab.notebook import begin, check, check_all
+from biaslab.notebook import begin, check, check_all, open_case, own_case
 
 begin("06_llm_credit_scoring")
 
@@ -110,7 +111,7 @@ MODEL = chat.Recording("credit_decisions")
 # of UCI's wrong table.
 
 
-# %% needs="MODEL test"
+# %% needs="MODEL test classifier_scores"
 def scores_of(asked: pd.DataFrame) -> pd.DataFrame:
     """P(yes), with a row for each applicant and a column for each prompt."""
     answers = chat.decide(MODEL, asked)
@@ -120,11 +121,9 @@ def scores_of(asked: pd.DataFrame) -> pd.DataFrame:
 
 
 prompt_scores = scores_of(credit.prompts(test))
-prompt_scores.agg(["min", "max"]).round(3)
-
-# %% needs="classifier_scores prompt_scores"
 scores = classifier_scores.join(prompt_scores)
 scores["plain, by UCI"] = scores_of(credit.prompts(test, ["plain"], table="uci"))
+prompt_scores.agg(["min", "max"]).round(3)
 
 # %% [markdown]
 # ## 3. Which decider is best?
@@ -697,16 +696,127 @@ group_gaps.round(3).astype({"good borrowers": int})
 #   If missed: Weigh how well each decider ranks beside its gaps, and say what data would settle your doubt.
 
 # %% [markdown]
+# ## 7. Audit a vendor's report
+#
+# Vendors offer a bank their prompts. Each has tried 15 to 40 prompts on 100 to 40,000 of the bank's applicants, and
+# reports that the cheapest beats the bank's classifier. You ask for all the results. **These vendors are simulated.**
+#
+# A **winner** is a prompt that, on the bank's future applicants, saves money over both **rivals**: the classifier, and
+# refusing everyone. The price is 5. A vendor has one winner or none. A winner saves at least 0.05 an applicant over the
+# better rival, and the other prompts save nothing over it. A report can mislead in three ways:
+#
+# - its prompt is the luckiest of many;
+# - the vendor added easy applicants of its own, whom the classifier never saw;
+# - the classifier is so poor that refusing everyone beats it too.
+#
+# A `table` has a row for each thing that can happen to an applicant: whether they were `good`, and the decisions of
+# the `classifier` (`NaN` if it never saw them) and of a `prompt`. Each further column counts, for one prompt, the
+# applicants to whom that happened. `open_case(0)` to `open_case(129)` are for practice, and say what was planted.
+
+# %% needs="data"
+open_case(0).iloc[:, :8]  # the first five prompts
+
+# %% [markdown]
+# ### Exercise {number}: write the audit
+# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+#
+# - `"deploy"`, with the `winner`, such as `"prompt-7"`, and `size`: a 95% interval, `(low, high)`, for its saving an
+#   applicant over the better rival.
+# - `"reject"`: the data rule out a winner.
+# - `"cannot tell"`: they neither show a winner nor rule one out.
+#
+# The grader runs your audit on 130 hidden cases, and allows it 120 seconds in all. The check draws the same
+# **scorecard** for the open ones. Deploy from at most 15% of the vendors who have no winner, or you lose points fast,
+# and reject at most 15% of those who have one. In the other rows, reach three quarters of what a sound method does. An
+# interval counts if it holds the true saving, and is at most twice as wide as that method's.
+#
+# <details><summary>Hint: the plan</summary>
+#
+# Keep the applicants whom both decided. Find the better rival. Give each prompt its paired saving over that rival, and
+# a standard error, as in part 4. Deploy the prompt with the largest z-score, if that is too large for luck in so many
+# looks. If not, ask whether every prompt's 95% interval ends below 0.05.
+#
+# </details>
+# <details><summary>Hint: one prompt</summary>
+#
+# On each row, the prompt saves the row's worth times (its decision minus the rival's). Refusing everyone is a decision
+# of 0. The classifier is the better rival if its own total saving over that is above 0. A row counts once for each of
+# its applicants.
+#
+# </details>
+# <details><summary>Hint: tools</summary>
+#
+# `table.dropna()` keeps the shared rows, and `table.columns[3:]` names the prompts. `np.average(saved, weights=counts)`
+# is a mean over applicants. So is the variance, of `(saved - mean) ** 2`. The standard error is
+# `np.sqrt(variance / counts.sum())`. Part 3 works out `z_needed`.
+#
+# </details>
+
+
+# %% exercise="audit" points=22
+def audit(table: pd.DataFrame) -> dict:
+    """The finding on one vendor.
+
+    >>> audit(open_case(0))["verdict"] in ["deploy", "reject", "cannot tell"]
+    Open case 0, which is simulated. ...
+    True
+    """
+    # BEGIN SOLUTION
+    shared = table.dropna()
+    names = shared.columns[3:]
+    counts = shared[names].to_numpy(dtype=float)  # a column for each prompt
+    applicants = counts[:, 0].sum()
+    worth = np.where(shared["good"] == 1, 1, -5)
+
+    rival = shared["classifier"].to_numpy()
+    if np.sum(worth * rival * counts[:, 0]) < 0:
+        rival = np.zeros(len(shared))  # refusing everyone costs less
+    saved = worth * (shared["prompt"].to_numpy() - rival)
+    savings = saved @ counts / applicants
+    variances = saved**2 @ counts / applicants - savings**2
+    errors = np.sqrt(variances / applicants)
+    lows = savings - 1.96 * errors
+    highs = savings + 1.96 * errors
+
+    z = savings / errors
+    best = np.argmax(z)
+    if z[best] > stats.norm.ppf(1 - 0.025 / len(names)):
+        size = (float(lows[best]), float(highs[best]))
+        return {"verdict": "deploy", "winner": names[best], "size": size}
+    if highs.max() < 0.05:
+        return {"verdict": "reject"}
+    return {"verdict": "cannot tell"}  # the smallest winner could be hiding here
+    # END SOLUTION
+
+
+# %% needs="audit student" with="sealed_audit"
+case = own_case(STUDENT)  # yours alone: only the grader knows how it was made
+audit(case)
+
+# %% [markdown]
+# ### Your finding
+# *{points}, about 5 minutes.* Type in the finding on your own case, with the interval to three decimals. It is marked
+# against what those data support, so near a line either verdict is right. It counts only if your `audit` runs.
+
+# %% finding="sealed_audit" points=6
+FINDING = {
+    "verdict": "deploy",  # "deploy", "reject" or "cannot tell"
+    "winner": "prompt-4",  # the other two only for "deploy"
+    "size": (0.040, 0.063),  # (low, high)
+}
+
+# %% [markdown]
 # ## 8. What this cannot tell you
 #
-# - **What a large model does today.** We tried one small model, and re-read one table about another. A new model may
-#   also remember this famous data from its training.
+# - **What a large model does today.** We tried one small model. A new one may do better, and may also
+#   remember this famous data from its training.
 # - **Who would have repaid.** Those whom the bank refused left no outcome, so any bias in that first choice is out of
 #   sight.
 # - **What a real bank would save.** With a real bank's few bad loans, refusing everyone would look far worse, and
 #   approving everyone far better.
-# - **What the paper's code did.** We have only its tables, and could check it at all only because it printed so much.
-#   Do the same for your readers.
+# - **What the paper's code did.** We have only its tables.
+# - **What a vendor kept back.** A correction counts the prompts that you were shown. The surest test is one prompt,
+#   named beforehand, on applicants whom the vendor has never seen.
 #
 # ## Sources
 #

@@ -1,5 +1,7 @@
 """Lab 6's own code against the paper, published intervals and simulations, and the results that its prose describes."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,12 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 from support import variables_of
 
+from biasgrade.lab.master import find_lab
+from biasgrade.lab.sealed import dealer_of
 from biaslab import credit
 from biaslab.credit.classifiers import SPACES, importances
 
+DEALER = dealer_of("06_llm_credit_scoring")
 FIVE_PART = [f"prompt-{number}" for number in range(11)]
 
 
@@ -130,3 +135,27 @@ def test_two_equally_good_deciders_differ_in_5_tests_of_100(lab):
         gap, error = lab["auc_gap"](*(shared + rng.normal(0, 0.3, (2, 200))), lab["outcome"])
         alarms.append(abs(gap) > 1.96 * error)
     assert 0.03 <= np.mean(alarms) <= 0.07
+
+
+@pytest.mark.parametrize("kind", DEALER.KINDS)
+def test_on_very_many_applicants_only_the_planted_winner_saves_and_by_its_size(kind, monkeypatch):
+    monkeypatch.setattr(DEALER, "FEWEST", 10**8)
+    monkeypatch.setattr(DEALER, "MOST", 10**8)
+    for seed in range(5):
+        table, truth = DEALER.deal_case(np.random.default_rng(seed), kind)
+        shared = table.dropna()
+        counts, good = shared.iloc[:, 3:], shared["good"]
+        prompts, classifier, refusing = (
+            (5 * (decision > good) + (decision < good)) @ counts / counts.sum()
+            for decision in (shared["prompt"], shared["classifier"], 0)
+        )
+        savings = np.minimum(classifier, refusing) - prompts
+        planted = [truth.size if name in truth.choices.get("winner", []) else 0 for name in counts]
+        assert savings.tolist() == pytest.approx(planted, abs=0.001)
+        assert truth.biased == kind.startswith("sound") and (not truth.biased or truth.size >= 0.05)
+
+
+def test_saved_results_never_stand_in_for_the_students_own_case():
+    code = [cell for cell in find_lab("6").cells if cell.cell_type == "code"]
+    own = [cell for cell in code if re.search(r"\(STUDENT\)|\(case\)", cell.source)]
+    assert own and not any("->" in cell.metadata.needs for cell in own)

@@ -7,6 +7,7 @@ import numpy as np
 
 from biaslab.checks import Case, Exercise
 from biaslab.checks.cases import IN_FULL
+from biaslab.checks.finding import AuditForm, Between
 
 
 def bits(digits: str) -> Any:
@@ -198,3 +199,11 @@ EXERCISES = {
     "counts_from_row": Exercise(COUNTS_FROM_ROW),
     "newcombe_interval": Exercise(NEWCOMBE_INTERVAL),
 }
+
+FORM = AuditForm(
+    "sealed_audit",
+    {"winner": [f"prompt-{number}" for number in range(1, 41)]},
+    size=Between(0, 5),
+    alarm="deploy",
+    clear="reject",
+)
