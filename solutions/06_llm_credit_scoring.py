@@ -6,7 +6,8 @@
 # the people whom it turned down would never know.
 #
 # In this last lab you repeat that study with a small open model.{if table:
-# You referee the paper, from its own figures.}{if audit: And you write an audit of such reports.}
+# You referee the paper, from its own figures.}{if audit:
+# At the end you audit vendors who make the same claim.}
 #
 # **You will be able to** hold a result against the simplest baseline, compare two models on the same people, set a
 # threshold by what mistakes cost, and tell a real winner from the luckiest of many.
@@ -22,7 +23,7 @@
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
 # show the worked solution's results, under a banner.
 
-# %% setup=true core="mistake_costs auc_gap any_good cheapest_threshold bank audit sealed_audit"
+# %% setup=true core="mistake_costs cheapest_threshold bank audit sealed_audit"
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -113,7 +114,11 @@ MODEL = chat.Recording("credit_decisions")
 
 # %% needs="MODEL test classifier_scores"
 def scores_of(asked: pd.DataFrame) -> pd.DataFrame:
-    """P(yes), with a row for each applicant and a column for each prompt."""
+    """P(yes), with a row for each applicant and a column for each prompt.
+
+    >>> scores_of(credit.prompts(test.head(2), ["plain"])).shape
+    (2, 1)
+    """
     answers = chat.decide(MODEL, asked)
     scores = answers.pivot(index="applicant", columns="prompt", values="p_yes")
     in_order = scores.loc[asked["applicant"].unique(), asked["prompt"].unique()]
@@ -123,6 +128,7 @@ def scores_of(asked: pd.DataFrame) -> pd.DataFrame:
 prompt_scores = scores_of(credit.prompts(test))
 scores = classifier_scores.join(prompt_scores)
 scores["plain, by UCI"] = scores_of(credit.prompts(test, ["plain"], table="uci"))
+deciders = scores.assign(**{"approve everyone": 1.0, "refuse everyone": 0.0})
 prompt_scores.agg(["min", "max"]).round(3)
 
 # %% [markdown]
@@ -161,9 +167,22 @@ def mistake_costs(outcome: np.ndarray, decision: np.ndarray, price: float) -> di
 
 
 # %% [markdown]
-# F1 and cost depend on where a score is cut, and the AUC of lab 5 does not.
-# Here it is the chance that a good borrower outscores a bad one. Picture a **grid of wins**, with a row
-# for each good borrower and a column for each bad one: 1 where the good one scores higher, 0.5 for a tie, and else 0.
+# As in the paper, a score of 0.5 or more approves. We add two **baselines**, which never read an application: approve
+# everyone, and refuse everyone.
+
+# %% needs="mistake_costs deciders -> card"
+rows = {}
+for name, score in deciders.items():
+    decision = (score >= 0.5).to_numpy(dtype=int)
+    cost = mistake_costs(outcome, decision, 5)["cost"]
+    rows[name] = {"approved": decision.sum(), "F1": f1_score(outcome, decision), "cost": cost}
+card = pd.DataFrame.from_dict(rows, orient="index").round(3)
+card
+
+# %% [markdown] with="auc_gap"
+# F1 and cost depend on where a score is cut, and the AUC of lab 5 does not. Here it is the chance that a good borrower
+# outscores a bad one. Picture a **grid of wins**, with a row for each good borrower and a column for each bad one: 1
+# where the good one scores higher, 0.5 for a tie, and else 0.
 # Its mean is the AUC.
 #
 # Two deciders score the same people, so their grids are **paired** ([primer](00_primer.ipynb), part 6). Subtract one
@@ -222,36 +241,24 @@ def auc_gap(score: np.ndarray, other: np.ndarray, outcome: np.ndarray) -> tuple:
     # END SOLUTION
 
 
-# %% [markdown]
-# As in the paper, a score of 0.5 or more approves. We add two **baselines**, which never read an application: approve
-# everyone, and refuse everyone. Their AUC is exactly 0.5, like a coin's, so your function can measure from there. An
-# AUC's **margin** is the reach of its 95% interval: 1.96 standard errors.
+# %% [markdown] with="auc_gap"
+# A baseline's AUC is exactly 0.5, like a coin's, so your function can measure from there. An AUC's **margin** is the
+# reach of its 95% interval: 1.96 standard errors.
 
-# %%
-PRICE = 5
-
-# %% needs="mistake_costs auc_gap scores -> card"
-deciders = scores.assign(**{"approve everyone": 1.0, "refuse everyone": 0.0})
+# %% needs="auc_gap deciders -> aucs" with="auc_gap"
 rows = {}
 for name, score in deciders.items():
-    decision = (score >= 0.5).to_numpy(dtype=int)
     above_a_coin, error = auc_gap(score.to_numpy(), np.zeros(len(score)), outcome)
-    rows[name] = {
-        "approved": decision.sum(),
-        "F1": f1_score(outcome, decision),
-        "cost": mistake_costs(outcome, decision, PRICE)["cost"],
-        "AUC": 0.5 + above_a_coin,
-        "margin": 1.96 * error,
-    }
-card = pd.DataFrame.from_dict(rows, orient="index").round(3)
-card
+    rows[name] = {"AUC": 0.5 + above_a_coin, "margin": 1.96 * error}
+aucs = pd.DataFrame.from_dict(rows, orient="index").round(3)
+aucs
 
-# %% [markdown]
+# %% [markdown] with="auc_gap"
 # The prompts' intervals all overlap. Now pair them. A **z-score** is a gap divided by its standard error, and one look
 # is **significant** beyond ±1.96. But we take 18 looks, and will talk about whichever stand out. So Bonferroni's
 # correction shares the 0.05 among all 18, and not only among those in one panel ([primer](00_primer.ipynb), part 4).
 
-# %% needs="auc_gap scores -> paired"
+# %% needs="auc_gap scores -> paired" with="auc_gap"
 unordered = [f"prompt-{number}" for number in [1, 3, 5, 7, 9]]
 ordered = [f"prompt-{number}" for number in [2, 4, 6, 8, 10]]
 rivals = ["prompt-0", "plain, by UCI", "logistic regression"]
@@ -267,19 +274,19 @@ for question, pairs in questions.items():
         rows[question, f"{one} minus {other}"] = [gap, error, round(gap / error, 2)]
 paired = pd.DataFrame(rows, ["gap", "error", "z"]).T
 
-# %% needs="paired"
+# %% needs="paired" with="auc_gap"
 z_needed = stats.norm.ppf(1 - 0.025 / len(paired))  # 0.025 in each tail, shared out
 print(f"With {len(paired)} looks, a z-score must lie beyond ±{z_needed:.2f}.")
 credit.plot_auc_gaps(paired, z_needed, MODEL.name)
 paired.round(3)
 
-# %% [markdown] question="any_good" points=8
+# %% [markdown] question="any_good" points=8 builds_on="auc_gap"
 # ### Question {number}: is the model any good?
 # *{points}.* Judge the prompts by F1 and then by AUC. Why do the two tell different stories? Which of the 18 gaps are
 # shown, and what would you have claimed with no correction? Why can a paired gap be clear where two intervals overlap?
 # One paragraph is enough, here and below.
 
-# %% [markdown] answer="any_good" quotes="card"
+# %% [markdown] answer="any_good" quotes="card aucs"
 # By F1 it is useless: the paper's prompts reach 0.095 at most, and the plain one 0.568, where approving everyone scores
 # 0.827. By AUC it has some skill: the twelve prompts lie from 0.662 to 0.701, clear of a coin. F1 rewards saying yes
 # when most borrowers are good, and these P(yes) seldom reach the cut. The AUC looks only at their order. Two gaps pass
@@ -361,24 +368,25 @@ practice = train.loc[credit.prompt_parts()["threshold rows"]]
 practice_scores = scores_of(credit.prompts(practice, ["plain"]))["plain"].to_numpy()
 
 # %% needs="cheapest_threshold practice_scores scores -> decisions"
-cuts = pd.Series(PRICE / (PRICE + 1), classifier_scores.columns)
-cuts["plain"] = cheapest_threshold(practice_scores, practice["good"].to_numpy(), PRICE)
+cuts = pd.Series(5 / 6, classifier_scores.columns)
+cuts["plain"] = cheapest_threshold(practice_scores, practice["good"].to_numpy(), 5)
 decisions = (scores[cuts.index] >= cuts).astype(int)
 
 # %% [markdown]
 # Costs can be paired too. Against refusing them, approving a good borrower is **worth** 1, and approving a bad one −5.
 # So one decider's **saving** over another, on one applicant, is that worth times the difference of their decisions.
 # Its mean over the applicants has the usual standard error. Here the other decider refuses everyone, so its decisions
-# are all 0.
+# are all 0. The z-score is the mean divided by its error, and seven deciders are seven looks
+# ([primer](00_primer.ipynb), part 4).
 
 # %% needs="mistake_costs decisions -> by_cost"
-worth = np.where(outcome == 1, 1, -PRICE)
+worth = np.where(outcome == 1, 1, -5)
 rows = {}
 for name, decision in decisions.items():
     saved = worth * (decision - 0)  # for each applicant
     rows[name] = {
         "approved": decision.sum(),
-        "cost": mistake_costs(outcome, decision.to_numpy(), PRICE)["cost"],
+        "cost": mistake_costs(outcome, decision.to_numpy(), 5)["cost"],
         "saving": saved.mean(),
         "error": saved.sem(),  # the standard deviation / the root of their number
     }
@@ -386,9 +394,9 @@ by_cost = pd.DataFrame.from_dict(rows, orient="index")
 by_cost["z"] = (by_cost["saving"] / by_cost["error"]).round(2)
 
 # %% needs="by_cost scores"
-z_needed = stats.norm.ppf(1 - 0.025 / len(by_cost))
+z_needed = stats.norm.ppf(1 - 0.025 / len(by_cost))  # Bonferroni's correction
 print(f"With {len(by_cost)} looks, a z-score must lie beyond ±{z_needed:.2f}.")
-credit.plot_costs(scores, outcome, PRICE, by_cost, MODEL.name)
+credit.plot_costs(scores, outcome, 5, by_cost, MODEL.name)
 by_cost.round(3)
 
 # %% [markdown] question="bank" points=6
@@ -587,7 +595,11 @@ def newcombe_interval(hits: int, size: int, other_hits: int, other_size: int) ->
 
 # %% needs="newcombe_interval -> simulated"
 def alarms(sizes: list[int], tprs: list[float]) -> np.ndarray:
-    """The % of 4,000 simulated audits in which each test reports a gap."""
+    """The % of 4,000 simulated audits in which each test reports a gap.
+
+    >>> alarms(sizes=[50, 50], tprs=[0, 1])  # a gap that none can miss
+    array([100., 100., 100.])
+    """
     rng = np.random.default_rng(0)
     audits = rng.binomial(sizes, tprs, (4000, 2))  # how many each group had approved
     # Many audits come out alike, so we test each result once, and weight it.
@@ -698,7 +710,7 @@ group_gaps.round(3).astype({"good borrowers": int})
 # %% [markdown]
 # ## 7. Audit a vendor's report
 #
-# Vendors offer a bank their prompts. Each has tried 15 to 40 prompts on 100 to 40,000 of the bank's applicants, and
+# Vendors offer a bank their prompts. Each has tried 15 to 40 prompts on 100 to 120,000 of the bank's applicants, and
 # reports that the cheapest beats the bank's classifier. You ask for all the results. **These vendors are simulated.**
 #
 # A **winner** is a prompt that, on the bank's future applicants, saves money over both **rivals**: the classifier, and
@@ -748,7 +760,7 @@ open_case(0).iloc[:, :8]  # the first five prompts
 #
 # `table.dropna()` keeps the shared rows, and `table.columns[3:]` names the prompts. `np.average(saved, weights=counts)`
 # is a mean over applicants. So is the variance, of `(saved - mean) ** 2`. The standard error is
-# `np.sqrt(variance / counts.sum())`. Part 3 works out `z_needed`.
+# `np.sqrt(variance / counts.sum())`. Part 4 works out `z_needed`.
 #
 # </details>
 
@@ -801,8 +813,8 @@ audit(case)
 # %% finding="sealed_audit" points=6
 FINDING = {
     "verdict": "deploy",  # "deploy", "reject" or "cannot tell"
-    "winner": "prompt-4",  # the other two only for "deploy"
-    "size": (0.040, 0.063),  # (low, high)
+    "winner": "prompt-23",  # the other two only for "deploy"
+    "size": (0.038, 0.068),  # (low, high)
 }
 
 # %% [markdown]

@@ -103,12 +103,12 @@ def test_the_prompts_name_what_the_classifiers_find_important(lab):
 
 def test_the_aucs_are_scikit_learns(lab):
     theirs = lab["deciders"].apply(lambda score: roc_auc_score(lab["outcome"], score))
-    assert lab["card"]["AUC"].tolist() == pytest.approx(theirs.tolist(), abs=6e-4)
+    assert lab["aucs"]["AUC"].tolist() == pytest.approx(theirs.tolist(), abs=6e-4)
 
 
 def test_what_the_prose_says_of_the_recording(lab):
     assert lab["card"].loc["prompt-0", "approved"] == 0
-    prompts = lab["card"].loc[[*FIVE_PART, "plain"]]
+    prompts = lab["aucs"].loc[[*FIVE_PART, "plain"]]
     low, high = prompts["AUC"] - prompts["margin"], prompts["AUC"] + prompts["margin"]
     assert low.min() > 0.5 and low.max() < high.min()
     assert lab["classifier_scores"]["AdaBoost"].between(0.3, 0.7).all()
@@ -139,8 +139,8 @@ def test_two_equally_good_deciders_differ_in_5_tests_of_100(lab):
 
 @pytest.mark.parametrize("kind", DEALER.KINDS)
 def test_on_very_many_applicants_only_the_planted_winner_saves_and_by_its_size(kind, monkeypatch):
-    monkeypatch.setattr(DEALER, "FEWEST", 10**8)
-    monkeypatch.setattr(DEALER, "MOST", 10**8)
+    monkeypatch.setattr(DEALER, "SHARE_OF_PILOTS", 0)
+    monkeypatch.setattr(DEALER, "TRIAL", (10**8, 10**8))
     for seed in range(5):
         table, truth = DEALER.deal_case(np.random.default_rng(seed), kind)
         shared = table.dropna()

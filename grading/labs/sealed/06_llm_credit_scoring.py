@@ -19,7 +19,8 @@ KINDS = {"sound": 42, "sound, against a poor classifier": 14, "best of many": 26
 OPEN_KINDS = ["sound", "base rate", "best of many"]
 
 PRICE, LEAST_SAVING = 5, 0.05
-FEWEST, MOST = 100, 40_000  # of the bank's applicants in a case
+# The bank's applicants in a case. In a pilot, luck makes larger savings than any winner's, so no cut on those can work.
+PILOT, TRIAL, SHARE_OF_PILOTS = (100, 500), (5_000, 120_000), 0.42
 FEWEST_PROMPTS, MOST_PROMPTS = 15, 40
 RESAMPLES = 300
 
@@ -35,7 +36,8 @@ Array = NDArray[Any]
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
-    applicants = round(np.exp(rng.uniform(np.log(FEWEST), np.log(MOST))))
+    fewest, most = PILOT if rng.random() < SHARE_OF_PILOTS else TRIAL
+    applicants = round(np.exp(rng.uniform(np.log(fewest), np.log(most))))
     savings = np.zeros(rng.integers(FEWEST_PROMPTS, MOST_PROMPTS + 1))
     is_sound, winner = kind.startswith("sound"), rng.integers(len(savings))
     if is_sound:

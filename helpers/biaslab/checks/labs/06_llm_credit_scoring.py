@@ -120,6 +120,7 @@ COUNTS_FROM_ROW = [
     ),
     Case(row(0.6364, 0.5833, 12, 9), matrix(7, 4, 5, 5), about=ROUND),
     Case(row(0.6667, 0.6667, 9, 3), matrix(6, 3, 3, 0), about=ROUND),
+    Case(row(0.0846, 0.1183, 93, 140), matrix(11, 119, 82, 21), about=IN_FULL),
     Case(row(0.6049, 0.4734, 207, 131), matrix(98, 64, 109, 67), about=IN_FULL),
 ]
 
