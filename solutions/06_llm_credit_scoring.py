@@ -182,8 +182,7 @@ card
 # %% [markdown] with="auc_gap"
 # F1 and cost depend on where a score is cut, and the AUC of lab 5 does not. Here it is the chance that a good borrower
 # outscores a bad one. Picture a **grid of wins**, with a row for each good borrower and a column for each bad one: 1
-# where the good one scores higher, 0.5 for a tie, and else 0.
-# Its mean is the AUC.
+# where the good one scores higher, 0.5 for a tie, and else 0. Its mean is the AUC.
 #
 # Two deciders score the same people, so their grids are **paired** ([primer](00_primer.ipynb), part 6). Subtract one
 # from the other, place by place. The mean of what is left is their gap in AUC, and lab 5's standard error of a grid is
@@ -254,9 +253,10 @@ aucs = pd.DataFrame.from_dict(rows, orient="index").round(3)
 aucs
 
 # %% [markdown] with="auc_gap"
-# The prompts' intervals all overlap. Now pair them. A **z-score** is a gap divided by its standard error, and one look
-# is **significant** beyond ±1.96. But we take 18 looks, and will talk about whichever stand out. So Bonferroni's
-# correction shares the 0.05 among all 18, and not only among those in one panel ([primer](00_primer.ipynb), part 4).
+# The twelve prompts' intervals all overlap. Now pair them. A **z-score** is a gap divided by its standard error, and
+# one look is **significant** beyond ±1.96. But we take 18 looks, and will talk about whichever stand out. So
+# Bonferroni's correction shares the 0.05 among all 18, and not only among those in one panel
+# ([primer](00_primer.ipynb), part 4).
 
 # %% needs="auc_gap scores -> paired" with="auc_gap"
 unordered = [f"prompt-{number}" for number in [1, 3, 5, 7, 9]]
@@ -293,8 +293,8 @@ paired.round(3)
 # 2.99: the plain prompt is 0.145 behind logistic regression, and `prompt-6` is 0.039 behind `prompt-5`. With no
 # correction I would have claimed three more losses for the ordered lists. All five lean that way, which is worth a new
 # test, but they share the people and most of their words, and so are not five studies. No list is shown to beat having
-# none. Each AUC's own margin is mostly doubt about which people we drew. Two similar prompts share that doubt, and
-# pairing cancels it, which leaves `prompt-6` and `prompt-5` an error of 0.012.
+# none. Each AUC's own margin is doubt about which people we drew. Two similar prompts share most of it, and pairing
+# cancels it, which leaves `prompt-6` and `prompt-5` an error of 0.012.
 
 # %% [markdown] rubric="any_good"
 # - 2 points: sets the prompts' F1 against that of approving everyone, and their AUCs against a coin's.
@@ -691,11 +691,12 @@ group_gaps.round(3).astype({"good borrowers": int})
 # %% [markdown] answer="verdict" quotes="paired"
 # Your classifier approves good borrowers of 25 or under less often than older ones. We saw a gap of -0.263 in the test
 # rows, and on 800 other people it is -0.205, well clear of zero: I report that one. The largest of our nine gaps,
-# -0.324 for single women, rested on 16 people. On the others it is -0.158, half the size, with an interval that ends
-# near zero. It deserves a proper study. About women as a whole we can say nothing, since A92 mixes them with single
-# men. Do not switch. The prompt ranks applicants worse, by 0.145 in AUC. Its intervals all include zero, but they also
-# include large gaps, so it has not been shown to be fairer. I would think again if, on thousands of recent applications
-# with sex recorded properly, it cost no more and had a smaller gap, in a paired comparison that was named beforehand.
+# -0.324 for single women, rested on 16 good borrowers. On the others it is -0.158, half the size, with an interval that
+# ends near zero. It deserves a proper study. About women as a whole we can say nothing, since A92 mixes them with
+# single men. Do not switch. The prompt ranks applicants worse, by 0.145 in AUC. Its intervals all include zero, but
+# they also include large gaps, so it has not been shown to be fairer. I would think again if, on thousands of recent
+# applications with sex recorded properly, it cost no more and had a smaller gap, in a paired comparison that was named
+# beforehand.
 
 # %% [markdown] rubric="verdict"
 # - 2 points: takes a gap's size from the 800 other people, since the test rows' largest were picked for their size.
