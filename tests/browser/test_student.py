@@ -97,14 +97,18 @@ def test_a_todo_is_filled_in_and_its_check_passes(page, lab):
     expect(said).to_contain_text(f"{EXERCISE}: passed all")
 
 
-def test_the_sliders_redraw_the_scoreboard(page, lab):
-    board = lab.locator(".widget-html-content")
+def move_sliders(lab, key, to):
+    board = lab.locator(".sliders table")
     board.scroll_into_view_if_needed()
     for number in range(2):
         before = board.text_content()
-        lab.get_by_role("slider").nth(number).press("ArrowRight")
-        expect(lab.locator(".widget-readout").nth(number)).to_have_text("6")
+        lab.get_by_role("slider").nth(number).press(key)
+        expect(lab.locator(".sliders output").nth(number)).to_have_text(to)
         expect(board).not_to_have_text(before)
+
+
+def test_the_sliders_redraw_the_scoreboard(lab):
+    move_sliders(lab, "ArrowRight", to="6")
 
 
 @pytest.mark.parametrize("theme", ["JupyterLab Light", "JupyterLab Dark"])
@@ -136,7 +140,7 @@ def test_a_figure_and_a_hint_can_be_read(page, lab, theme, tmp_path):
     page.screenshot(path=tmp_path / "hint.png")
     hint.locator("summary").click()
 
-    verdict = lab.locator(".widget-html-content td").last
+    verdict = lab.locator(".sliders td").last
     verdict.scroll_into_view_if_needed()
     assert verdict.evaluate(CONTRAST) > 4.5
     page.screenshot(path=tmp_path / "sliders.png")
@@ -146,6 +150,17 @@ def test_the_last_cell_finds_the_blank_answers_in_the_open_file(lab):
     said = lab.locator(".jp-OutputArea", has_text="Still to do:")
     for question in LAB.questions.values():
         expect(said).to_contain_text(f"No written answer: {question.heading}")
+
+
+def test_the_sliders_still_work_after_a_restart_and_a_reload(page, lab):
+    menu(page, "Kernel", "Restart Kernel…")
+    page.locator(".jp-Dialog button.jp-mod-accept").click()
+    move_sliders(lab, "ArrowRight", to="7")
+    with page.expect_response(lambda reply: reply.request.method == "PUT" and "/api/contents/" in reply.url):
+        menu(page, "File", "Save Notebook")
+    page.reload()
+    lab.locator(".jp-CodeCell", has_text="threshold_sliders(").scroll_into_view_if_needed()
+    move_sliders(lab, "ArrowLeft", to="4")
 
 
 def test_after_a_restart_a_check_points_to_the_set_up_cell(page, lab):

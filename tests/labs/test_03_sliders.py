@@ -1,36 +1,13 @@
-"""The sliders follow the learner, and leave no dead widget in a notebook that nobody watches."""
+"""Where scripts are dropped, no slider is left to move beside old numbers. tests/browser moves the sliders."""
 
-from types import SimpleNamespace
-
-import pytest
-
-from biaslab import kernel
+from biasgrade.scoring.sanitise import safe_html
 from biaslab.notebook import sliders
 
 
-@pytest.fixture
-def shown_by(monkeypatch):
-    def run(allow_stdin):
-        shell, shown = SimpleNamespace(parent_header={"content": {"allow_stdin": allow_stdin}}), []
-        monkeypatch.setattr(kernel, "get_ipython", lambda: shell)
-        monkeypatch.setattr(sliders, "display", lambda value, **_: shown.append(value))
-        sliders.sliders(lambda a, b: f"<b>{a} and {b}</b>", {"first": 5, "second": 4}, low=1, high=11)
-        return shown
-
-    return run
-
-
-def test_moving_either_slider_redraws_the_view(shown_by):
-    (box,) = shown_by(allow_stdin=True)
-    first, second, panel = box.children
-    assert panel.value == "<b>5 and 4</b>"
-    first.value = 7
-    assert panel.value == "<b>7 and 4</b>"
-    second.value = 99
-    assert panel.value == "<b>7 and 11</b>"
-
-
-def test_a_headless_run_stores_a_still_view(shown_by):
-    (bundle,) = shown_by(allow_stdin=False)
-    assert set(bundle) == {"text/html", "text/plain"}
-    assert "<b>5 and 4</b>" in bundle["text/html"] and "run this cell" in bundle["text/plain"]
+def test_a_page_without_scripts_shows_the_first_view_and_says_what_to_run(monkeypatch):
+    shown = []
+    monkeypatch.setattr(sliders, "display", lambda value, **_: shown.append(value))
+    sliders.sliders(lambda a, b: f"<b>{a} and {b}</b><script></script>", {"first": 5, "second": 4}, low=1, high=7)
+    page = safe_html(shown[0]["text/html"])
+    assert "<b>5 and 4</b>" in page and "run this notebook" in page and "5 (first), 4 (second)" in page
+    assert "7 and 4" not in page
