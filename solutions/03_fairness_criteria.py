@@ -5,10 +5,9 @@
 # front of the judge is a number from 1 to 10, made by a program called COMPAS, that rates your risk of another arrest.
 #
 # In 2016 the newsroom ProPublica reported that those scores were biased against Black defendants. The maker,
-# Northpointe, took the same data and replied that they were not. You will work out both results, and take a side.
+# Northpointe, took the same data and replied that they were not. You will work out both results.
 #
-# **You will be able to** measure three meanings of "fair", show why they conflict, and choose one from the harm at
-# stake.
+# **You will be able to** measure three meanings of "fair", show why they conflict, and find what lies behind a gap.
 #
 # **Time:** about 3.5 hours. **You need:** the basics of pandas, and intervals from [the primer](00_primer.ipynb).
 #
@@ -19,11 +18,11 @@
 #
 # Write your code at each `TODO`, and run the check under it. If one exercise calls another, a mistake costs both. A
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
-# show the worked solution's results, under a banner. In part 8 those are of the solution's slice, not yours.
+# show the worked solution's results, under a banner.
 #
 # Answer each question with numbers, in three to five sentences.
 
-# %% setup=true
+# %% setup=true core="confusion_counts group_rates northpointe forced_fpr impossibility audit sealed_audit"
 from collections.abc import Callable
 
 import numpy as np
@@ -37,7 +36,7 @@ from biaslab.paths import kit_path
 begin("03_fairness_criteria")
 
 # %%
-# Your student id, or any name. It draws your slice: keep it.
+# Your student id, or any name. It draws your sealed case: keep it.
 STUDENT = ""
 
 # %%
@@ -150,7 +149,7 @@ matrices
 # </details>
 
 
-# %% exercise="group_rates" points=10
+# %% exercise="group_rates" points=8
 def group_rates(counts: dict[str, int]) -> dict[str, float]:
     """The six rates of one confusion matrix.
 
@@ -176,12 +175,12 @@ def group_rates(counts: dict[str, int]) -> dict[str, float]:
 
 # %% [markdown]
 # A **gap** is one group's rate minus another's. Every rate is a mean of 1s and 0s, so one bootstrap
-# ([the primer](00_primer.ipynb)) serves all six. It has a blind spot: every draw from `[0, 0, 0]` is the same, as if
-# three people had proved the rate to be 0. There we call the interval undefined.
+# ([the primer](00_primer.ipynb)) serves all six. If an interval ends within 0.005 of 0, other draws may move that end
+# across, so claim nothing from its sign.
 #
 # ### Exercise {number}: a bootstrap interval
-# *{points}, about 25 minutes.* The same `seed` must give the same interval. The check allows for the luck of your
-# draws. If an end lies within 0.005 of 0, another seed may move it across, so claim nothing from its sign.
+# *{points}, about 20 minutes.* The same `seed` must give the same interval. Mind one blind spot: every draw from
+# `[0, 0, 0]` is the same, as if three people had proved the rate to be 0. There we call the interval undefined.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -195,7 +194,7 @@ def group_rates(counts: dict[str, int]) -> dict[str, float]:
 # </details>
 
 
-# %% exercise="bootstrap_interval" points=11
+# %% exercise="bootstrap_interval" points=7
 def bootstrap_interval(
     a: np.ndarray,
     b: np.ndarray,
@@ -234,6 +233,7 @@ def rates_by_group(people: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, dtype=float).T[RATES]
 
 
+# %% with="bootstrap_interval"
 def ones_and_zeros(people: pd.DataFrame, rate: str) -> pd.Series:
     """The values whose mean is this rate."""
     outcome = people["outcome"]
@@ -271,9 +271,9 @@ compas.plot_rates(rates, gaps)
 display(rates.round(3), gaps.round(3), native_gaps.loc[["FPR"]].round(3))
 
 # %% [markdown]
-# ProPublica's case lies in the two error rates. Say each in everyday words, for both groups: you will need that for a
-# judge. The last table sets Native American against White defendants. Its interval allows a very large gap as well as
-# none: too few people to tell is not "no gap".
+# ProPublica's case lies in the two error rates. Say each in everyday words, for both groups. The last table sets Native
+# American against White defendants. Its interval allows a very large gap as well as none: "cannot tell" is not "no
+# gap".
 
 # %% [markdown] solution_only=true
 # Take the people who were not arrested again: COMPAS had flagged 0.448 of the Black defendants among them, and 0.235 of
@@ -281,7 +281,7 @@ display(rates.round(3), gaps.round(3), native_gaps.loc[["FPR"]].round(3))
 # White ones. So its errors run against one group and in favour of the other. Chance cannot explain this, since the FPR
 # gap's interval, 0.183 to 0.248, is far from 0.
 
-# %% [markdown]
+# %% [markdown] always=true
 # ## 3. Three meanings of "fair"
 #
 # | criterion | in words | equal between groups |
@@ -309,7 +309,7 @@ display(rates.round(3), gaps.round(3), native_gaps.loc[["FPR"]].round(3))
 # </details>
 
 
-# %% exercise="criteria_gaps" points=9
+# %% exercise="criteria_gaps" points=6
 def criteria_gaps(rates: pd.DataFrame) -> dict[str, float]:
     """How far the groups are from each criterion, where 0 means that it holds.
 
@@ -326,7 +326,7 @@ def criteria_gaps(rates: pd.DataFrame) -> dict[str, float]:
     # END SOLUTION
 
 
-# %% [markdown]
+# %% [markdown] with="criteria_gaps"
 # How large a gap is too large? US hiring guidelines have the **four-fifths rule**: divide the lowest group's rate of
 # the *favourable* decision by the highest's, and take under 0.8 as evidence of adverse impact. It concerns independence
 # alone, and passing it makes nothing fair or lawful.
@@ -334,7 +334,7 @@ def criteria_gaps(rates: pd.DataFrame) -> dict[str, float]:
 # Try your measures where the truth is known. Guess first: which criteria does a coin meet, and an oracle that knows
 # every outcome?
 
-# %% needs="confusion_counts group_rates criteria_gaps pair -> rules"
+# %% needs="confusion_counts group_rates criteria_gaps pair -> rules" with="criteria_gaps"
 decisions = {
     "COMPAS": pair["decision"].to_numpy(),
     "coin (simulated)": np.random.default_rng(0).integers(2, size=len(pair)),
@@ -351,22 +351,9 @@ for rule, decision in decisions.items():
 rules = pd.DataFrame(found, dtype=float).T.round(3)
 rules
 
-# %% [markdown]
+# %% [markdown] with="criteria_gaps"
 # The coin meets independence and separation, up to chance, and is useless: a small gap is no proof of a good rule. The
 # oracle is always right, yet fails independence, and only just passes the four-fifths rule.
-#
-# At work you might use [Fairlearn](https://fairlearn.org). It agrees with you, except where a rate is undefined.
-
-# %% needs="pair"
-from fairlearn import metrics
-
-separation = metrics.equalized_odds_difference(
-    pair["outcome"],
-    pair["decision"],
-    sensitive_features=pair["group"],
-)
-print(f"COMPAS's separation gap: {separation:.3f}")
-print("FNR with nobody re-arrested:", metrics.false_negative_rate([0, 0], [0, 1]))
 
 # %% [markdown]
 # ## 4. Does a 7 mean the same for everyone?
@@ -379,6 +366,38 @@ outcomes = pair.groupby(["group", "score"])["outcome"]
 calibration = outcomes.agg(people="size", rate="mean").reset_index()
 compas.plot_calibration(calibration)
 calibration.pivot_table("rate", "group", "score").round(3)
+
+# %% [markdown]
+# Ten small comparisons are hard to judge, so pool them. People with the same score form a **stratum**. Find the gap in
+# each stratum, and take a mean of those gaps. A stratum of $n_a$ and $n_b$ people gets the weight
+# $n_a n_b/(n_a+n_b)$, which is large only if it holds many of both.
+#
+# A rate $r$ among $n$ people has the **variance** $r(1-r)/n$, and a gap's is the sum of its two rates'. The root of a
+# variance is the **standard error**. A 95% interval reaches 1.96 of those to each side.
+
+
+# %%
+def gap_within(people: pd.DataFrame, value: str, alike: list[str]) -> pd.Series:
+    """The gap in a column of 1s and 0s, among people who agree in the columns `alike`.
+
+    >>> people = pd.DataFrame({"group": ["Black", "White"], "age": 30, "flag": [1, 0]})
+    >>> print(gap_within(people, "flag", ["age"])["gap within"])
+    1.0
+    """
+    cells = people.groupby([*alike, "group"], observed=True)[value]
+    rate = cells.mean().unstack("group").dropna()  # drops a stratum that lacks a group
+    size = cells.size().unstack("group").dropna()
+    weight = size["Black"] * size["White"] / (size["Black"] + size["White"])
+    weight = weight / weight.sum()
+    gap = (weight * (rate["Black"] - rate["White"])).sum()
+    variance = (rate * (1 - rate) / size).sum(axis="columns")
+    margin = 1.96 * np.sqrt((weight**2 * variance).sum())
+    return pd.Series({"gap within": gap, "95% from": gap - margin, "to": gap + margin})
+
+
+# %% needs="pair"
+same_score = gap_within(pair, "outcome", alike=["score"])
+same_score.to_frame("re-arrested, at the same score").T.round(3)
 
 # %% [markdown]
 # Would perfect calibration make the PPVs equal? To find out, give both groups one **curve**, a chance of re-arrest for
@@ -400,14 +419,14 @@ one_curve
 # %% [markdown] question="northpointe" points=9
 # ### Question {number}: Northpointe's reply
 # *{points}.* Northpointe argued from PPV, and its defenders from calibration. How well does each hold, and are they one
-# claim? For calibration, a rough reading of the curves is enough. Explain the last table from the lab's first figure.
+# claim? Explain the last table from the lab's first figure.
 
-# %% [markdown] answer="northpointe" quotes="gaps calibration"
-# Calibration holds roughly: at 7, 0.592 of Black and 0.615 of White defendants were re-arrested, and neither curve
-# stays above the other. The PPVs are 0.630 and 0.591, and their gap's interval ends too near 0 to call. But these are
-# two claims: on exactly one curve the gap would still be 0.035, against the 0.038 observed. Flagged Black defendants
-# have more of the highest scores, and PPV averages over everyone flagged, so its gap is no evidence that a score means
-# different things.
+# %% [markdown] answer="northpointe" quotes="gaps same_score"
+# Calibration holds roughly: at the same score, the gap in re-arrest is 0.020 (-0.005 to 0.045). That allows none, or a
+# small one, with Black defendants re-arrested more often than their scores say. The PPVs are 0.630 and 0.591, and their
+# gap's interval ends too near 0 to call. But these are two claims: on exactly one curve the PPV gap would still be
+# 0.035, against the 0.038 observed. Flagged Black defendants have more of the highest scores, and PPV averages over
+# everyone flagged, so its gap is no evidence that a score means different things.
 
 # %% [markdown] rubric="northpointe"
 # - 3 points: judges calibration and PPV separately, with numbers, and takes neither as proved equal.
@@ -425,8 +444,8 @@ one_curve
 #
 # ### Exercise {number}: search the thresholds
 # *{points}, about 20 minutes.* `people` has a `group` (`Black` or `White`), a `score` and an `outcome`. For each pair
-# of thresholds, give it a column `decision`, and pass it to `audit`, which returns a dict. Return a row for each pair:
-# the thresholds under `Black` and `White`, and a column for each key of that dict.
+# of thresholds, give it a column `decision`, and pass it to the third argument, a function that returns a dict. Return
+# a row for each pair: the thresholds under `Black` and `White`, and a column for each key of that dict.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -440,7 +459,7 @@ one_curve
 # </details>
 
 
-# %% exercise="search_thresholds" points=12
+# %% exercise="search_thresholds" points=8
 def search_thresholds(
     people: pd.DataFrame,
     thresholds: list[int],
@@ -464,33 +483,29 @@ def search_thresholds(
     # END SOLUTION
 
 
-# %%
-CRITERIA = ["independence", "separation", "sufficiency"]
-TOLERANCE = 0.05  # generous: a criterion is "met" if its gap is no larger
-
-
-def audit(people: pd.DataFrame) -> dict[str, float]:
+# %% with="search_thresholds"
+def all_gaps(people: pd.DataFrame) -> dict[str, float]:
     """Each criterion's gap, and each rate's (Black minus White)."""
     rates = rates_by_group(people)
     rate_gaps = rates.loc["Black"] - rates.loc["White"]
-    return dict(criteria_gaps(rates)) | dict(rate_gaps)
+    return dict(criteria_gaps(rates)) | dict(rate_gaps[["FPR", "FNR", "PPV", "NPV"]])
 
+
+# %% needs="confusion_counts group_rates criteria_gaps search_thresholds pair -> grid"
+thresholds = list(range(2, 11))  # 1 would flag everyone, and leave NPV undefined
+found = search_thresholds(pair[["group", "score", "outcome"]], thresholds, all_gaps)
+grid = found.set_index(["Black", "White"]).astype(float).sort_index()
 
 # %% [markdown]
 # **Move the sliders, and try to meet all three.** If no sliders appear, use the figure and the table.
 
-# %% needs="confusion_counts group_rates criteria_gaps search_thresholds pair -> grid"
-thresholds = list(range(2, 11))  # 1 would flag everyone, and leave NPV undefined
-found = search_thresholds(pair[["group", "score", "outcome"]], thresholds, audit)
-found = found[["Black", "White", *CRITERIA, "FPR", "FNR", "PPV", "NPV"]]
-grid = found.set_index(["Black", "White"]).astype(float).sort_index()
-
 # %% needs="grid"
+TOLERANCE = 0.05  # generous: a criterion is "met" if its gap is no larger
 compas.threshold_sliders(grid, TOLERANCE)
 
-# %% needs="grid"
+# %% needs="grid TOLERANCE"
 compas.plot_criteria(grid, TOLERANCE)
-met = grid[CRITERIA] <= TOLERANCE
+met = grid[["independence", "separation", "sufficiency"]] <= TOLERANCE
 grid[met.any(axis="columns")].round(3)  # the pairs that meet at least one
 
 # %% [markdown]
@@ -534,11 +549,11 @@ imagined
 # gap of 0.118, and no pair meets both. Of two people who scored 6, only the White one is now flagged. The cause is the
 # base rates, 0.514 and 0.394: any program that gives both groups a PPV of 0.591 and an FNR of 0.477 must have FPRs of
 # 0.383 and 0.235. The formula knows nothing of how the program works, so new code cannot get round it. Both sides could
-# be satisfied only if the base rates were equal, or if the program never erred, like the oracle.
+# be satisfied only if the base rates were equal, or if the program never erred.
 
 # %% [markdown] rubric="impossibility"
 # - 3 points: gives a pair that meets separation, with its separation and sufficiency gaps.
-#   If missed: Name one pair of thresholds from your search, and quote its gap on both criteria.
+#   If missed: Name one pair of thresholds from the search, and quote its gap on both criteria.
 # - 1 point: sees that the same score then gets different decisions by race.
 #   If missed: Follow two defendants, one from each group, whose score lies between your thresholds.
 # - 3 points: traces the conflict to the unequal base rates, with the forced FPRs.
@@ -547,7 +562,7 @@ imagined
 #   If missed: The formula leaves two ways for both groups to have the same rates. Find both.
 
 # %% [markdown]
-# ## 6. What the rates rest on, and leave out
+# ## 6. What the rates rest on
 #
 # A judge wants to know who will *offend*. The recorded outcome, or **label**, is arrest, which also needs the police to
 # be there. No data holds unseen offences, so we **simulate** a city whose two districts offend alike. The score is the
@@ -596,26 +611,28 @@ pd.concat(shares, names=["simulated people"]).round(2)
 #   If missed: Say what a city that we made up can show about a real county, and what it cannot.
 
 # %% [markdown]
-# A flagged Black defendant asks: "Was *I* treated fairly? Was I flagged *because* I am Black?" Try a **simulated
-# lottery**: among real defendants of the same group and outcome, deal COMPAS's flags out again at random.
-
-# %% needs="confusion_counts group_rates pair -> lottery_rates"
-alike = pair.groupby(["group", "outcome"])["decision"]
-lottery = pair.assign(decision=alike.transform(np.random.default_rng(0).permutation))
-changed = lottery["decision"] != pair["decision"]
-lottery_rates = rates_by_group(lottery)
-lottery_rates["decision changed"] = changed.groupby(pair["group"]).mean()
-lottery_rates = lottery_rates.round(3)
-lottery_rates
-
-# %% [markdown]
-# The lottery has exactly COMPAS's rates, yet changes about four decisions in ten. So rates cannot say whether **one
-# person** was flagged for a good reason, or treated like similar people. Nor do they give a **cause**: the lottery uses
-# race directly, COMPAS does not, and their gaps are the same. Race may still act through an input, such as earlier
-# arrests. To answer "because", we would need to know how race shapes the inputs, and how they shape the score.
-
-# %% [markdown]
 # ## 7. Take a side
+#
+# The county objects that the two groups differ in age, charge and record: among similar defendants, it says, the gaps
+# would go. Guess whether it is right. Then make strata of those three.
+
+# %% needs="pair"
+strata = pair[["group", "decision", "outcome", "c_charge_degree"]].copy()
+strata["ages"] = pd.cut(pair["age"], [0, 21, 24, 29, 34, 44, 54, np.inf])
+strata["priors"] = pd.cut(pair["priors_count"], [-1, 0, 1, 3, 6, 10, np.inf])
+alike = ["ages", "c_charge_degree", "priors"]
+like_with_like = pd.DataFrame()
+like_with_like["base"] = gap_within(strata, "outcome", alike)
+like_with_like["FPR"] = gap_within(strata.query("outcome == 0"), "decision", alike)
+like_with_like.T.round(3)
+
+# %% [markdown] solution_only=true quotes="gaps"
+# The county is partly right. Among similar defendants the gap in base rates falls from 0.121 to 0.009, which cannot be
+# told from 0. The FPR gap falls from 0.214 to 0.099, and is still well clear of 0.
+
+# %% [markdown]
+# Set these beside the gaps of part 2. Neither is the one true gap. Prior charges record policing too, so holding them
+# equal may excuse a part of the harm. And the bands are our choice: wider ones leave somewhat larger gaps.
 
 # %% [markdown] question="memo" points=12
 # ### Question {number}: the memo
@@ -660,103 +677,23 @@ lottery_rates
 # - 2 points: gives advice that a judge could follow and act on.
 #   If missed: End with something that the court could do, in words that need no statistics.
 
-# %% [markdown]
-# ## 8. Your slice: like with like
-#
-# The county objects that the two groups differ in age, charge and record: among similar defendants, it says, the gaps
-# would go. Test that on a slice of your own.
-
-# %% needs="student pair"
-mine = compas.own_slice(STUDENT)
-my_slice = pair.query(mine.query).copy()
-my_slice["decision"] = (my_slice["score"] >= mine.threshold).astype(int)
-print(f"Your slice is {mine.words}, flagged at {mine.threshold} or more.")
-
-# %% [markdown] question="expectation" points=2
-# ### Before you look: what do you expect?
-# *{points}.* Write this before you run the next cells: a wrong guess costs nothing. Will your slice's gaps in base rate
-# and FPR be smaller than everyone's, and why? What result would prove you wrong?
-
-# %% [markdown] answer="expectation"
-# My defendants all have a short record and a minor charge. Record predicts re-arrest and feeds the score, so I expect
-# both gaps to be under half of everyone's. An interval that lies wholly above that half would prove me wrong.
-
-# %% [markdown] rubric="expectation"
-# - 1 point: predicts both gaps, with a reason. It need not turn out right.
-#   If missed: Say what you expect of both gaps, and give a reason that is about your slice.
-# - 1 point: says what result would count against it.
-#   If missed: Name a result that would show your expectation to be wrong.
-
-# %% needs="confusion_counts group_rates bootstrap_interval my_slice -> my_gaps"
-my_gaps = gap_table(my_slice, "Black", "White")
-# Gaps move with the threshold, so flag everyone at yours too.
-everyone = rates_by_group(pair.assign(decision=pair["score"] >= mine.threshold))
-my_gaps["everyone's gap"] = everyone.loc["Black"] - everyone.loc["White"]
-my_gaps = my_gaps.round(3)
-my_gaps
+#AUDIT
 
 # %% [markdown]
-# How alike are the two groups in `my_slice`? In a new cell, find each one's mean `age` and `priors_count`.
-
-# %% solution_only=true needs="my_slice"
-my_slice.groupby("group")[["age", "priors_count"]].mean().round(1)
-
-# %% [markdown] question="own_slice" points=10 builds_on="expectation"
-# ### Question {number}: is the county right?
-# *{points}.* Name your slice. Answer the county from its gaps in FPR and base rate, and say whether you expected that.
-# Have you really compared like with like?
-
-# %% [markdown] answer="own_slice" quotes="my_gaps"
-# My slice is defendants on a misdemeanour charge with 1 to 3 prior charges, flagged at 4. The FPR gap is 0.241 (0.156
-# to 0.326), against 0.214 for everyone, so it has not gone, and I was wrong to expect it to halve. The gap in base
-# rates is 0.051 (-0.016 to 0.116), against 0.121: smaller, and I cannot tell whether any is left. Both groups average
-# 1.7 prior charges, but the Black defendants' mean age is 32.5 and the White defendants' 39.0. So charge and record do
-# not explain the FPR gap here, but age may explain a part of it.
-
-# %% [markdown] rubric="own_slice"
-# - 4 points: answers the county from the slice's FPR gap and its interval, beside everyone's.
-#   If missed: Quote your slice's gap in errors with its interval, set it beside everyone's, and give a verdict.
-# - 2 points: does the same for the base rate, and claims no more than either interval allows.
-#   If missed: Quote the gap in base rates too, and claim no more than its interval allows.
-# - 1 point: holds the result against the expectation.
-#   If missed: Go back to what you expected, and say whether it held.
-# - 3 points: says how the groups still differ within the slice, with numbers, and what that does to the verdict.
-#   If missed: Use the means that you found: which part of the county's objection has your slice not tested?
-#
-# A student who is stuck on an exercise may quote the saved results, which are of the solution's slice, if they say so.
-
-# %% [markdown]
-# ### All three at once
-#
-# Answer first, then read on. We sort everyone into **strata**, alike in age band, charge and record, and average the
-# gaps within them. Large strata that hold both groups count most.
-
-# %% needs="pair"
-strata = pair[["group", "decision", "outcome", "c_charge_degree"]].copy()
-strata["ages"] = pd.cut(pair["age"], [0, 21, 24, 29, 34, 44, 54, np.inf])
-strata["priors"] = pd.cut(pair["priors_count"], [-1, 0, 1, 3, 6, 10, np.inf])
-like_with_like = compas.gaps_in_strata(strata, ["ages", "c_charge_degree", "priors"])
-like_with_like.round(3)
-
-# %% [markdown] solution_only=true
-# The county is partly right. Among similar defendants the gap in base rates falls from 0.121 to 0.009, which cannot be
-# told from 0. The FPR gap falls from 0.214 to 0.099, and is still well clear of 0.
-
-# %% [markdown]
-# Neither comparison is the one true gap. Prior charges record policing too, so holding them equal may excuse a part of
-# the harm. And the bands are our choice: wider ones leave somewhat larger gaps.
-#
 # ## 9. What this cannot tell you
 #
+# - **Whether one person was treated fairly, or why.** Shuffle the flags among people of the same group and outcome, and
+#   every rate stays as it is. Race is no input, but it may act through one, such as earlier arrests.
 # - **What judges did.** They could ignore the score. And a person who is held has less chance to be re-arrested.
 # - **The true base rates.** ProPublica kept people who were scored too late for two years' follow-up only if they were
 #   re-arrested. That moves base rates, PPV and NPV, but hardly FPR or FNR (Barenstein).
 # - **Whether to predict at all.** Jailing everyone has no gap in any error rate.
-#
-# **Optional: your own table.** Name any CSV or Excel file with a row for each person. As written, this audits COMPAS by
-# sex.
 
-# %% needs="confusion_counts group_rates bootstrap_interval -> own_rates own_gaps"
+# %% [markdown] with="bootstrap_interval"
+# **Optional: your own table.** Name any CSV or Excel file with a row for each person. As written, this audits COMPAS by
+# sex. At work you might use [Fairlearn](https://fairlearn.org), which gives the same rates, but 0 for an undefined one.
+
+# %% needs="confusion_counts group_rates bootstrap_interval -> own_rates own_gaps" with="bootstrap_interval"
 MY_FILE = kit_path("data", "compas-scores-two-years.csv")  # or "my_table.csv"
 GROUP, FIRST, SECOND = "sex", "Female", "Male"
 OUTCOME = "two_year_recid"  # 1 and 0, or yes and no
@@ -770,7 +707,7 @@ if not {FIRST, SECOND} <= set(own_rates.index):
     raise LabError(f"Choose FIRST and SECOND from {list(own_rates.index[:20])}.")
 own_gaps = gap_table(own, FIRST, SECOND)
 
-# %% needs="own_rates own_gaps"
+# %% needs="own_rates own_gaps" with="bootstrap_interval"
 display(own_rates.round(3), own_gaps.round(3))
 
 # %% [markdown]
@@ -798,46 +735,36 @@ check_all()
 # ### What students should leave with
 #
 # - Both sides counted correctly, and divided by different people.
-# - With unequal base rates, separation and sufficiency conflict for any program that errs.
-# - Calibration is a property of the score. PPV also depends on how each group's scores are spread.
-# - Group rates rest on the label, and say nothing of one person or of a cause.
+# - With unequal base rates, separation and sufficiency conflict.
+# - A raw gap names no mechanism. Comparing at the same score can.
 #
 # ### A 90-minute path
 #
 # | minutes | in class |
 # |---|---|
-# | 10 | The content note, the story, and the made-up town on the board |
-# | 30 | `confusion_counts` and `group_rates`; then, with the saved results, make ProPublica's case aloud |
-# | 15 | Part 4: vote on whether one curve makes the PPVs equal, then argue question {number:northpointe} |
-# | 20 | The sliders in pairs, then the formula |
-# | 15 | The simulated city and the lottery |
-#
-# The other exercises, the memo and the slice are homework.
+# | 40 | The story, `confusion_counts`, `group_rates` |
+# | 20 | Part 4, with the saved results |
+# | 20 | The sliders, then the formula |
+# | 10 | Plan the audit: count its looks |
 #
 # ### Where they get stuck
 #
 # - `~` on whole numbers gives -1 and -2.
 # - pandas skips `NaN`, so an undefined criterion becomes a number.
-# - In `search_thresholds`, passing `audit` one group at a time, or only the column of decisions.
+# - The audit's rows are counts, and `gap_within` takes people.
 #
 # ### Wrong answers to expect
 #
-# - "45% of flagged Black defendants were not re-arrested." That reads FPR as 1 − PPV.
-# - "The PPV interval includes 0, so the PPVs are equal." Its lower end falls on either side of 0 with the seed.
+# - Reading FPR as 1 − PPV.
 # - "The PPVs differ, so the score is not calibrated."
-# - "Better data would meet all three."
-# - "Race is no input, so it is no cause."
-# - "My slice keeps its gap, so age and record explain none of it." Held equal with charge, they halve everyone's.
+# - "The interval includes 0, so it is fair."
 #
 # ### Discussion prompts
 #
-# - Would you rather be judged by a calibrated score, or by one with equal error rates? Does it depend on who you are in
-#   the courtroom?
-# - Prior charges are themselves a record of policing. What does comparing like with like excuse?
+# - Would you rather face a calibrated score, or equal error rates?
+# - What does holding prior charges equal excuse?
 #
 # ### Oral check
 #
-# 1. *Two groups share one curve of re-arrest by score. Can their PPVs differ?* Yes: PPV averages the curve over the
-#    flagged, and one group may have more of the top scores.
-# 2. *Talk me through your slice. Is the county right?* A good answer names the slice, sets its FPR gap and interval
-#    beside everyone's, and says how the two groups still differ within it.
+# 1. *Two groups share one curve. Can their PPVs differ?* Yes: one may have more top scores.
+# 2. *Your audit says "fair". Are the FPRs equal?* No: unequal base rates still part them.

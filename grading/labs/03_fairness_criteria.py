@@ -1,9 +1,8 @@
-"""Lab 3's hidden cases, answers known to be right or wrong, and the right figures for each slice."""
+"""Lab 3's hidden cases, and answers known to be right or wrong."""
 
 from collections import Counter
-from functools import cache
 from itertools import count, product
-from math import comb, isnan, nan, sqrt
+from math import comb, isnan, nan
 from random import Random
 from typing import Any
 
@@ -11,12 +10,9 @@ import numpy as np
 import pandas as pd
 
 from biasgrade.lab.hidden import KnownAnswers
-from biaslab import data
 from biaslab.checks import Case
-from biaslab.compas import own_slice
 
 SEED = 2016
-EVERYONE = "age > 0"  # as a query
 CELLS = {"TP": (1, 1), "FP": (0, 1), "FN": (1, 0), "TN": (0, 0)}  # outcome, decision
 # The cells above and below each rate's fraction bar.
 FRACTIONS = {
@@ -39,56 +35,6 @@ def cases(rng: Random) -> dict[str, list[Case]]:
         "forced_fpr": forced_cases(rng),
         "search_thresholds": search_cases(rng),
     }
-
-
-def slice_figures(student: str) -> dict[str, str]:
-    words, query, threshold = own_slice(student)
-    lines = [
-        f"This student's slice is {words}, flagged at {threshold} or more.",
-        "",
-        "| rate | gap, Black minus White | 95% interval | everyone's gap at this threshold |",
-        "|---|---|---|---|",
-    ]
-    black, white = (by_threshold[threshold] for by_threshold in matrices_of(query))
-    everyone = [by_threshold[threshold] for by_threshold in matrices_of(EVERYONE)]
-    for rate in FRACTIONS:
-        gap, margin = gap_and_margin(black, white, rate)
-        whole, _ = gap_and_margin(everyone[0], everyone[1], rate)
-        lines.append(f"| {rate} | {gap:.3f} | {gap - margin:.3f} to {gap + margin:.3f} | {whole:.3f} |")
-    lines += [
-        "",
-        "The intervals are by formula. A student's own draws may move their ends by up to a tenth of the width.",
-        "",
-    ]
-    means = defendants().query(query).groupby("race")[["age", "priors_count"]].mean()
-    for group, race in [("Black", "African-American"), ("White", "Caucasian")]:
-        age, priors = means.loc[race]
-        lines.append(f"Its {group} defendants have a mean age of {age:.1f}, and {priors:.1f} prior charges.")
-    return {"own_slice": "\n".join(lines)}
-
-
-@cache
-def defendants() -> pd.DataFrame:
-    return data.compas()
-
-
-@cache
-def matrices_of(query: str) -> list[dict[int, dict[str, int]]]:
-    """Black defendants' confusion matrix at each threshold, and then White defendants'."""
-    people, found = defendants().query(query), []
-    for race in ("African-American", "Caucasian"):
-        rows = people[people["race"] == race]
-        outcome, score = rows["two_year_recid"].to_numpy(), rows["decile_score"].to_numpy()
-        found.append({threshold: by_bincount(outcome, score >= threshold).to_dict() for threshold in range(2, 11)})
-    return found
-
-
-def gap_and_margin(first: dict[str, int], second: dict[str, int], rate: str) -> tuple[float, float]:
-    variance = 0.0
-    for counts in (first, second):
-        share = rates_of(counts)[rate]
-        variance += share * (1 - share) / sum(counts[cell] for cell in FRACTIONS[rate][1].split())
-    return rates_of(first)[rate] - rates_of(second)[rate], 1.96 * sqrt(variance)
 
 
 def some_counts(rng: Random, empty: str = "") -> dict[str, int]:

@@ -1,7 +1,6 @@
 """Lab 3's own code against ProPublica's tables, Fairlearn, and groups too small to measure."""
 
 import re
-from itertools import product
 from math import isnan
 
 import numpy as np
@@ -11,18 +10,18 @@ from fairlearn import metrics as fair
 from sklearn.metrics import confusion_matrix, precision_score
 from support import code_of, variables_of
 
-from biasgrade.lab.hidden import slice_figures
-from biaslab import LabError, compas
-from biaslab.compas import own
-from biaslab.compas.scoreboard import scoreboard
+from biaslab import LabError
+from biaslab.checks.attempt import try_visible
+from biaslab.checks.cases import exercises
+from biaslab.compas.scoreboard import CRITERIA, scoreboard
 
 OWN_TABLE = ("MY_FILE", "own_gaps")
-OWN_SLICE = ("my_slice",)
+ALL_AT_ONCE = "rng.choice(a, (draws, len(a))).mean() - rng.choice(b, (draws, len(b))).mean()"
 
 
 @pytest.fixture(scope="module")
 def lab():
-    return variables_of("3", "fairlearn", "threshold_sliders", *OWN_TABLE, *OWN_SLICE)
+    return variables_of("3", "TOLERANCE", *OWN_TABLE)
 
 
 def random_people(seed):
@@ -52,7 +51,7 @@ def test_propublicas_matrices_come_out_exactly(lab):
 
 
 def test_no_pair_of_thresholds_meets_sufficiency_and_another_criterion(lab):
-    met = lab["grid"][lab["CRITERIA"]] <= lab["TOLERANCE"]
+    met = lab["grid"][CRITERIA] <= 0.05
     assert met.any().all()
     assert not (met["sufficiency"] & (met["independence"] | met["separation"])).any()
 
@@ -68,12 +67,6 @@ def test_the_sign_of_the_ppv_intervals_lower_end_is_luck(lab):
     assert -0.005 < min(lows) < 0 < max(lows) < 0.005
 
 
-def test_the_lottery_keeps_every_rate_and_changes_many_decisions(lab):
-    lottery = lab["lottery_rates"]
-    assert lottery[lab["RATES"]].equals(lab["rates"].round(3))
-    assert lottery["decision changed"].between(0.4, 0.5).all()
-
-
 def test_the_sliders_view_reports_each_state(lab):
     assert scoreboard(lab["grid"], 0.05, 5, 5).count("not met") == 3
     assert "0.014 ✓" in scoreboard(lab["grid"], 0.05, 7, 5)
@@ -81,50 +74,15 @@ def test_the_sliders_view_reports_each_state(lab):
     assert "undefined" in undefined and "nan" not in undefined.lower()
 
 
-def test_every_slice_has_an_fpr_gap_clearly_above_0_or_clearly_below_everyones(lab):
-    def gap_and_error(query, threshold):
-        people = lab["pair"].query(f"{query} and outcome == 0")
-        flags = (people["score"] >= threshold).groupby(people["group"])
-        return flags.mean()["Black"] - flags.mean()["White"], np.hypot(*flags.sem())
-
-    near_0 = []
-    for who, which, threshold in product(own.WHO, own.WHICH, own.THRESHOLDS):
-        gap, error = gap_and_error(own.WHO[who] + own.WHICH[which], threshold)
-        if gap <= 2.5 * error:
-            near_0.append((who, which, threshold))
-            assert gap + 2.5 * error < gap_and_error("age > 0", threshold)[0]
-    assert near_0 == [("defendants on a felony charge", "aged under 35", 4)]
-
-
-@pytest.mark.parametrize("column", ["age", "priors_count"])
-def test_the_slices_bands_leave_nobody_out(lab, column):
-    bands = [query for query in own.WHICH.values() if column in query]
-    assert (sum(lab["pair"].eval(band) for band in bands) == 1).all()
-
-
 def test_the_gap_within_strata_is_a_regressions_with_a_term_for_each_stratum(lab):
     people = lab["strata"].query("outcome == 0")
     terms = pd.get_dummies(people.groupby(["ages", "c_charge_degree", "priors"], observed=True).ngroup())
     x = np.column_stack([people["group"] == "Black", terms]).astype(float)
     weights, *_ = np.linalg.lstsq(x, people["decision"].to_numpy(float))
-    found = lab["like_with_like"]
-    assert found.loc["FPR", "within strata"] == pytest.approx(weights[0])
+    found = lab["like_with_like"].T
+    assert found.loc["FPR", "gap within"] == pytest.approx(weights[0])
     assert found.loc["FPR", ["95% from", "to"]].round(2).tolist() == [0.07, 0.13]
     assert found.loc["base", "95% from"] < 0 < found.loc["base", "to"]
-
-
-@pytest.mark.parametrize("student", ["ada17", "S 1002"])
-def test_the_markers_figures_are_what_the_notebook_gives(lab, student):
-    variables = lab | {"STUDENT": student}
-    exec("\n".join(code_of("3", *OWN_SLICE)), variables)
-    told = slice_figures("03_fairness_criteria", student)["own_slice"]
-    assert compas.own_slice(student).words in told
-    for rate, (gap, low, high, whole) in variables["my_gaps"][["gap", "95% from", "to", "everyone's gap"]].iterrows():
-        *found, everyone = re.search(rf"\| {rate} \| (\S+) \| (\S+) to (\S+) \| (\S+) ", told).groups()
-        assert (float(found[0]), float(everyone)) == (gap, whole)
-        assert [float(end) for end in found[1:]] == pytest.approx([low, high], abs=(high - low) / 10)
-    for group, (age, priors) in variables["my_slice"].groupby("group")[["age", "priors_count"]].mean().iterrows():
-        assert f"{group} defendants have a mean age of {age:.1f}, and {priors:.1f} prior" in told
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -210,3 +168,21 @@ def test_a_learners_table_needs_two_groups(lab, tmp_path):
     path.write_text("team,late,flag\nA,1,1\nA,0,0\n", encoding="utf-8")
     with pytest.raises(LabError, match=r"FIRST and SECOND from \['A'\]"):
         audit(lab, path)
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "slip", "advice"),
+    [
+        ("bootstrap_interval", r", size=len\(.\)", "", "Give rng.choice a size"),
+        ("bootstrap_interval", r"(?s)gaps = \[\].*?b.mean\(\)\)", f"gaps = {ALL_AT_ONCE}", ".mean(axis=1)"),
+        ("bootstrap_interval", r"rng.choice\(a, size=len\(a\)\)", "a[rng.integers(len(a) - 1, size=len(a))]", "last"),
+        ("bootstrap_interval", r"default_rng\(seed\)", "default_rng(0)", "`seed`"),
+        ("bootstrap_interval", r"range\(draws\)", "range(2000)", "`draws`"),
+        ("confusion_counts", r"flagged & happened", "happened == 1 & flagged == 1", "with brackets"),
+    ],
+)
+def test_a_common_slip_gets_advice_that_fits(lab, name, right, slip, advice):
+    (source,) = code_of("3", f"def {name}(")
+    variables = dict(lab)
+    exec(re.sub(right, slip, source), variables)
+    assert advice in try_visible(name, variables[name], exercises("03_fairness_criteria")[name]).advice
