@@ -27,6 +27,15 @@ SCRIPT = """({name, start, low, high, views}) => {
       target.nextSibling.textContent = target.value;
       panel.innerHTML = views[sliders.map(slider => slider.value).join()];
     };
+    // JupyterLab cancels what an arrow key would do to a slider.
+    controls.onkeydown = event => {
+      const step = {ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1}[event.key];
+      if (!step) return;
+      event.preventDefault();
+      event.stopPropagation();
+      event.target.valueAsNumber += step;
+      controls.oninput(event);
+    };
   }
 }"""
 
