@@ -28,9 +28,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from IPython.display import display
+from scipy import stats
 
 from biaslab import LabError, compas, data
-from biaslab.notebook import begin, check, check_all
+from biaslab.notebook import begin, check, check_all, open_case, own_case
 from biaslab.paths import kit_path
 
 begin("03_fairness_criteria")
@@ -423,7 +424,7 @@ one_curve
 
 # %% [markdown] answer="northpointe" quotes="gaps same_score"
 # Calibration holds roughly: at the same score, the gap in re-arrest is 0.020 (-0.005 to 0.045). That allows none, or a
-# small one, with Black defendants re-arrested more often than their scores say. The PPVs are 0.630 and 0.591, and their
+# small one, with Black defendants re-arrested more often than White ones. The PPVs are 0.630 and 0.591, and their
 # gap's interval ends too near 0 to call. But these are two claims: on exactly one curve the PPV gap would still be
 # 0.035, against the 0.038 observed. Flagged Black defendants have more of the highest scores, and PPV averages over
 # everyone flagged, so its gap is no evidence that a score means different things.
@@ -488,16 +489,18 @@ def all_gaps(people: pd.DataFrame) -> dict[str, float]:
     """Each criterion's gap, and each rate's (Black minus White)."""
     rates = rates_by_group(people)
     rate_gaps = rates.loc["Black"] - rates.loc["White"]
-    return dict(criteria_gaps(rates)) | dict(rate_gaps[["FPR", "FNR", "PPV", "NPV"]])
+    return dict(criteria_gaps(rates)) | dict(rate_gaps)
 
+
+# %% [markdown]
+# **Move the sliders below, and try to meet all three criteria.** If none appear, use the figure and the table.
 
 # %% needs="confusion_counts group_rates criteria_gaps search_thresholds pair -> grid"
 thresholds = list(range(2, 11))  # 1 would flag everyone, and leave NPV undefined
 found = search_thresholds(pair[["group", "score", "outcome"]], thresholds, all_gaps)
+criteria = ["independence", "separation", "sufficiency"]
+found = found[["Black", "White", *criteria, "FPR", "FNR", "PPV", "NPV"]]
 grid = found.set_index(["Black", "White"]).astype(float).sort_index()
-
-# %% [markdown]
-# **Move the sliders, and try to meet all three.** If no sliders appear, use the figure and the table.
 
 # %% needs="grid"
 TOLERANCE = 0.05  # generous: a criterion is "met" if its gap is no larger
@@ -677,7 +680,113 @@ like_with_like.T.round(3)
 # - 2 points: gives advice that a judge could follow and act on.
 #   If missed: End with something that the court could do, in words that need no statistics.
 
-#AUDIT
+# %% [markdown]
+# ## 8. Audit a vendor's risk score
+#
+# Vendors offer the county their own programs, each with the results of a trial. **These programs and people are
+# simulated.** A `table` has a confusion matrix for each `group`, A to G, at each `score`. The rows are always in the
+# same order, and none is empty. The flag follows the score only loosely, since an interview counts too.
+#
+# Group A is the **reference**. At most one of the other six differs from it, in one of two ways:
+#
+# | `mechanism` | what is wrong | at the same score, the group differs from A in its share… |
+# |---|---|---|
+# | `"calibration"` | its scores overstate or understate its risk | re-arrested |
+# | `"threshold"` | it has a hidden threshold of its own | flagged |
+#
+# The **size** is that group's share minus A's. It is the same at every score, and at least 0.05 from 0, either way.
+# A group may have under a hundred people or tens of thousands, and each one's scores are spread differently.
+# `open_case(0)` to `open_case(119)` are for practice, and say what was planted.
+
+# %% needs="data"
+open_case(0).head(12)
+
+# %% [markdown]
+# ### Exercise {number}: write the audit
+# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+#
+# - `"biased"`, with the `mechanism`, the `group`, and `size`: a 95% interval, with its sign.
+# - `"fair"`: the data rule out both mechanisms, for every group. Error rates may still differ.
+# - `"cannot tell"`: they neither show one nor rule them all out.
+#
+# The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
+# **scorecard** for the open ones. Call at most 15% of the fair programs biased, or you lose points fast, and at most
+# 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does. An interval counts
+# if it holds the true size, and is at most twice as wide as that method's.
+#
+# <details><summary>Hint: the plan</summary>
+#
+# Six groups and two mechanisms make 12 **looks**. Give each a gap and its standard error. Report the look whose
+# gap / error is farthest from 0, if that is too far for luck in 12 looks ([primer](00_primer.ipynb), part 4). If not,
+# ask whether every look's interval lies between -0.05 and 0.05.
+#
+# </details>
+# <details><summary>Hint: one look</summary>
+#
+# Raw rates differ even where nothing is planted, so compare at the same score. `gap_within` has the steps. It starts
+# from people, and you from counts: a row's size is the sum of its four, and its rate is two of them over that sum.
+#
+# </details>
+# <details><summary>Hint: tools</summary>
+#
+# `table.pivot(index="score", columns="group")["TP"]` has a column for each group. By luck, some gap / error is beyond
+# `stats.norm.isf(0.025 / looks)`, either way, in about 5% of audits.
+#
+# </details>
+
+
+# %% exercise="audit" points=20
+def audit(table: pd.DataFrame) -> dict:
+    """The finding on one program.
+
+    >>> audit(open_case(0))["verdict"] in ["biased", "fair", "cannot tell"]
+    Open case 0, which is simulated. ...
+    True
+    """
+    # BEGIN SOLUTION
+    wide = table.pivot(index="score", columns="group")
+    tp, fp, fn, tn = (wide[cell].to_numpy() for cell in ["TP", "FP", "FN", "TN"])
+    size = tp + fp + fn + tn  # a row for each score, and a column for each group
+    rates = {"calibration": (tp + fn) / size, "threshold": (tp + fp) / size}
+
+    looks = {}
+    for mechanism, rate in rates.items():
+        variance = rate * (1 - rate) / size
+        for other, group in enumerate("BCDEFG", start=1):
+            weight = 1 / (1 / size[:, other] + 1 / size[:, 0])
+            weight = weight / weight.sum()
+            gap = np.sum(weight * (rate[:, other] - rate[:, 0]))
+            error = np.sqrt(np.sum(weight**2 * (variance[:, other] + variance[:, 0])))
+            looks[mechanism, group] = float(gap), float(error)
+
+    mechanism, group = max(looks, key=lambda look: abs(looks[look][0]) / looks[look][1])
+    gap, error = looks[mechanism, group]
+    if abs(gap) / error > stats.norm.isf(0.025 / len(looks)):
+        found = {"verdict": "biased", "mechanism": mechanism, "group": group}
+        return found | {"size": (gap - 1.96 * error, gap + 1.96 * error)}
+    for gap, error in looks.values():
+        if abs(gap) + 1.96 * error >= 0.05:
+            return {"verdict": "cannot tell"}  # the smallest bias could be hiding here
+    return {"verdict": "fair"}
+    # END SOLUTION
+
+
+# %% needs="audit student" with="sealed_audit"
+case = own_case(STUDENT)  # yours alone: only the grader knows how it was made
+audit(case)
+
+# %% [markdown]
+# ### Your finding
+# *{points}, about 5 minutes.* Type in the finding on your own case, with the interval to three decimals. It is marked
+# against what those data support, so near a line either verdict is right. It counts only if your `audit` runs.
+
+# %% finding="sealed_audit" points=5
+FINDING = {
+    "verdict": "biased",  # "biased", "fair" or "cannot tell"
+    "mechanism": "calibration",  # the other three only for "biased"
+    "group": "C",
+    "size": (-0.082, -0.048),  # (low, high)
+}
 
 # %% [markdown]
 # ## 9. What this cannot tell you

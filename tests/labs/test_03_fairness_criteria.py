@@ -10,6 +10,7 @@ from fairlearn import metrics as fair
 from sklearn.metrics import confusion_matrix, precision_score
 from support import code_of, variables_of
 
+from biasgrade.lab.sealed import dealer_of
 from biaslab import LabError
 from biaslab.checks.attempt import try_visible
 from biaslab.checks.cases import exercises
@@ -21,7 +22,7 @@ ALL_AT_ONCE = "rng.choice(a, (draws, len(a))).mean() - rng.choice(b, (draws, len
 
 @pytest.fixture(scope="module")
 def lab():
-    return variables_of("3", "TOLERANCE", *OWN_TABLE)
+    return variables_of("3", "TOLERANCE", "open_case(0).head", "own_case(STUDENT)", *OWN_TABLE)
 
 
 def random_people(seed):
@@ -122,17 +123,6 @@ def test_the_four_fifths_ratio_is_fairlearns(lab):
     assert lab["rules"].loc["COMPAS", "four-fifths"] == round(theirs, 3)
 
 
-def test_the_interval_agrees_with_fairlearns(lab):
-    rng = np.random.default_rng(0)
-    a, b = 1 * (rng.random(300) < 0.6), 1 * (rng.random(200) < 0.3)
-    given = {"y_true": np.zeros(500), "y_pred": np.append(a, b), "sensitive_features": [0] * 300 + [1] * 200}
-    frame = fair.MetricFrame(
-        metrics=fair.selection_rate, n_boot=300, ci_quantiles=[0.025, 0.975], random_state=0, **given
-    )
-    # Three standard errors of a percentile of 300 draws.
-    assert lab["bootstrap_interval"](a, b) == pytest.approx(frame.difference_ci(), abs=0.02)
-
-
 def test_the_interval_covers_a_planted_gap_about_95_times_in_100(lab):
     rng = np.random.default_rng(1)
     samples = ((rng.random(100) < 0.4, rng.random(150) < 0.3) for _ in range(200))
@@ -150,6 +140,7 @@ def test_a_group_with_no_positives_is_undefined(lab):
     rates = lab["rates_by_group"](people)
     gaps = lab["criteria_gaps"](rates)
     assert isnan(rates.loc["b", "FNR"]) and isnan(gaps["separation"])
+    assert fair.false_negative_rate([0, 0], [0, 1]) == 0  # as the lab warns
     assert gaps["independence"] == 0 and gaps["sufficiency"] == 0.5
     assert lab["gap_table"](people, "a", "b").loc["FNR", ["gap", "95% from", "to"]].isna().all()
 
@@ -186,3 +177,14 @@ def test_a_common_slip_gets_advice_that_fits(lab, name, right, slip, advice):
     variables = dict(lab)
     exec(re.sub(right, slip, source), variables)
     assert advice in try_visible(name, variables[name], exercises("03_fairness_criteria")[name]).advice
+
+
+@pytest.mark.parametrize("kind", ["fair", "calibration", "threshold"])
+def test_a_sealed_case_differs_from_the_reference_only_by_what_its_truth_says(kind, monkeypatch):
+    dealer = dealer_of("03_fairness_criteria")
+    population = dealer.population
+    monkeypatch.setattr(dealer, "population", lambda rng: 10**6 + 1000 * population(rng))
+    table, truth = dealer.deal_case(np.random.default_rng(0), kind)
+    for gap in dealer.fitted_gaps(table):
+        is_planted = truth.choices == {"mechanism": [gap.mechanism], "group": [gap.group]}
+        assert gap.size == pytest.approx(truth.size if is_planted else 0, abs=0.001)

@@ -10,6 +10,7 @@ import pandas as pd
 from biaslab.checks import Case, Exercise, difference
 from biaslab.checks.cases import IN_FULL, Function
 from biaslab.checks.compare import difference_to_two_places
+from biaslab.checks.finding import AuditForm, Between
 
 
 def has(key: str, value: float) -> Callable[[Any], bool]:
@@ -318,3 +319,5 @@ EXERCISES = {
     "search_thresholds": Exercise(SEARCH_THRESHOLDS, run=with_stand_in),
     "forced_fpr": Exercise(FORCED_FPR),
 }
+
+FORM = AuditForm("sealed_audit", {"mechanism": ["calibration", "threshold"], "group": list("BCDEFG")}, Between(-1, 1))
