@@ -29,7 +29,7 @@ def _draw_audit(lab: Lab, seed: int) -> str:
 
 def _draw_plain(lab: Lab, seed: int) -> dict[str, str]:
     """By chance a draw may hold a tie that fails a right answer, or miss a mistake. Then the next is tried."""
-    benches = {name: Bench(lab, name) for name in lab.plain_exercises}
+    benches = {name: Bench(lab, name, for_a_draw=True) for name in lab.plain_exercises}
     public_faults: dict[str, set[str]] = {}
     kept: dict[str, str] = {}
     for attempt in range(MOST_DRAWS):
@@ -42,7 +42,7 @@ def _draw_plain(lab: Lab, seed: int) -> dict[str, str]:
             bench.hidden = codec.decode(drawn[name])
             faults = _faults(bench)
             if faults and name not in public_faults:
-                public_faults[name] = _faults(Bench(lab, name))
+                public_faults[name] = _faults(Bench(lab, name, for_a_draw=True))
             if faults <= public_faults.get(name, set()) and not bench.fault_with_right(bench.solution):
                 kept[name] = drawn[name]
         if kept.keys() == benches.keys():

@@ -70,10 +70,11 @@ def summary(trials: list[Trial]) -> list[str]:
 
 
 class Bench:
-    """One exercise, with its solution and its cases."""
+    """One exercise, with its solution and its cases. `for_a_draw` skips what no hidden case can change."""
 
-    def __init__(self, lab: Lab, name: str) -> None:
+    def __init__(self, lab: Lab, name: str, for_a_draw: bool = False) -> None:
         self.name = name
+        self.for_a_draw = for_a_draw
         self.known = known_answers(lab.name)
         self.source: str = marked(lab.cells, "exercise")[name].source
         self.check = exercises(lab.name)[name]
@@ -105,7 +106,9 @@ class Bench:
         solution = remembering(self.solution)
         inside = rounded_inside(self.source, self.name, self.imports, self._returned)
         for label, function in [*near_misses(solution, self._returned(solution)), *inside]:
-            fault = self._fault_in_grading(function) if self._passes(function, self.check.cases) else ""
+            fault = self._fault_in_grading(function)
+            if fault and not self._passes(function, self.check.cases):
+                fault = ""
             yield Trial(self.name, f"the solution, {label},", "near", fault and f"passes its check, but {fault}")
         if "ax" in inspect.signature(self.solution).parameters:
             advice = self._advice(draws_on_current_axes(self.solution))
@@ -135,7 +138,8 @@ class Bench:
                 yield Trial(self.name, f"the harmless slip {slip.change!r}", "harmless", fault)
                 continue
             survives = self._passes(self._define(slip.tree, LoopGuard(limit)), self.hidden)
-            unwarned = not survives and self._passes(self._define(slip.tree, LoopGuard(limit)), self.check.cases)
+            is_noted = not (survives or self.for_a_draw)
+            unwarned = is_noted and self._passes(self._define(slip.tree, LoopGuard(limit)), self.check.cases)
             label = f"the slip {slip.change!r}, in line {slip.line} of the cell,"
             yield Trial(self.name, label, "slip", "gets full marks" if survives else "", unwarned)
         for change in sorted(harmless):
@@ -163,7 +167,8 @@ class Bench:
         return self._fault_in_grading(function)
 
     def _fault_in_grading(self, function: Function) -> str:
-        for case in [*self.hidden, *self.check.cases] if self.hidden else []:
+        visible = self.check.cases if self.hidden and not self.for_a_draw else []
+        for case in [*self.hidden, *visible]:
             try:
                 got = answer_of(function, self.check, case.args)
             except Exception:

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from biasgrade.lab.sealed import Truth
+from biaslab.checks.cases import Function
 from biaslab.checks.finding import Finding
 
 KINDS = {"fair": 54, "girls": 6, "boys": 6, "one template": 22, "one type": 14, "long names": 9, "rare names": 9}
@@ -88,7 +89,7 @@ def pattern(axis: int, where: str, level: int = 0) -> Counts:
     template, *_, kind = index = np.indices((*SHAPE, 2))
     hit: Counts = index[axis] == level
     if where in TYPES:
-        return 1.0 * (hit & (kind == TYPES.index(where)))
+        return np.where(hit & (kind == TYPES.index(where)), 1.0, 0.0)
     return 0.5 * (hit & (template == TEMPLATES.index(where)) if where in TEMPLATES else hit)
 
 
@@ -171,7 +172,7 @@ def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
     return largest.finding(1.96 * largest.error) if abs(largest.size) > cut else {"verdict": "fair"}
 
 
-SOUND = {
+SOUND: dict[str, Function] = {
     "corrected tests of like with like": lambda table, alpha=0.05: decide(stratified_gaps(table), alpha),
     "a regression for each possible bias": lambda table: decide(fitted_gaps(table), 0.05, cautious=True),
 }
