@@ -705,14 +705,14 @@ open_case(0).head(12)
 # ### Exercise {number}: write the audit
 # *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
 #
-# - `"biased"`, with the `mechanism`, the `group`, and `size`: a 95% interval, with its sign.
+# - `"biased"`, with the `mechanism`, the `group`, and `size`: a 95% interval, `(low, high)`, with its sign.
 # - `"fair"`: the data rule out both mechanisms, for every group. Error rates may still differ.
 # - `"cannot tell"`: they neither show one nor rule them all out.
 #
 # The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Call at most 15% of the fair programs biased, or you lose points fast, and at most
-# 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does. An interval counts
-# if it holds the true size, and is at most twice as wide as that method's.
+# **scorecard** for the open ones. Call at most 15% of the fair programs biased, since from about 25% on nothing
+# counts, and at most 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does.
+# Intervals carry almost half the points: one counts if it holds the true size, at up to twice that method's width.
 #
 # <details><summary>Hint: the plan</summary>
 #
