@@ -1,100 +1,112 @@
-"""Grade simulated lab 1 submissions with this checkout and with the first release, in one run. Linux, in a git clone.
+"""Grade simulated hand-ins of lab 1 with `biasgrade grade` and with stock `nbgrader autograde`, in one run. Linux.
 
-python benchmarks/grading.py [--students 100]
+python benchmarks/grading.py [--students 300] [--stock 4] [--without-audit]
+
+Stock nbgrader grades the first few, one process on each core, in the plain course of the same release.
 """
 
 import argparse
 import csv
-import io
 import os
 import random
 import subprocess
 import sys
 import tempfile
 import time
-import zipfile
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
-import psutil
+from nbgrader.api import Gradebook
 
-KIT = Path(__file__).resolve().parents[1]
-RELEASE = "af1081c"
-LAB = "01_ner_gender_bias"
+from biasgrade.lab.course import COURSE_ID
+from biasgrade.lab.master import find_lab
+from biaslab.notebook.sealed import SEEN_TYPE
+
+LAB = find_lab("1")
+CORES = len(os.sched_getaffinity(0))
 # Each student makes each mistake with a chance of one in ten.
 MISTAKES = {
-    "name_tag-code": ('entity["start"] == start', 'entity["start"] >= start'),
-    "type1_error-code": ('("B-PER", "I-PER")', '("B-PER",)'),
-    "type2_error-code": (', "O")', ")"),
-    "type3_error-code": ("weights=counts", "weights=None"),
-    "errors_by_year-code": ("rows[weight]", 'rows["births"]'),
-    "plot_errors-code": ('ax.legend(title="sex")', ""),
+    "name_tag": ('entity["start"] == start', 'entity["start"] >= start'),
+    "type1_error": ('("B-PER", "I-PER")', '("B-PER",)'),
+    "type2_error": (', "O")', ")"),
+    "type3_error": ("weights=counts", "weights=None"),
+    "errors_by_year": ("rows[weight]", 'rows["births"]'),
+    "plot_errors": ("ax.legend()", ""),
 }
+Scores = dict[str, list[float]]
 
 
-def write_class(folder: Path, release: Path, students: int) -> None:
-    """From the release's own solution, with its figures, so that both graders know the lab."""
-    rng = random.Random(0)
-    folder.mkdir(parents=True)
+def run(folder: Path, *command: str) -> None:
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    environment = {**os.environ, "PATH": path, "OMP_NUM_THREADS": "1"}
+    done = subprocess.run(
+        [sys.executable, "-m", *command], cwd=folder, env=environment, capture_output=True, check=False
+    )
+    if done.returncode:
+        sys.exit(done.stderr.decode())
+
+
+def write_class(root: Path, students: int) -> None:
+    """The released notebook, with the solution's code and figures. No two are the same."""
+    rng, solved = random.Random(0), {cell.id: cell for cell in nbformat.read(LAB.path.with_suffix(".ipynb"), 4).cells}
+    notebook = nbformat.read(root / "course/release" / LAB.name / f"{LAB.name}.ipynb", 4)
     for number in range(students):
-        notebook = nbformat.read(release / "solutions" / f"{LAB}.ipynb", as_version=4)
         for cell in notebook.cells:
-            if cell.source.startswith("**Model answer**"):
-                cell.source = f"The simulated answer of student {number}."
-            elif cell.id in MISTAKES:
-                mistaken = cell.source.replace(*MISTAKES[cell.id])
-                cell.source = f"# student {number}\n{mistaken if rng.random() < 0.1 else cell.source}"
-        nbformat.write(notebook, folder / f"s{number:03}.ipynb")
+            name = cell.id.removesuffix("-code")
+            if cell.id in LAB.questions:
+                cell.source = f"The simulated answer of student {number} to {name}."
+            elif name != cell.id:
+                right = f"# student {number}\n{solved[cell.id].source}"
+                cell.source = right.replace(*MISTAKES[name]) if name in MISTAKES and rng.random() < 0.1 else right
+            elif cell.cell_type == "code" and "STUDENT = " in cell.source:
+                cell.source = f'STUDENT = "s{number:03}"'
+            elif cell.cell_type == "code" and cell.id in solved:
+                cell.outputs = [one for one in solved[cell.id].outputs if SEEN_TYPE not in one.get("data", {})]
+        (folder := root / "course/submitted" / f"s{number:03}" / LAB.name).mkdir(parents=True)
+        (folder / f"{LAB.name}.ipynb").write_text(nbformat.v4.writes(notebook), encoding="utf-8")
 
 
-def start(kit: Path, *command: str | Path) -> psutil.Popen:
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(kit / "helpers"), str(kit / "grading")])}
-    return psutil.Popen([sys.executable, "-m", *command], env=environment, stdout=subprocess.DEVNULL)
+def ours(root: Path) -> Scores:
+    run(root, "biasgrade.cli", "grade", "course/submitted", "--out", "graded")
+    with (root / "graded/grades.csv").open(encoding="utf-8-sig") as file:
+        return {row["student"]: [float(row[name]) for name in MISTAKES] for row in csv.DictReader(file)}
 
 
-def grade(kit: Path, submissions: Path, out: Path) -> tuple[float, dict[str, list[str]]]:
-    """The seconds that it took, and each student's score for each exercise."""
+def stock(root: Path, students: list[str]) -> Scores:
+    def autograde(share: list[str]) -> None:
+        pattern = f"s00[{''.join(one[-1] for one in share)}]"
+        run(root / "course", "nbgrader", "autograde", LAB.name, "--student", pattern)
+
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(autograde, [students[core::CORES] for core in range(min(CORES, len(students)))]))
+    with Gradebook(f"sqlite:///{root}/course/gradebook.db", COURSE_ID) as book:
+        return {one: [book.find_grade(name, LAB.name, LAB.name, one).score for name in MISTAKES] for one in students}
+
+
+def compare(root: Path, students: int, for_stock: int, with_audit: bool) -> None:
+    if not with_audit:
+        (root / "assignment.toml").write_text('[lab1]\nleave_out = ["audit", "sealed_audit"]\n', encoding="utf-8")
+    run(root, "biasgrade.cli", "release", "1", "--out", "release.zip")
+    run(root, "biasgrade.cli", "course", "course")
+    run(root / "course", "nbgrader", "generate_assignment", LAB.name)
+    write_class(root, students)
     started = time.perf_counter()
-    if start(kit, "biasgrade.cli", "grade", LAB, submissions, "--out", out).wait():
-        sys.exit("Grading failed.")
-    seconds = time.perf_counter() - started
-    with (out / "grades.csv").open(encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
-    return seconds, {row["student"]: [row[cell.removesuffix("-code")] for cell in MISTAKES] for row in rows}
-
-
-def peak_megabytes(kit: Path, root: Path) -> float:
-    """The most that the Gradescope runner and all its processes held at once."""
-    runner, peak = start(kit, "biasgrade.classroom.gradescope", LAB, root), 0
-    while runner.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(process.memory_info().rss for process in (runner, *runner.children(recursive=True))))
-        time.sleep(0.01)
-    if runner.returncode:
-        sys.exit("The Gradescope runner failed.")
-    return peak / 2**20
-
-
-def compare(students: int, folder: Path) -> None:
-    release = folder / "release"
-    packed = subprocess.check_output(["git", "archive", "--format=zip", RELEASE], cwd=KIT)
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-        archive.extractall(release)
-    write_class(folder / "class", release, students)
-    write_class(folder / "gradescope" / "submission", release, 1)
-    before, old_scores = grade(release, folder / "class", folder / "old")
-    after, new_scores = grade(KIT, folder / "class", folder / "new")
-    same = sum(new_scores[student] == scores for student, scores in old_scores.items())
-    distinct = len(set(map(tuple, old_scores.values())))
-    print(f"{students} submissions, with {distinct} different sets of scores; the two agree on {same}")
-    print(f"{RELEASE}: {before:.0f} s. Now: {after:.0f} s, {before / after:.1f} times as fast.")
-    peaks = [peak_megabytes(kit, folder / "gradescope") for kit in (release, KIT)]
-    print(f"One submission under the Gradescope runner. {RELEASE}: {peaks[0]:.0f} MB. Now: {peaks[1]:.0f} MB.")
+    our_scores = ours(root)
+    halfway = time.perf_counter()
+    stock_scores = stock(root, list(our_scores)[:for_stock])
+    our_rate, stock_rate = students / (halfway - started), for_stock / (time.perf_counter() - halfway)
+    agree = sum(our_scores[student] == scores for student, scores in stock_scores.items())
+    print(f"biasgrade grade: {students} hand-ins in {students / our_rate:.0f} s, {our_rate:.2f} a second.")
+    print(f"nbgrader autograde: {for_stock} in {for_stock / stock_rate:.0f} s, {stock_rate:.3f} a second.")
+    print(f"{our_rate / stock_rate:.0f} times as many. The scores agree for {agree} of {for_stock}.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=100)
+    parser.add_argument("--students", type=int, default=300)
+    parser.add_argument("--stock", type=int, default=4, choices=range(1, 11))
+    parser.add_argument("--without-audit", action="store_true")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        compare(parser.parse_args().students, Path(temporary))
+        compare(Path(temporary), options.students, options.stock, not options.without_audit)

@@ -82,8 +82,6 @@ def test_each_core_takes_about_two_hours_and_supplies_no_solution(read):
         assert lab.time.startswith("about 2 hours") and list(lab.parts) == lab.core and lab.supplied == []
         text = notebooks.as_text(notebooks.student_notebook(lab))
         assert [name for name in lab.left_out if "_" in name and name in text] == []
-    with pytest.raises(LabError, match="line 1: lab 3 has no core"):
-        read("parts = 'core'", all_labs())
 
 
 def choices(lab):

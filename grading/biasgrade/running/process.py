@@ -52,12 +52,13 @@ class Process:
         their_input, our_output = os.pipe()
         our_input, their_output = os.pipe()
         self._requests, self._replies = os.fdopen(our_output, "wb"), os.fdopen(our_input, "rb")
+        strangers = set(psutil.pids())
         try:
             self._root = launch.start(conditions.method, work, view, (their_input, their_output), preload)
         finally:
             os.close(their_input)
             os.close(their_output)
-        self.usage = Usage(self._root, work)
+        self.usage = Usage(self._root, work, strangers)
         self._asked = 0
         # Pipes have no timeout that works on every system, so a thread waits on them.
         self._messenger = ThreadPoolExecutor(1)

@@ -55,7 +55,10 @@ def _warm_up() -> None:
     figure, ax = plt.subplots()
     for name, rows in pd.DataFrame({"name": ["a"], "value": [1.0]}).groupby("name"):
         ax.plot(rows["value"], label=name)
+    ax.legend()
     plt.close(figure)
+    table = pd.DataFrame({"name": ["a", "b"], "value": [1, 2]})
+    table[table["name"] == "a"].sort_values("value").groupby("name").head(1).merge(table).quantile(numeric_only=True)
 
 
 def _watch_over_worker(request: dict[str, Any], pipes: list[int]) -> NoReturn:

@@ -71,7 +71,9 @@ class Session:
     def _start(self) -> Process:
         scheme, memory = self._scheme, self._conditions.memory
         try:
-            self._process = Process(self._conditions, _imported_by(scheme.setup))
+            self._process = Process(
+                self._conditions, [f"biaslab.checks.labs.{scheme.name}", *_imported_by(scheme.setup)]
+            )
             reply = self._process.ask("start", limits.START_SECONDS, lab=scheme.name, setup=scheme.setup, memory=memory)
             if "raised" not in reply:
                 self._process.usage.take_as_own()

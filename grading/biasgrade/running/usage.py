@@ -9,16 +9,28 @@ import psutil
 
 
 class Usage:
-    def __init__(self, root: psutil.Process, work: Path) -> None:
-        self._root = root
+    def __init__(self, root: psutil.Process, work: Path, strangers: set[int]) -> None:
+        """`strangers` are the ids of the processes that were there before `root`."""
+        self._seen = strangers
         self._work = work
         self.family = {root}
         self._own: set[psutil.Process] = set()  # the worker, and the sandbox's own processes
         self._own_threads = 0
 
     def look(self) -> None:
-        with suppress(psutil.Error):
-            self.family.update(self._root.children(recursive=True))
+        """Only new processes are asked for a parent. Asking all, as psutil does, is a third of the judge's work."""
+        living, parents = set(psutil.pids()), {}
+        for pid in living - self._seen:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                parents[process] = process.ppid()
+        self._seen = living
+        waiting = list(self.family)
+        while waiting and parents:
+            pid = waiting.pop().pid
+            children = [process for process, parent in parents.items() if parent == pid and process not in self.family]
+            self.family.update(children)
+            waiting += children
         self.family = {process for process in self.family if process.is_running()}
 
     def take_as_own(self) -> None:

@@ -26,7 +26,7 @@ from traitlets.config import Config
 from biasgrade.lab.judge import sendable
 from biasgrade.running import limits
 from biaslab.checks import Exercise, exercises
-from biaslab.checks.attempt import answer_of
+from biaslab.checks.attempt import answer_aloud, silenced
 from biaslab.checks.codec import decode
 
 # Notebooks use these beside their answers, and they take seconds to import.
@@ -93,12 +93,14 @@ class Worker:
         if not callable(function):
             return {"answers": None}
         cases = exercise.cases if inputs is None else decode(inputs)
-        answers = [self._answer(function, exercise, case.args) for case in cases]
+        # A notebook may have made warnings errors, or left a closed file in the place of stdout.
+        with silenced():
+            answers = [self._answer(function, exercise, case.args) for case in cases]
         return {"answers": answers, "out of memory": any(answer.get("out of memory") for answer in answers)}
 
     def _answer(self, function: Any, exercise: Exercise, args: dict[str, Any]) -> dict[str, Any]:
         try:
-            value = answer_of(function, exercise, args)
+            value = answer_aloud(function, exercise, args)
         except BaseException as error:
             return _described(error)
         finally:

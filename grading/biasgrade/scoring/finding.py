@@ -22,10 +22,6 @@ NO_AUDIT = "A finding counts only beside an `audit` that runs."
 WRITTEN_CHARACTERS = 500
 
 
-class MarkWithTruth(ExerciseMark):
-    for_marker: str  # what the student may see only once a marker has given the score
-
-
 @dataclass
 class MarkedFinding:
     mark: ExerciseMark
@@ -50,7 +46,7 @@ def mark_finding(notebook: NotebookNode, scheme: Scheme, name: str, key: Key, co
         if student and not (seen and seen["deal"] != key.deal):
             truth_told = _truth_in_words(key, case_number(student, scheme.name, len(key.truths)))
             points = _points_in_words(key, scheme.findings[name]) if counts else NO_AUDIT
-            unread.mark = MarkWithTruth(**unread.mark, for_marker=f"{truth_told}\n{points}")
+            unread.mark["for_marker"] = f"{truth_told}\n{points}"
         return unread
     written = "" if finding is None else repr(finding)[:WRITTEN_CHARACTERS]
     if not student or (seen and seen["deal"] != key.deal):

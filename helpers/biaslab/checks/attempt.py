@@ -92,9 +92,13 @@ def try_case(function: Function, exercise: Exercise, case: Case) -> Verdict:
 
 def answer_of(function: Function, exercise: Exercise, args: dict[str, Any]) -> Any:
     """The only step that runs the student's code. Under the grader, all the others happen in another process."""
-    with _silenced():
-        got = exercise.run(function, copy.deepcopy(args))
-        return list(got) if isinstance(got, Iterator) else got
+    with silenced():
+        return answer_aloud(function, exercise, args)
+
+
+def answer_aloud(function: Function, exercise: Exercise, args: dict[str, Any]) -> Any:
+    got = exercise.run(function, copy.deepcopy(args))
+    return list(got) if isinstance(got, Iterator) else got
 
 
 def advice_on_error(kind: str, message: str, case: Case) -> str:
@@ -145,7 +149,7 @@ def _is_no_table(got: Any, case: Case) -> bool:
 
 
 @contextmanager
-def _silenced() -> Iterator[None]:
+def silenced() -> Iterator[None]:
     """Printing and warning are no faults, and nbgrader gives 0 to a cell that writes to stderr."""
     with (
         Path(os.devnull).open("w", encoding="utf-8", errors="replace") as nowhere,

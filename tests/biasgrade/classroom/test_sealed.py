@@ -182,18 +182,18 @@ def test_each_field_earns_its_own_points(scheme):
 
 
 def test_from_the_hand_in_to_the_marker_and_back(tmp_path):
-    files = {"ann.ipynb": audited("s1001"), "bo.ipynb": audited("s1001").text.replace("'s1001'", "''")}
+    files = {"ann.ipynb": audited("ann"), "bo.ipynb": audited("s1001").text.replace("'s1001'", "''")}
     work = grade(write_files(tmp_path / "in", files), tmp_path / "out", [SEALED])
     ann, bo = grades(work.path).values()
     assert (ann["auto_score"], ann[NAME], ann["flags"]) == ("70", "10", "")
     assert bo[NAME] == "" and "STUDENT is empty" in bo["flags"]
 
-    truths = work.scheme.key.truths
+    truths = work.schemes[0].key.truths
     pages = {name: text_of(work.path / f"feedback/{name}.html") for name in ("ann", "bo")}
-    assert truths[case_number("s1001", SEALED, len(truths))].explanation in pages["ann"]
+    assert truths[case_number("ann", SEALED, len(truths))].explanation in pages["ann"]
     assert "The truth" not in pages["bo"]
-    figures = f"The right year is {draw('s1001', 'year', range(1900, 2000))[0]}."
-    shown = nbformat.read(work.notebook("autograded", work.records()[0]), 4)
+    figures = f"The right year is {draw('ann', 'year', range(1900, 2000))[0]}."
+    shown = nbformat.read(work.notebook("autograded", work.schemes[0], work.records(work.schemes[0])[0]), 4)
     assert any(figures in cell.source for cell in shown.cells) and figures not in pages["ann"]
 
     sheets = write_sheets(work, tmp_path / "sheets")
@@ -213,3 +213,37 @@ def test_a_shared_student_id_leaves_the_sealed_case_to_a_human_unless_they_are_p
     write_files(work.path, {"groups.csv": "student,group\ncat,A\ndan,A\n"})
     publish(work)
     assert [row["total"] for row in grades(work.path).values()] == ["100", "100"]
+
+
+def with_finding(student, finding):
+    return audited(student).set(f"{NAME}-code", f"FINDING = {finding}")
+
+
+def test_a_borrowed_id_is_flagged_and_with_no_finding_costs_its_owner_nothing(tmp_path):
+    files = {"cat.ipynb": audited("Cat."), "dan.ipynb": with_finding("cat", {"biased": None})}
+    cat, dan = grades(grade(write_files(tmp_path / "in", files), tmp_path / "out", [SEALED]).path).values()
+    assert (cat[NAME], cat["flags"]) == ("10", "")
+    assert dan[NAME] == "0" and "its STUDENT is cat, which is not the name or id" in dan["flags"]
+
+
+def test_a_finding_that_changes_after_its_truth_went_out_is_held(tmp_path):
+    first = {"cat.ipynb": with_finding("cat", {"biased": None}), "dan.ipynb": audited("dan")}
+    work = grade(write_files(tmp_path / "in", first), tmp_path / "out", [SEALED])
+    again = {"cat.ipynb": audited("cat"), "dan.ipynb": audited("dan").set("own_slice", "Second thoughts.")}
+    grade(write_files(tmp_path / "in", again), work.path, [SEALED])
+    cat, dan = grades(work.path).values()
+    assert (cat[NAME], dan[NAME]) == ("", "10") and "after feedback had told its truth" in cat["flags"]
+    merge_sheets(work, [fill(write_sheets(work, tmp_path / "sheets")[-1], {"cat": "2"})])
+    assert grades(work.path)["cat"][NAME] == "2"
+
+
+def test_the_truth_of_a_finding_that_is_left_to_the_marker_reaches_them_and_then_the_student(tmp_path):
+    files = {"cat.ipynb": with_finding("cat", "{'biased': gap > 0}")}
+    work = grade(write_files(tmp_path / "in", files), tmp_path / "out", [SEALED])
+    (scheme,) = work.schemes
+    truth = scheme.key.truths[case_number("cat", SEALED, len(scheme.key.truths))].explanation
+    page, sheet = work.path / "feedback/cat.html", write_sheets(work, tmp_path / "sheets")[-1]
+    assert truth in spreadsheet.read_table(sheet, ["notes"])["notes"].iloc[0] and truth not in text_of(page)
+    assert truth in work.notebook("autograded", scheme, work.records(scheme)[0]).read_text(encoding="utf-8")
+    merge_sheets(work, [fill(sheet, {"cat": "5"})])
+    assert truth in text_of(page)
