@@ -5,7 +5,7 @@ import ast
 import pytest
 
 from biasgrade.authoring.loop_guard import LoopGuard
-from biasgrade.authoring.mutants import mutants
+from biasgrade.lab.mutants import mutants
 
 
 def cell(*lines):

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from biasgrade.authoring.loop_guard import LoopGuard
-from biasgrade.authoring.mutants import mutants
 from biasgrade.authoring.near_misses import draws_on_current_axes, near_misses, remembering, rounded_inside
 from biasgrade.lab.hidden import hidden_cases, known_answers
 from biasgrade.lab.judge import read_answer, sendable, wrong_answers
 from biasgrade.lab.master import Lab, marked
+from biasgrade.lab.mutants import mutants
 from biaslab.checks import Case, exercises
 from biaslab.checks.attempt import answer_of, problem_with, try_case, try_visible
 from biaslab.checks.cases import Function, audit_form

@@ -41,7 +41,9 @@ def add_commands(add: AddCommand) -> None:
     merge = add("merge", _merge, "take in the marks from filled-in sheets")
     refresh = add("refresh", _refresh, "write grades.csv, the feedback and the report again")
     export = add("export", _export, "write the grades for your LMS to import, and zip the feedback")
-    for command in (mark, sheets, merge, refresh, export):
+    quiz = add("quiz", _quiz, "write each student a page of questions on their own hand-in, and the key")
+    quiz.add_argument("--lab", metavar="LAB", help="in an assignment of several (default: the last)")
+    for command in (mark, sheets, merge, refresh, export, quiz):
         command.add_argument("folder", type=Path, metavar="DIR", help="the --out folder of `grade`")
     for command in (grade, refresh):
         command.add_argument(
@@ -113,6 +115,12 @@ def _merge(args: argparse.Namespace) -> None:
     from biasgrade.commands.sheets import merge_sheets
 
     print(*merge_sheets(_folder(args), args.sheets or [args.folder / "sheets"], args.replace), sep="\n")
+
+
+def _quiz(args: argparse.Namespace) -> None:
+    from biasgrade.commands.quiz import write_quiz
+
+    print(*write_quiz(_folder(args), args.lab), sep="\n")
 
 
 def _refresh(args: argparse.Namespace) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from biasgrade.folder.flags import DOUBTS
 from biasgrade.folder.graded import Folder
 from biasgrade.folder.grades import Grade
+from biasgrade.folder.marks import QUIZ
 from biasgrade.receiving.lms.shapes import points_in
 from biasgrade.reporting.publish import publish
 from biasgrade.reporting.roster import read_roster
@@ -51,6 +52,8 @@ def _entry(folder: Folder, grade: Grade) -> Entry:
             why.append(lab.named(f"the mark for {', '.join(lab.out_of_range)} is out of range"))
         elif lab.total is None and not lab.missing:
             why.append(lab.named(", ".join(lab.unmarked) or lab.record.status_words))
+    if grade.quiz_points and grade.quiz_score is None:
+        why.append(QUIZ)
     names_used = [lab.record.name_used for lab in grade.labs]
     page = folder.feedback(grade.record)
     is_doubtful = any(flag.kind in DOUBTS for flag in grade.flags)

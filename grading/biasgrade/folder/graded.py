@@ -83,7 +83,11 @@ class Folder:
 
     @property
     def points(self) -> float:
-        return round(sum(scheme.points for scheme in self.schemes), 2)
+        return round(sum(scheme.points for scheme in self.schemes) + self.quiz_points, 2)
+
+    @property
+    def quiz_points(self) -> float:
+        return float(self.facts.get("quiz_points") or 0)
 
     def notebook(self, stage: str, scheme: Scheme, record: Record) -> Path:
         """`stage` is `submitted` or `autograded`."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from biasgrade.folder.flags import Flag, Kind, Status
-from biasgrade.folder.marks import WHOLE_LAB, Part
+from biasgrade.folder.marks import QUIZ, QUIZ_MARKS, WHOLE_LAB, Part
 from biasgrade.folder.record import Record
 from biasgrade.lab.rubric import RubricLine
 from biasgrade.lab.scheme import Scheme
@@ -84,6 +84,8 @@ class Grade:
     adjustments: list[Adjustment] = field(default_factory=list)
     own_flags: list[Flag] = field(default_factory=list)
     missing_is_zero: bool = False
+    quiz: Part = field(default_factory=Part)
+    quiz_points: float = 0
 
     @property
     def graded(self) -> bool:
@@ -107,7 +109,12 @@ class Grade:
 
     @property
     def scores(self) -> dict[str, float | None]:
-        return {lab.prefix + name: score for lab in self.labs for name, score in lab.scores.items()}
+        scores = {lab.prefix + name: score for lab in self.labs for name, score in lab.scores.items()}
+        return scores | ({QUIZ: self.quiz_score} if self.quiz_points else {})
+
+    @property
+    def quiz_score(self) -> float | None:
+        return None if self.quiz.by_hand is None else round(self.quiz.by_hand * self.quiz_points / QUIZ_MARKS, 2)
 
     @property
     def unmarked(self) -> list[str]:
@@ -128,6 +135,7 @@ class Grade:
     @property
     def total(self) -> float | None:
         totals = [0 if lab.missing and self.missing_is_zero else lab.total for lab in self.labs]
+        totals += [self.quiz_score] if self.quiz_points else []
         if None in totals:
             return None
         return round(max(sum(total or 0 for total in totals) + self.adjusted_by, 0), 2)

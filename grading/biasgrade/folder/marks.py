@@ -16,6 +16,7 @@ from biaslab.files.whole import write_whole
 
 WHOLE_LAB = "whole_lab"  # stands for the question, where a hand-in is marked whole
 LATE_PENALTY, ADJUSTMENT = "late_penalty", "adjustment"  # the parts of a row from adjustments.csv
+QUIZ, QUIZ_MARKS = "paper_quiz", 10  # a student's own part, of no lab, and what it is marked out of
 
 
 class Gives(StrEnum):

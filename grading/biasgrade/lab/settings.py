@@ -23,6 +23,7 @@ TEXT = 'text in straight quotes, such as "Homework 1"'
 EXPECTED = {
     "deadline": "a date such as 2027-02-05 23:59:00, with no quotes, or words in quotes",
     "late_penalty": "a number from 0 to 100, with no quotes and no % sign",
+    "quiz_points": "a number, 0 or more, with no quotes",
     "missing": '"hold" or "zero"',
     "parts": '"all", "core", or under a lab a list of names such as ["name_tag", "mitigation"]',
     "leave_out": 'a list of names such as ["across_templates", "mitigation"]',
@@ -53,6 +54,7 @@ class Settings(BaseModel):
     late_penalty: Annotated[float, Field(ge=0, le=100)] | None = None
     missing: Literal["hold", "zero"] = "hold"
     parts: Literal["all", "core"] = "all"
+    quiz_points: Points = 0
 
     @property
     def due(self) -> datetime | None:
@@ -71,6 +73,8 @@ class Settings(BaseModel):
             terms["Late work"] = f"Each day costs {self.late_penalty:g}% of the assignment's points."
         if self.missing == "zero":
             terms["A missing lab"] = "It counts as 0."
+        if self.quiz_points:
+            terms["Quiz"] = f"Ten minutes on paper, about your own hand-in, for {self.quiz_points:g} more points."
         terms |= {"In `STUDENT`, put": self.student_id, "Help": self.ai_help}
         return {label: " ".join(words.split()) for label, words in terms.items() if words}
 
@@ -210,6 +214,9 @@ EXAMPLE = """\
 
 # With one of several labs not handed in, "hold" gives the student no total, and "zero" counts that lab as 0.
 # missing = "zero"
+
+# Points, on top of the labs', for the page of questions that `quiz` makes from each student's own hand-in.
+# quiz_points = 10
 
 # Only the core of each lab, where it has one. Points need not add up to 100.
 # parts = "core"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from biasgrade.folder.flags import number
 from biasgrade.folder.graded import Folder
-from biasgrade.folder.marks import WHOLE_LAB, Gives, Row
+from biasgrade.folder.marks import QUIZ, QUIZ_MARKS, WHOLE_LAB, Gives, Row
 from biasgrade.folder.record import Record
 from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.blank_sheets import answer_shown, line_column
@@ -63,13 +63,14 @@ class Question:
 
     def is_anothers(self, text: str, record: Record) -> bool:
         """A text that is nobody's has only been written in, or spoilt by a spreadsheet."""
-        if self.name == WHOLE_LAB or heading(text) == heading(record.answers[self.name]):
+        if self.name in (WHOLE_LAB, QUIZ) or heading(text) == heading(record.answers[self.name]):
             return False
         return record.id not in self.writers.get(heading(text), {record.id})
 
 
-def read_entries(folder: Folder, paths: list[Path]) -> list[Entry]:
-    questions = {}
+def read_entries(folder: Folder, paths: list[Path], students: list[Record]) -> list[Entry]:
+    """`students` has the partners who handed in nothing too, since each sits the quiz."""
+    questions = {QUIZ: Question(folder.schemes[0], QUIZ, {key_of(record): record for record in students})}
     for scheme in folder.schemes:
         records = {key_of(record): record for record in folder.records(scheme)}
         for name in [*scheme.questions, *scheme.findings, WHOLE_LAB]:
@@ -96,6 +97,8 @@ def read_entries(folder: Folder, paths: list[Path]) -> list[Entry]:
                 record, scheme = question.records[held.key], question.scheme
                 about = Row(Gives.MARK, record.id, scheme.name, question.name, sheet=file.name, made=held.made)
                 about = about._replace(version=record.versions(scheme).get(question.name, ""), marker=row["marker"])
+                if question.name == QUIZ:
+                    about = about._replace(lab="", version=QUIZ)
                 entry = entries.setdefault((held.key, row["question"].lower()), Entry(scheme, record, about))
                 entry.row = about
                 _require_current(entry, held, row["student"])
@@ -124,7 +127,8 @@ def _add(entry: Entry, row: dict[str, str], held: Ticket, where: str) -> None:
     rubric = scheme.questions[entry.question].lines if entry.question in scheme.questions else []
     out_of = [line.points for line in rubric]
     lines = _lines(row, out_of)
-    mark = _points(row["mark"], "mark", scheme.parts.get(entry.question, scheme.points)) if row["mark"] else None
+    most = QUIZ_MARKS if entry.question == QUIZ else scheme.parts.get(entry.question, scheme.points)
+    mark = _points(row["mark"], "mark", most) if row["mark"] else None
     if lines:
         if mark not in (None, round(sum(lines), 6)):
             raise RowError(f"has the mark {row['mark']}, but its lines add up to {sum(lines):g}. Clear one of them.")

@@ -13,8 +13,8 @@ def take_marks(folder: Folder, entries: list[Entry], replace: bool) -> list[str]
     told, held_back, merged = [], [], 0
     rows: list[Row] = []
     for entry in entries:
-        part, given = folder.marks.part(entry.record.id, entry.scheme.name, entry.question), entry.mark
-        label = f"{entry.record.student}, {folder.prefix(entry.scheme)}{entry.question}"
+        part, given = folder.marks.part(entry.record.id, entry.row.lab, entry.question), entry.mark
+        label = f"{entry.record.student}, {folder.prefix(entry.scheme) if entry.row.lab else ''}{entry.question}"
         if given and part.mark and part.by_hand != given.points:
             if not (replace or _is_newer(given, entry.seen, part)):
                 held_back.append(f"  {label}: {number(part.by_hand)} stays; {entry.where} has {number(given.points)}")

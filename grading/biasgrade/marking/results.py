@@ -5,7 +5,7 @@ from collections import defaultdict
 from biasgrade.folder.flags import Flag, Kind, Status
 from biasgrade.folder.graded import Folder
 from biasgrade.folder.grades import Grade, LabGrade, flags_of_marks
-from biasgrade.folder.marks import WHOLE_LAB
+from biasgrade.folder.marks import QUIZ, WHOLE_LAB
 from biasgrade.folder.record import Record, new_scores
 from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.adjustments import adjust
@@ -29,6 +29,7 @@ def results(folder: Folder, adjusted: bool = True) -> list[Grade]:
                     lab.flags += flags_of_marks(lab)
             for grade in grades:
                 grade.missing_is_zero = grade.handed_in and folder.facts.get("missing") == "zero"
+                grade.quiz, grade.quiz_points = folder.marks.part(grade.record.id, "", QUIZ), folder.quiz_points
             if adjusted:
                 adjust(grades, folder)
     return sorted(grades, key=lambda grade: (grade.record.student.casefold(), grade.record.id))

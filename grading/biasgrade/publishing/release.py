@@ -134,6 +134,7 @@ def _bare_cell(cell: str) -> str:
 
 def _facts(labs: list[Lab], settings: Settings, secret: str, earlier: Release | None, mend: bool) -> dict[str, Any]:
     followed = {"title": settings.title, "late_penalty": settings.late_penalty, "missing": settings.missing}
+    followed["quiz_points"] = settings.quiz_points or None
     followed["deadline"] = settings.due.isoformat() if settings.due else None
     return {
         "format": FORMAT,
@@ -159,7 +160,7 @@ def _on_other_releases(labs: list[Lab], secret: str) -> list[str]:
 def _on_renewal(earlier: Release, release: Release, mend: bool) -> list[str]:
     told = [f"This renews release {release.id}: every student keeps their case, and earlier notebooks grade with it."]
     before, now = earlier.facts["settings"], release.facts["settings"]
-    changed = [key for key in ("late_penalty", "missing") if before[key] != now[key]]
+    changed = [key for key in ("late_penalty", "missing", "quiz_points") if before.get(key) != now[key]]
     for old, new in zip(earlier.schemes, release.schemes, strict=True):
         changed += [f"the points of {name}" for name in new.parts if new.parts[name] != old.parts[name]]
         changed += [f"the hidden cases of {name}" for name in new.cases if new.cases[name] != old.cases[name]]

@@ -7,7 +7,7 @@ from biasgrade.folder.files import csv_text
 from biasgrade.folder.flags import number
 from biasgrade.folder.graded import EARLIER_CHANGES, Folder
 from biasgrade.folder.grades import Grade
-from biasgrade.folder.marks import WHOLE_LAB, Gives, Part, Row
+from biasgrade.folder.marks import QUIZ, QUIZ_MARKS, WHOLE_LAB, Gives, Part, Row
 from biaslab.files.spreadsheet import as_text
 from biaslab.files.whole import write_whole
 
@@ -41,6 +41,9 @@ def _scores(folder: Folder, names: dict[str, str]) -> Iterator[tuple[Row, str, s
     for row in folder.marks.rows:
         if row.gives == Gives.ADJUSTMENT:
             yield row, row.student, row.part, row.points, True, f"adjustments.csv: {row.text}".removesuffix(": ")
+        elif row.part == QUIZ:
+            if row.gives == Gives.MARK:
+                yield row, row.student, f"{QUIZ} (of {QUIZ_MARKS})", row.points, True, _cause(row, Part())
         elif row.gives == Gives.GROUP:
             counts[row.student, row.lab] = row.text
             partners[row.text, row.lab].append(row.student)

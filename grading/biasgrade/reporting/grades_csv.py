@@ -4,6 +4,7 @@ from biasgrade.folder.files import write_csv
 from biasgrade.folder.flags import Flag, Kind, number
 from biasgrade.folder.graded import Folder
 from biasgrade.folder.grades import Grade
+from biasgrade.folder.marks import QUIZ
 from biaslab.files.spreadsheet import as_text
 
 OPENING = ["student", "status", "auto_score", "auto_max", "total", "total_max", "flags"]
@@ -14,6 +15,8 @@ def write_grades(folder: Folder, grades: list[Grade]) -> None:
     facts = [prefix + column for prefix, scheme in labs.items() for column in scheme.hand_in_columns]
     parts = [prefix + part for prefix, scheme in labs.items() for part in scheme.parts]
     sums = [f"{prefix}total" for prefix in labs if prefix]
+    if folder.quiz_points:
+        parts.append(QUIZ)
     if any(grade.adjustments for grade in grades):
         sums.append("adjustment")
     columns = [*OPENING, *facts, "feedback", *parts, *sums]

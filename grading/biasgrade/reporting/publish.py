@@ -11,7 +11,7 @@ from biasgrade.reporting.feedback import write_feedback
 from biasgrade.reporting.grades_csv import write_grades
 from biasgrade.reporting.report import summary, write_report
 
-SHOWN_FACTS = ("title", "gradebook_points", "confined", "missing")
+SHOWN_FACTS = ("title", "gradebook_points", "confined", "missing", "quiz_points")
 
 
 def publish(folder: Folder) -> list[Grade]:

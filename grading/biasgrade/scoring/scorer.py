@@ -103,12 +103,20 @@ class Scorer:
 
     def score(self, lab: str, notebook: str) -> dict[str, Any] | Flag:
         """What `service.assess` gives, or why there is no score."""
+        return self._ask("assess", lab, notebook=notebook)
+
+    def quiz(self, lab: str, notebook: str, working: list[str], place: int) -> dict[str, Any] | Flag:
+        """What `quiz.questions` gives, or why it could not."""
+        reply = self._ask("quiz", lab, notebook=notebook, working=working, place=place)
+        return reply if isinstance(reply, Flag) else dict(reply["asked"])
+
+    def _ask(self, do: str, lab: str, **arguments: Any) -> dict[str, Any] | Flag:
         if lab not in self._keys:
             scheme = self.release.scheme_text(lab)
             self._service.ask("load", key=digest(scheme), scheme=scheme)
             self._keys[lab] = digest(scheme)
         conditions = {"method": self.method, "private": self.private, "seconds": self.seconds}
-        reply = self._service.ask("assess", key=self._keys[lab], notebook=notebook, **conditions)
+        reply = self._service.ask(do, key=self._keys[lab], **arguments, **conditions)
         outcome: dict[str, Any] | Flag = reply.get("ungradable", reply)
         return outcome
 

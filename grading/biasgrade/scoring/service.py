@@ -21,6 +21,7 @@ from biasgrade.running.process import Conditions
 from biasgrade.running.sandbox import Method
 from biasgrade.running.session import UngradableError
 from biasgrade.scoring.finding import student_id
+from biasgrade.scoring.quiz import questions
 from biasgrade.scoring.score import score
 from biaslab.checks.hand_in import Description
 from biaslab.errors import LabError
@@ -45,6 +46,13 @@ def assess(key: str, notebook: str, method: str, private: list[str], seconds: fl
     description = import_module(scheme.hand_in).describe(cells.cells) if scheme.hand_in else Description()
     figures = slice_figures(scheme.name, student) if student else {}
     return vars(result) | vars(description) | {"findings": findings, "student": student, "figures": figures}
+
+
+def quiz(
+    key: str, notebook: str, working: list[str], place: int, method: str, private: list[str], seconds: float
+) -> dict[str, Any]:
+    conditions = Conditions(Method(method) if method else Method.NONE, tuple(map(Path, private)), seconds)
+    return {"asked": questions(from_dict(json.loads(notebook)), _SCHEMES[key], working, place, conditions)}
 
 
 def main() -> None:

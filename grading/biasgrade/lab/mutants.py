@@ -47,11 +47,13 @@ class Mutant:
     change: str  # such as `a < b -> a > b`. A second one that reads the same ends in #2
     line: int
     tree: ast.Module
+    old: ast.expr | ast.stmt
+    new: ast.AST
 
 
-def mutants(source: str) -> Iterator[Mutant]:
-    """Each mutant of what stands between BEGIN SOLUTION and END SOLUTION in an exercise's cell."""
-    tree, answer = ast.parse(source), _answer_lines(source)
+def mutants(source: str, lines: set[int] | None = None) -> Iterator[Mutant]:
+    """Each mutant of these lines, or else of what stands between BEGIN SOLUTION and END SOLUTION."""
+    tree, answer = ast.parse(source), lines or _answer_lines(source)
     twins, seen, said = _twins(tree), {ast.dump(tree)}, Counter[str]()
     nodes = [node for node in ast.walk(tree) if isinstance(node, ast.expr | ast.stmt) and node.lineno in answer]
     # Dropping a switch has the same effect as flipping it.
@@ -64,7 +66,7 @@ def mutants(source: str) -> Iterator[Mutant]:
                 seen.add(dump)
                 said[change] += 1
                 label = change if said[change] == 1 else f"{change} #{said[change]}"
-                yield Mutant(label, node.lineno, slipped)
+                yield Mutant(label, node.lineno, slipped, node, wrong)
 
 
 def _answer_lines(source: str) -> set[int]:
