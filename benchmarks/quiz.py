@@ -15,7 +15,7 @@ import tempfile
 import textwrap
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -32,36 +32,31 @@ from biasgrade.lab.hidden import hidden_cases, known_answers
 from biasgrade.lab.master import Lab, find_labs
 from biasgrade.lab.mutants import mutants
 from biasgrade.lab.notebooks import as_text
+from biaslab.checks import exercises
+from biaslab.checks.attempt import answer_of
 from biaslab.notebook.sealed import open_cases, own_table
 
 Cells = dict[str, str]  # the code of each exercise
 
 
-def source_of(function: Callable[..., Any], name: str) -> str:
-    """A known answer as a student's cell, with what it uses of its module."""
-    above = []
-    for used, value in inspect.getclosurevars(function).globals.items():
-        if inspect.isfunction(value) and value.__module__ == function.__module__ and value is not function:
-            above.append(source_of(value, used))
-        elif inspect.ismodule(value) and used not in ("np", "pd"):
-            above.append(f"import {value.__name__} as {used}")
-        elif isinstance(value, str | int | float | tuple | list | set | dict):
-            above.append(f"{used} = {value!r}")
-        elif callable(value):
-            above.append(f"from {value.__module__} import {value.__name__} as {used}")
-    text = re.sub(r"(?s)^.*?def \w+", f"def {name}", textwrap.dedent(inspect.getsource(function)), count=1)
-    return "\n".join([*above, re.sub(r": Any\b| -> Any\b", "", text)])
+def known_cells(lab: Lab, name: str) -> list[str]:
+    """The lab's known answers as a student's cells, where they run without the rest of their module."""
+    known, exercise, found = known_answers(lab.name), exercises(lab.name)[name], []
+    for function in [entry[1] for entry in [*known.rights, *known.wrongs] if entry[0] == name and exercise.cases]:
+        with suppress(Exception):
+            cell = re.sub(r"(?s)^.*?def \w+", f"def {name}", textwrap.dedent(inspect.getsource(function)), count=1)
+            cell = re.sub(r": Any\b| -> Any\b", "", cell)
+            answer_of(function_of(lab, {name: cell}, name), exercise, exercise.cases[0].args)
+            found.append(cell)
+    return list(dict.fromkeys(found))
 
 
 def hand_ins(lab: Lab, solved: Cells, students: int) -> list[Cells]:
     """The first is blank, the second cannot be parsed, and the third is the solution."""
-    rng, known, ways = Random(lab.name), known_answers(lab.name), {}
+    rng, ways = Random(lab.name), {}
     for name, solution in solved.items():
-        own = [entry[1] for entry in [*known.rights, *known.wrongs] if entry[0] == name]
-        ways[name] = [source_of(one, name) for one in own if inspect.isfunction(one) and one.__name__ != "<lambda>"]
         slips = [ast.unparse(one.tree) for one in mutants(solution, set(range(200)))]
-        ways[name] += rng.sample(slips, min(len(slips), max(students - len(ways[name]), 0)))
-        ways[name] = ways[name] or [solution]
+        ways[name] = [*known_cells(lab, name), solution, *rng.sample(slips, min(len(slips), students))]
     blank = {name: f"def {name}(*args):\n    raise NotImplementedError" for name in solved}
     special = [
         blank,
@@ -108,10 +103,8 @@ def function_of(lab: Lab, cells: Cells, name: str) -> Any:
     variables: dict[str, Any] = {}
     exec(lab.setup, variables)
     for cell in cells.values():
-        try:
+        with suppress(Exception):  # as in a notebook, the next cell still runs
             exec(cell, variables)
-        except (SyntaxError, ImportError, NameError):
-            continue
     return variables[name]
 
 

@@ -13,7 +13,7 @@ from biasgrade.folder.record import Record
 OF_ANY_INTERVAL = {
     "The true size is certain to lie between {low} and {high}.": False,
     "For 95% of the single cases in the data, the size lies between {low} and {high}.": False,
-    "The interval shows what caused the effect.": False,
+    "Fresh data of the same amount would give the same interval.": False,
     "The true size may still lie outside the interval.": True,
     "With four times as much data, the interval would be about half as wide.": True,
     "A size in the middle of the interval fits the data better than one at its end.": True,
@@ -53,6 +53,7 @@ class Page:
 
         below, inside, above = -1, 0, 1
         exact, floor, ceiling = size(inside, above), size(below, inside), size(inside, above)
+        floor = max(floor, 0) if low > 0 else floor  # most sizes cannot be negative
         claims = [
             (f"The data rule out a true size of {self.written(exact)}.", exact > high),
             (f"The data show that the true size is more than {self.written(floor)}.", floor < low),

@@ -22,7 +22,7 @@ from biasgrade.running.statements import statements_in
 from biasgrade.scoring.cells import code_cell
 from biasgrade.scoring.finding import student_id
 from biasgrade.scoring.quiz_listing import changed_lines, fits_on_paper, heading, listing, with_line
-from biasgrade.scoring.quiz_values import ANSWER_VALUES, INPUT_VALUES, fits, is_neat, leaves, shown, varied
+from biasgrade.scoring.quiz_values import ANSWER_VALUES, INPUT_VALUES, fits, is_neat, is_small, leaves, shown, varied
 from biaslab.checks import Case, codec
 from biaslab.checks.cases import AUDIT, audit_form, call
 from biaslab.errors import LabError
@@ -52,7 +52,7 @@ def questions(notebook: NotebookNode, scheme: Scheme, working: list[str], place:
     rng, topics = Random(f"{scheme.cases} {place}"), _topics(scheme, conditions)
     own = (_on_own_code(notebook, topic, place, rng, conditions) for topic in topics if topic.name in working)
     asked = next(filter(None, own), None) or _on_supplied_example(topics[0], place, conditions)
-    return asked | {"audit": _own_finding(notebook, scheme, rng, conditions) if AUDIT in working else None}
+    return asked | {"audit": _own_finding(notebook, scheme, rng, conditions)}
 
 
 def _run(scheme: Scheme, name: str, calls: Iterable[tuple[str, Args]], conditions: Conditions) -> list[Any]:
@@ -69,20 +69,20 @@ def _run(scheme: Scheme, name: str, calls: Iterable[tuple[str, Args]], condition
 
 @cache
 def _topics(scheme: Scheme, conditions: Conditions) -> list[Topic]:
-    """The exercises that can be done by hand, each with its most varied case. The one worth most comes first."""
+    """The exercises that can be done by hand, each with a full and varied case. The one worth most comes first."""
     worked = NotebookNode(cells=[code_cell(source) for source in scheme.code + scheme.solved])
     found = []
     for name, points in scheme.exercises.items():
         exercise, solution = scheme.checks[name], listing(worked, scheme, name)
         if exercise.run is not call or not fits_on_paper(solution):
             continue
-        shapes = [case.args for case in exercise.cases if _is_small(case.args)]
+        shapes = [case.args for case in exercise.cases if is_small(case.args)]
         draws = [_draws(scheme, name, shape, TRIAL_DRAWS) for shape in shapes]
         answers = iter(_run(scheme, name, [(solution, args) for own in draws for args in own], conditions))
         neat = [list(filter(is_neat, [next(answers) for _ in own])) for own in draws]
         variety = [len({str(shown(answer)) for answer in own}) for own in neat]
         if any(variety):
-            best = variety.index(max(variety))
+            best = max(range(len(shapes)), key=lambda at: variety[at] * len(leaves(shapes[at])))
             is_varied = variety[best] > 3 and len(neat[best]) >= TRIAL_DRAWS / 3
             found.append((is_varied, points, Topic(scheme, name, solution, shapes[best])))
     if not found:
@@ -91,13 +91,6 @@ def _topics(scheme: Scheme, conditions: Conditions) -> list[Topic]:
             f"at most {INPUT_VALUES} values, with an answer that takes no root, logarithm or chance."
         )
     return [topic for *_, topic in sorted(found, key=lambda one: one[:2], reverse=True)]
-
-
-def _is_small(args: Args) -> bool:
-    with suppress(TypeError):
-        codec.encode([Case(args, None)])
-        return all(fits(value, INPUT_VALUES) for value in args.values()) and len(leaves(args)) <= INPUT_VALUES
-    return False
 
 
 def _draws(scheme: Scheme, name: str, shape: Args, count: int) -> list[Args]:
@@ -153,8 +146,8 @@ def _shown_args(args: Args) -> Args:
 
 def _own_finding(notebook: NotebookNode, scheme: Scheme, rng: Random, conditions: Conditions) -> Args | None:
     """Only an alarm has an interval. So where their sealed case raises none, some open cases are tried."""
-    form = audit_form(scheme.name, AUDIT)
-    if not form:
+    form, code = audit_form(scheme.name, AUDIT), listing(notebook, scheme, AUDIT)
+    if not (form and code):
         return None
     deal, student = Deal(deal_file(scheme.name, scheme.release)), student_id(notebook)
     tables = {"your sealed case": deal.case(case_number(student, scheme.name, deal.size))} if student else {}
@@ -162,7 +155,6 @@ def _own_finding(notebook: NotebookNode, scheme: Scheme, rng: Random, conditions
     biased = [(number, case) for number, case in opened if case.expected["truth"]["size"] is not None]
     for number, case in rng.sample(biased, min(len(biased), OPEN_CASES)):
         tables[f"open case {number}"] = case.args["table"]
-    code = listing(notebook, scheme, AUDIT)
     answers = _run(scheme, AUDIT, [(code, {"table": table}) for table in tables.values()], conditions)
     for case_name, finding in zip(tables, map(form.read, answers), strict=True):
         if finding and "size" in finding and 1e-4 < finding["size"][1] - finding["size"][0] < 10**4:

@@ -13,7 +13,8 @@ from biasgrade.lab.scheme import Scheme
 from biasgrade.running.dependencies import Dependencies
 from biasgrade.running.statements import statements, statements_in
 
-LINES, COLUMNS = 26, 92  # the room on a page
+LINES, COLUMNS = 23, 92  # the room on a page
+HEADING_LINES = 12  # beside two inputs
 
 
 def listing(notebook: NotebookNode, scheme: Scheme, name: str) -> str:
@@ -65,7 +66,8 @@ def changed_lines(code: str) -> Iterator[tuple[int, str]]:
     inside = {number for node in bodies for number in range(node.body[0].lineno, (node.end_lineno or 0) + 1)}
     for mutant in mutants(code, inside):
         old, line = mutant.old, lines[mutant.line - 1].encode("utf-8")  # a column is counted in bytes
-        if old.end_lineno != old.lineno:
+        is_dull = isinstance(old, ast.Constant) and old.value == 100  # 101 tests only arithmetic
+        if old.end_lineno != old.lineno or is_dull:
             continue
         new = ast.unparse(mutant.new)
         if b"'" not in line and '"' not in new:
@@ -87,4 +89,4 @@ def heading(code: str, name: str) -> str:
     """The signature and the docstring, with its example: what the lab supplies of an exercise."""
     (function,) = [node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef) and node.name == name]
     end = function.body[0].end_lineno if ast.get_docstring(function) else function.body[0].lineno - 1
-    return "\n".join(code.split("\n")[function.lineno - 1 : end])
+    return "\n".join(code.split("\n")[function.lineno - 1 : end][:HEADING_LINES])

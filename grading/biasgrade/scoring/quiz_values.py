@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslab.checks import Case, codec
 from biaslab.checks.finding import is_number
 
 Shown = str | list[list[str]]  # a line, or a table: its headings come first, and each row begins with its label
 INPUT_VALUES, ANSWER_VALUES = 36, 12  # at most
 ROWS, CHARACTERS = 11, 190
+INPUT_LINES, INPUT_COLUMNS = 15, 60
 DENOMINATOR = 100  # the largest in an answer that is worked out by hand
 
 
@@ -72,6 +74,18 @@ def fits(value: Any, most: int) -> bool:
     if isinstance(text, str):
         return len(text) <= CHARACTERS and "\n" not in text
     return len(text) <= ROWS + 1 and all(len("   ".join(row)) <= CHARACTERS / 2 for row in text)
+
+
+def is_small(args: dict[str, Any]) -> bool:
+    """Whether these arguments can be sent to a worker, and printed together."""
+    try:
+        codec.encode([Case(args, None)])
+    except TypeError:
+        return False
+    texts = [shown(value, is_input=True) for value in args.values()]
+    lines = sum(1 + (len(text) // INPUT_COLUMNS if isinstance(text, str) else len(text)) for text in texts)
+    each_fits = all(fits(value, INPUT_VALUES) for value in args.values())
+    return each_fits and len(leaves(args)) <= INPUT_VALUES and lines <= INPUT_LINES
 
 
 def is_neat(answer: Any) -> bool:
