@@ -42,7 +42,8 @@ Cells = dict[str, str]  # the code of each exercise
 def known_cells(lab: Lab, name: str) -> list[str]:
     """The lab's known answers as a student's cells, where they run without the rest of their module."""
     known, exercise, found = known_answers(lab.name), exercises(lab.name)[name], []
-    for function in [entry[1] for entry in [*known.rights, *known.wrongs] if entry[0] == name and exercise.cases]:
+    answers = known.rights + [(about, function) for about, function, _ in known.wrongs]
+    for function in [function for about, function in answers if about == name and exercise.cases]:
         with suppress(Exception):
             cell = re.sub(r"(?s)^.*?def \w+", f"def {name}", textwrap.dedent(inspect.getsource(function)), count=1)
             cell = re.sub(r": Any\b| -> Any\b", "", cell)

@@ -13,8 +13,8 @@ from biasgrade.lab.scheme import Scheme
 from biasgrade.running.dependencies import Dependencies
 from biasgrade.running.statements import statements, statements_in
 
-LINES, COLUMNS = 23, 92  # the room on a page
-HEADING_LINES = 12  # beside two inputs
+LINES, COLUMNS = 22, 92  # the room on a page
+HEADING_LINES = 11  # beside two inputs
 
 
 def listing(notebook: NotebookNode, scheme: Scheme, name: str) -> str:
@@ -43,7 +43,7 @@ def _as_written(statement: str, cells: list[str]) -> str:
 def _lines_of(node: ast.stmt, source: str) -> str:
     if not isinstance(node, ast.FunctionDef):
         return ast.get_source_segment(source, node) or ""
-    start = min(one.lineno for one in [node, *node.decorator_list])
+    start = node.decorator_list[0].lineno if node.decorator_list else node.lineno
     wanted = set(range(start, (node.end_lineno or start) + 1))
     if ast.get_docstring(node) and node.body[1:] and node.body[1].lineno > (end := node.body[0].end_lineno or 0):
         wanted -= set(range(node.body[0].lineno, end + 1))
