@@ -10,6 +10,7 @@ handed in, here. Inputs are read back from the paper, so it also shows that a pa
 import argparse
 import ast
 import inspect
+import json
 import re
 import tempfile
 import textwrap
@@ -27,11 +28,9 @@ from bs4 import BeautifulSoup, Tag
 from biasgrade.commands.grade import grade
 from biasgrade.commands.quiz import write_quiz
 from biasgrade.commands.simulated import own_work
-from biasgrade.folder.graded import Folder
 from biasgrade.lab.hidden import hidden_cases, known_answers
 from biasgrade.lab.master import Lab, find_labs
 from biasgrade.lab.mutants import mutants
-from biasgrade.lab.notebooks import as_text
 from biaslab.checks import exercises
 from biaslab.checks.attempt import answer_of
 from biaslab.notebook.sealed import open_cases, own_table
@@ -161,20 +160,28 @@ def check(lab: Lab, student: str, cells: Cells, solved: Cells, page: Tag, row: T
     return facts | {name: True}
 
 
+def notebook_of(lab: Lab, student: str, cells: Cells) -> bytes:
+    notebook = own_work(lab, student)
+    for cell in notebook.cells:
+        if cell.id.endswith("-code"):
+            cell.source = cells.get(cell.id.removesuffix("-code"), cell.source)
+    return json.dumps(notebook).encode("ascii")
+
+
 def try_lab(lab: Lab, students: int, root: Path) -> bool:
     solved = {cell.id: cell.source for cell in own_work(lab, "s").cells}
     solved = {name: solved[f"{name}-code"] for name in lab.exercises}
     work = {f"student{at:02}": cells for at, cells in enumerate(hand_ins(lab, solved, students))}
+    # Scoring an audit on its 120 tables would take most of the time, and a quiz makes no use of that score.
+    # So the class is graded with its audits blank, and they are put back afterwards.
     (root / "in").mkdir(parents=True, exist_ok=True)
     for student, cells in work.items():
-        notebook = own_work(lab, student)
-        for cell in notebook.cells:
-            if cell.id.endswith("-code"):
-                cell.source = cells.get(cell.id.removesuffix("-code"), cell.source)
-        (root / "in" / f"{student}.ipynb").write_text(as_text(notebook), encoding="utf-8")
-    if not (root / "graded/grades.csv").exists():  # with --out, a second run spares the grading
-        grade([lab.name], root / "in", root / "graded", simulated=True, jobs=1)
-    write_quiz(Folder(root / "graded"))
+        (root / "in" / f"{student}.ipynb").write_bytes(notebook_of(lab, student, cells | {"audit": ""}))
+    folder = grade([lab.name], root / "in", root / "graded", simulated=True, jobs=1)
+    for record in folder.records(folder.schemes[0]):
+        submitted = folder.notebook("submitted", folder.schemes[0], record)
+        submitted.write_bytes(notebook_of(lab, record.student, work[record.student]))
+    write_quiz(folder)
     pages, key = (
         BeautifulSoup((root / f"graded/quiz/{name}.html").read_bytes(), "html.parser") for name in ("pages", "key")
     )

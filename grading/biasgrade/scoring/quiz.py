@@ -48,7 +48,7 @@ class Topic:
 
 
 def questions(notebook: NotebookNode, scheme: Scheme, working: list[str], place: int, conditions: Conditions) -> Args:
-    """`working` names the exercises that earned points. No two with another `place` in the class share an input."""
+    """`working` names the exercises that earned points. `place`, in the class, picks the input."""
     rng, topics = Random(f"{scheme.cases} {place}"), _topics(scheme, conditions)
     own = (_on_own_code(notebook, topic, place, rng, conditions) for topic in topics if topic.name in working)
     asked = next(filter(None, own), None) or _on_supplied_example(topics[0], place, conditions)
@@ -94,11 +94,11 @@ def _topics(scheme: Scheme, conditions: Conditions) -> list[Topic]:
 
 
 def _draws(scheme: Scheme, name: str, shape: Args, count: int) -> list[Args]:
-    """All differ, and none is a hidden case. The hidden cases are the seed, so no student can foresee them."""
+    """All differ, and none is a case of the lab's. The hidden cases are the seed, so no student can foresee them."""
     rng = Random(scheme.cases[name])
-    hidden = {codec.encode([Case(case.args, None)]) for case in scheme.hidden[name]}
+    taken = {codec.encode([Case(case.args, None)]) for case in [*scheme.hidden[name], *scheme.checks[name].cases]}
     drawn = dict.fromkeys(codec.encode([Case(varied(shape, rng), None)]) for _ in range(count))
-    return [codec.decode(text)[0].args for text in drawn if text not in hidden]
+    return [codec.decode(text)[0].args for text in drawn if text not in taken]
 
 
 @cache
