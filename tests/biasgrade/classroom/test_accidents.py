@@ -119,7 +119,7 @@ def out(tmp_path_factory, listener):
         "endless.ipynb": body("while True: pass"),
         "deaf_loop.ipynb": HandIn().prepend("type2_error-code", "sum(range(10**13))"),
         "killer.ipynb": body("import os; os._exit(1)"),
-        "memory.ipynb": body("kept = [b'x' * 10**8 for _ in range(30)]; import time; time.sleep(60)"),
+        "memory.ipynb": body("kept = [b'x' * 10**9 for _ in range(3)]; import time; time.sleep(60)"),
         "mutator.ipynb": body("tags[:] = ['O'] * len(tags); return 0.0"),
         "leftovers.ipynb": HandIn().prepend(
             "type2_error-code",
