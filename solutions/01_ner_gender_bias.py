@@ -40,8 +40,6 @@ begin("01_ner_gender_bias")
 # %%
 # Your student id, or any name. It draws your own case to audit: keep it.
 STUDENT = ""
-
-# %%
 USE_SAVED_RESULTS = False
 
 # %% [markdown] always=true
@@ -616,13 +614,10 @@ def weigh_theory(names: pd.DataFrame, marked: pd.Series) -> dict[str, float]:
     # END SOLUTION
 
 
-# %% needs="tagged_names"
+# %% needs="weigh_theory tagged_names -> without_places" with="weigh_theory"
 # One theory: girls are missed because their names are also places. A list made after
 # seeing the misses would be bound to fit, so we take GeoNames' regions and large cities.
-children = tagged_names(2018, 4)
-is_place = children["name"].isin(data.geonames()["place"])
-
-# %% needs="weigh_theory is_place -> without_places" with="weigh_theory"
+is_place = tagged_names(2018, 4)["name"].isin(data.geonames()["place"])
 found = {n: dict(weigh_theory(tagged_names(2018, n), is_place)) for n in ner.TEMPLATES}
 without_places = pd.DataFrame(found).T.round(3).rename_axis("template")
 without_places
@@ -654,15 +649,16 @@ without_places
 # - 1 point: says what result would count against the theory.
 #   If missed: Say which figure would have made you give up your theory.
 
-# %% needs="children is_place" with="source_of_the_bias"
-theories = {"place": is_place}
+# %% needs="tagged_names" with="source_of_the_bias"
+children = tagged_names(2018, 4)
+theories = {"place": children["name"].isin(data.geonames()["place"])}
 # Add your own in the same way: True or False for each row of `children`.
 
 # %% solution_only=true needs="children theories" with="source_of_the_bias"
 theories["word"] = children["is_word"]
 
 
-# %% with="source_of_the_bias"
+# %% needs="children theories" with="source_of_the_bias"
 def split_gap(group: np.ndarray, count: np.ndarray, missed: np.ndarray) -> dict:
     """`group` is 0 for other boys, 1 for other girls, 2 and 3 for the marked ones."""
     born = np.bincount(group, count, 4).reshape(2, 2).clip(min=1)  # never divide by 0
@@ -678,7 +674,6 @@ def split_gap(group: np.ndarray, count: np.ndarray, missed: np.ndarray) -> dict:
     }
 
 
-# %% needs="split_gap children theories" with="source_of_the_bias"
 rng, found = np.random.default_rng(0), {}
 for theory, rule in theories.items():
     if np.shape(rule) != (len(children),) or set(rule) != {True, False}:
@@ -813,11 +808,7 @@ repairs.loc[[2018]]
 # girls differs between them, and the sexes differ in their shares of long names and of rare ones. So template, length
 # and rarity are **confounders**: each can make a raw gap by sex that is no bias by sex. `open_case(0)` to
 # `open_case(119)` are for practice, and say what was planted.
-
-# %% needs="data"
-open_case(0).head(8)
-
-# %% [markdown]
+#
 # ### Exercise {number}: write the audit
 # *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
 #
@@ -852,6 +843,9 @@ open_case(0).head(8)
 # `stats.norm.isf(0.025 / looks)`, either way, in at most 5% of audits. A 95% interval reaches 1.96 errors each way.
 #
 # </details>
+
+# %% needs="data"
+open_case(0).head(8)
 
 
 # %% exercise="audit" points=18

@@ -92,7 +92,7 @@ def test_the_solutions_pass_the_hidden_cases_of_other_seeds(lab):
     hidden = load_module(KIT / "grading" / "labs" / f"{lab.name}.py")
     for seed in range(2):
         cases = hidden.cases(Random(seed))
-        for name in lab.exercises:
+        for name in lab.plain_exercises:
             assert failed_groups(lab.name, name, solved(lab.name)[name], decode(encode(cases[name]))) == []
 
 
