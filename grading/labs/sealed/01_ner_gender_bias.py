@@ -166,6 +166,10 @@ def decide(gaps: list[Gap], alpha: float, looks: int = len(LOOKS), cautious: boo
     return {"verdict": "fair" if ruled_out else "cannot tell"}
 
 
+def by_tests(table: pd.DataFrame, alpha: float = 0.05) -> Finding:
+    return decide(stratified_gaps(table), alpha)
+
+
 def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
     """It gets a textbook interval, to give it its best chance."""
     largest = max(stratified_gaps(table, adjusted=False), key=lambda gap: gap.z * gap.error)
@@ -173,7 +177,7 @@ def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
 
 
 SOUND: dict[str, Function] = {
-    "corrected tests of like with like": lambda table, alpha=0.05: decide(stratified_gaps(table), alpha),
+    "corrected tests of like with like": by_tests,
     "a regression for each possible bias": lambda table: decide(fitted_gaps(table), 0.05, cautious=True),
 }
 UNSOUND = {
