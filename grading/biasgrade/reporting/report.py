@@ -23,7 +23,7 @@ Work = list[tuple[Grade, LabGrade]]  # each student's graded hand-in of one lab
 
 
 def summary(grades: list[Grade]) -> str:
-    graded = [grade for grade in grades if grade.graded]
+    graded = [one for one in grades if one.handed_in and all(lab.graded or lab.missing for lab in one.labs)]
     return (
         f"{counted(len(grades), 'student')}: {len(graded)} autograded, {len(grades) - len(graded)} not. "
         f"{sum(grade.total is not None for grade in grades)} fully marked, and "
