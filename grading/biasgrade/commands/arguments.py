@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from biasgrade.folder.graded import Folder
 
 AddCommand = Callable[[str, Callable[[argparse.Namespace], None], str], argparse.ArgumentParser]
-LMS = ["canvas", "moodle", "blackboard", "brightspace"]
+LMS = ["canvas", "moodle", "blackboard", "brightspace"]  # the keys of receiving.lms.SYSTEMS, which is slow to import
 
 
 def add_commands(add: AddCommand) -> None:

@@ -52,12 +52,8 @@ def take_in(folder: Folder, download: list[Submission], force: bool = False) -> 
 
 
 def _is_past(deadline: str | None, submission: Submission) -> bool:
-    """Only these two write an upload's time into its name. A file's own time may be that of its download."""
-    if not deadline or submission.lms not in ("blackboard", "brightspace"):
-        return False
-    return any(
-        file.attachment and file.modified > datetime.fromisoformat(deadline).timestamp() for file in submission.files
-    )
+    uploads = [file.modified for file in submission.files if file.is_timed]
+    return bool(deadline and uploads and max(uploads) > datetime.fromisoformat(deadline).timestamp())
 
 
 def _why_the_earlier_counts(record: Record, found: Found) -> Flag | None:

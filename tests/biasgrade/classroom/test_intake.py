@@ -10,9 +10,11 @@ from support import (
     zipped,
 )
 
+from biasgrade.commands.arguments import LMS
 from biasgrade.folder.files import safe_id
 from biasgrade.folder.record import Record
 from biasgrade.receiving.intake import describe, open_download
+from biasgrade.receiving.lms import SYSTEMS
 from biasgrade.receiving.notebook import normalise
 from biasgrade.receiving.recognise import read_files, recognise
 from biasgrade.receiving.register import Register
@@ -368,3 +370,7 @@ def test_an_answer_in_a_code_cell_is_no_blank(code, answer, stray):
     hand_in = HandIn().set("is_there_a_gap", "").after("is_there_a_gap", code)
     writing = find_answers(normalise(hand_in.notebook), small_scheme())
     assert (writing.answers["is_there_a_gap"].text, writing.stray) == (answer, stray)
+
+
+def test_the_command_offers_every_lms():
+    assert list(SYSTEMS) == LMS

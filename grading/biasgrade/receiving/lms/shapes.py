@@ -25,13 +25,14 @@ class File:
     modified: float
     open: Callable[[], IO[bytes]] | None  # None for an empty folder, a receipt, or a link out of the download
     attachment: int = 0  # the upload's number, where the LMS tells their order: a later one has a higher
+    is_timed: bool = False  # `modified` is when it was uploaded, and not perhaps when it was downloaded
     stamp: int = 0  # changes whenever its bytes do
 
     def uploaded(self, time: datetime, by: str) -> "File":
         """With the time that the LMS wrote into its name."""
         # One number means one upload, so the last digits keep apart those who hand in at the same moment.
         number = int(f"{time:%Y%m%d%H%M%S}{zlib.crc32(by.encode(errors='replace')):010}")
-        return replace(self, modified=time.timestamp(), attachment=number)
+        return replace(self, modified=time.timestamp(), attachment=number, is_timed=True)
 
 
 @dataclass
