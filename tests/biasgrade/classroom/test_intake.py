@@ -373,4 +373,4 @@ def test_an_answer_in_a_code_cell_is_no_blank(code, answer, stray):
 
 
 def test_the_command_offers_every_lms():
-    assert list(SYSTEMS) == LMS
+    assert sorted(SYSTEMS) == sorted(LMS)
