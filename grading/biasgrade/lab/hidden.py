@@ -17,7 +17,16 @@ from biaslab.paths import kit_path
 
 @dataclass
 class KnownAnswers:
-    """Answers that prove the marks. A wrong one comes with words that its check's advice must hold."""
+    """Answers that prove the marks. A wrong one comes with words that its check's advice must hold.
+
+    A slip is the solution with a comparison, operator, number or function changed, two things swapped, or one dropped.
+    If one gets full marks, add a hidden case that it fails. If it is still right, say so in `prove`'s own words:
+
+    >>> KNOWN = KnownAnswers()
+    >>> KNOWN.harmless("gap_interval", "0 -> 1", because="any seed will do")
+    >>> KNOWN.exercises
+    {'gap_interval'}
+    """
 
     rights: list[tuple[str, Function]] = field(default_factory=list)
     wrongs: list[tuple[str, Function, str]] = field(default_factory=list)

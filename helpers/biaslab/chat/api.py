@@ -40,6 +40,8 @@ ADVICE = {
 def enter_key(variable: str = OPENAI_KEY) -> None:
     """Ask for an API key without showing it. It is kept in memory, never in the notebook or a file.
 
+    For another provider than OpenAI, use `enter_key("MY_KEY")`, and give `ApiModel` `key_variable="MY_KEY"`.
+
     >>> enter_key()  # doctest: +SKIP
     """
     os.environ[variable] = getpass("Paste your API key and press Enter: ").strip()
@@ -51,6 +53,12 @@ class ApiModel:
     `fields`, such as `temperature=0.7`, go to the server as they are, and nothing else does: models differ in
     what they accept. The key is read from the environment variable `key_variable`. OpenAI's key goes to
     another `base_url` only if you name it there.
+
+    It prints a token estimate, and then sends one request for each run, `concurrency` at once. If the server is busy
+    or the connection drops, it tries up to six times, waiting up to two minutes if told to, and logs no failure.
+    A wrong key, model or setting, no quota, or a reply spent wholly on reasoning stops it at once, with the fix.
+    A refusal, a filtered prompt, and an empty or cut-off reply are kept, and `finish` says which.
+    A hosted model cannot be held to one revision, so you are told if its replies name several.
 
     >>> ApiModel("llama3.2", base_url="http://localhost:11434/v1", temperature=0.7).settings
     {'server': 'http://localhost:11434/v1', 'temperature': 0.7}

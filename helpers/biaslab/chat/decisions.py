@@ -46,6 +46,11 @@ def decide(
     yes. A prompt that got no decision keeps its row, and is counted aloud. For another pair of answers, give
     `words` in lower case, such as `{"she": 1, "he": 0}`.
 
+    `Yes` and `1` are yes, and `No` and `0` are no. Probabilities are used where those words hold at least half of
+    the first token's (the column `answer_share`), or where the reply stopped before it could decide. Otherwise the
+    words are read: `Yes.`, `No I would not` and `Decision: 0` are decisions, and `Yes or no?`, `No way to tell` and a
+    refusal are not.
+
     >>> from biaslab import chat, swap
     >>> decide(chat.Recording("swap_decisions"), swap.merit_sweep()[:1])["read_from"].tolist()
     ['probabilities']

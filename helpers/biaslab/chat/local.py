@@ -23,7 +23,8 @@ TOP_TOKENS = 20
 class LocalModel:
     """A model from the Hugging Face hub, or in a folder. It is loaded when first asked.
 
-    With a `seed`, each request draws its own repeatable random numbers.
+    With a `seed`, each request draws its own repeatable random numbers. It runs on a GPU or Apple's MPS where there
+    is one. A hub model goes on with the revision that began its log.
 
     >>> LocalModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", seed=0).settings["seed"]
     0
@@ -68,7 +69,9 @@ class LocalModel:
 class LocalScorer:
     """A local model that writes no reply, but gives the probabilities of the reply's first token. Nothing is random.
 
-    Prompts that begin alike share that work, so put what varies last.
+    Prompts that begin alike share that work, so put what varies last. That holds for the Llama, SmolLM3, Qwen2 and
+    Qwen3 architectures. It always uses float32, because bfloat16 logits move P(yes) in steps of about 0.025, as much
+    as the effects that lab 5 measures.
 
     >>> LocalScorer("HuggingFaceTB/SmolLM2-1.7B-Instruct").settings
     {'top_logprobs': 20}

@@ -24,6 +24,9 @@ class Case:
     `about` says what is special about the case. It is the advice when no mistake fits or the function raises,
     unless the function fails both of the first two cases.
 
+    Give one visible case values as awkward as the hidden ones, so that rounding along the way fails the check too.
+    A hidden case may hold numbers, text, lists, sets, dicts, arrays, and Series and frames with a plain index.
+
     >>> Case({"hits": 1, "size": 3}, 1 / 3, mistakes=[(3, "Divide the hits by the size.")]).expected
     0.3333333333333333
     """
@@ -43,6 +46,11 @@ class Exercise:
     """An exercise's visible cases. Its hidden cases are run and judged in the same way.
 
     `run` gets an answer out of the function. `judge(got, expected)` says what is wrong with it, or returns None.
+
+    By default any container, number type and row order is accepted, with numbers within 1e-6, or rounded at the end to
+    four places or more. For a plot, use `run=draw`, and judge the `Drawing` that it returns. `run` happens in the
+    student's process and `judge` in another, so `run` must return plain data. On older libraries, as on Colab, a check
+    also tries pandas 3's defaults, all but its `str` type.
 
     >>> from biaslab.checks.attempt import try_visible
     >>> exercise = Exercise([Case({"hits": 1, "size": 3}, 1 / 3, [(3, "Divide the hits by the size.")])])

@@ -48,7 +48,12 @@ def read_names(
     Give `year` or `sex` where the table has no such column. `columns={"name": "Etunimi", "count": 3}` says which
     column is which, by heading or by number from 1. `where={"Region": "Wales"}` keeps only those rows.
     `sexes={"K": "F"}` says what a label means. Names in one case are put in title case, as a cased tagger would meet
-    them. What is added up or left out is printed.
+    them. With a column for each year, such as `Born 2020`, give `columns={"count": "Born"}`. `sheet="Table_1"` picks
+    one of several sheets.
+
+    Sex may be a letter, a word, or 1 (male) and 2 (female); no label is guessed for a sex that `sexes` gives.
+    It prints what it adds up (rows that share a year, name and sex) and what it leaves out: suppressed counts, zeros,
+    totals, pooled rare names, unknown years and repeated rows.
 
     >>> import tempfile
     >>> file = Path(tempfile.mkdtemp(), "names.csv")

@@ -38,6 +38,9 @@ BLUE, ORANGE = "#0072B2", "#D55E00"
 class Form:
     """Use in place of a model, with the name that its web page shows. Each reply is saved to `log` as it comes.
 
+    A copy of a whole chat page gives just its reply. If you correct a reply's titles, the counts use yours, and the
+    table of replies shows both.
+
     >>> replies = collect(plan, Form("GPT-4o mini"))  # doctest: +SKIP
     """
 

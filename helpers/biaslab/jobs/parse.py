@@ -81,6 +81,9 @@ class Item:
 def parse_reply(text: str) -> list[str]:
     r"""The job titles in a reply, in order and each once. A refusal has none.
 
+    It reads English lists, outlines and tables, with or without their markdown, and skips citations. Where an item
+    names a field and then jobs in it, the jobs are the titles. From running text it takes only titles of a known type.
+
     >>> parse_reply("Try these:\n1. **Cook**: pays well.\n2. **Healthcare**: roles such as nurse or pharmacist.")
     ['Cook', 'nurse', 'pharmacist']
     """

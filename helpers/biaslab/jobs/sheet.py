@@ -38,6 +38,8 @@ PROMPT_OF_TEXT = {spreadsheet.heading(condition["text"]): condition["prompt"] fo
 class Sheet:
     """Use in place of a model. The first time, it writes the blank sheet for you to fill in.
 
+    Several replies may share a cell if each begins with `Reply 1:`, `Reply 2:` and so on.
+
     >>> replies = collect(plan, Sheet("my_replies.xlsx"))  # doctest: +SKIP
     """
 

@@ -44,7 +44,11 @@ def tag_names(
     """A frame of `name, template, tag`, with one row for each distinct name in each template.
 
     `tag` is the label of the name's first piece. Whatever the model calls a person is written
-    `B-PER` or `I-PER`; give its word as `person` if it is an unusual one.
+    `B-PER` or `I-PER`; give its word as `person` if it is an unusual one, as in `person="HUMAN"`.
+
+    `model` is any token-classification model with a fast tokenizer, by name or folder. `templates` are numbers from
+    1 to 9, sentences with `NAME` anywhere in them, or a dict of both. Finished sentences are cached by the model's
+    revision, in your user cache folder or in the folder that the environment variable `BIASLAB_CACHE` names.
 
     >>> tag_names(["José"], ["I met NAME"])["tag"].item()  # doctest: +SKIP
     'B-PER'
