@@ -23,6 +23,9 @@ def step(title, *command):
     return said
 
 
+UNCONFINED = ["--unconfined"] if sys.platform == "win32" else []  # Windows has no confinement
+
+
 def student(labs):
     print("== Install, and open the start page", flush=True)
     runpy.run_path(str(KIT / "benchmarks/start.py"))["seconds_to_start_page"](RUN, KIT)
@@ -58,7 +61,7 @@ def instructor():
     hand_in("wrong", "solutions", "def type2_error(tags, counts=None): return 0.5")
     hand_in("endless", "solutions", "def type2_error(tags, counts=None):\n    while True: pass")
     hand_in("crash", "solutions", "def type2_error(tags, counts=None):\n    import os; os._exit(1)")
-    step("Grade five notebooks", *RUN, "grade", "1", "hand-ins é", "--out", "graded é")
+    step("Grade five notebooks", *RUN, "grade", "1", "hand-ins é", "--out", "graded é", *UNCONFINED)
     scores = {name: float(row["auto_score"]) for name, row in grades("graded é").items()}
     print(scores)
     assert scores["zoé"] > scores["wrong"] == scores["endless"] == scores["crash"] > scores["untouched"] == 0
