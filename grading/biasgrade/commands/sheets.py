@@ -57,8 +57,8 @@ def write_sheets(folder: Folder, out: Path, markers: Sequence[str] = ()) -> list
 def merge_sheets(folder: Folder, paths: list[Path], replace: bool = False) -> list[str]:
     """Put the sheets' marks into the table: all or, if any is at fault, none. Return what to tell the user."""
     with folder.writing():
-        entries = read_entries(folder, paths)
-        results(folder)  # so that formgrader's marks stand before the sheets' are weighed against them
+        grades = results(folder)  # so that formgrader's marks stand before the sheets' are weighed against them
+        entries = read_entries(folder, paths, grades)
         return [*take_marks(folder, entries, replace), summary(publish(folder))]
 
 

@@ -83,6 +83,15 @@ class Part:
             return False
         return row.hand_in != self.automatic.hand_in and row.points not in (None, self.automatic.points)
 
+    def latest(self, gives: Gives) -> Row | None:
+        """Unlike `mark` and `comment`, it may be a row that took one away."""
+        return next((row for row in reversed(self.rows) if row.gives == gives), None)
+
+    @property
+    def answer(self) -> tuple[str, float | None]:
+        """Where two partners' parts agree in this, a mark for one is a mark for the other."""
+        return self.version, self.automatic.points if self.automatic else None
+
     @property
     def auto_score(self) -> float | None:
         return self.automatic.points if self.automatic and self.version and not self.held else None

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from biasgrade.folder.flags import number
 from biasgrade.folder.graded import Folder
-from biasgrade.folder.marks import WHOLE_LAB, Gives, Row
+from biasgrade.folder.grades import Grade
+from biasgrade.folder.marks import WHOLE_LAB, Gives, Marks, Row
 from biasgrade.folder.record import Record
 from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.blank_sheets import answer_shown, line_column
@@ -68,7 +69,8 @@ class Question:
         return record.id not in self.writers.get(heading(text), {record.id})
 
 
-def read_entries(folder: Folder, paths: list[Path]) -> list[Entry]:
+def read_entries(folder: Folder, paths: list[Path], grades: list[Grade]) -> list[Entry]:
+    counted = {(grade.record.id, lab.scheme.name): lab.record for grade in grades for lab in grade.labs}
     questions = {}
     for scheme in folder.schemes:
         records = {key_of(record): record for record in folder.records(scheme)}
@@ -92,21 +94,31 @@ def read_entries(folder: Folder, paths: list[Path]) -> list[Entry]:
             question = questions.get(row["question"].lower())
             try:
                 if held is None or question is None or held.key not in question.records:
-                    raise RowError("is of no student or question in this class. Restore its `question` and `ticket`.")
+                    raise RowError(
+                        "is of no student or question in this class. Restore its `question` and `ticket`, or delete it."
+                    )
                 record, scheme = question.records[held.key], question.scheme
                 about = Row(Gives.MARK, record.id, scheme.name, question.name, sheet=file.name, made=held.made)
                 about = about._replace(version=record.versions(scheme).get(question.name, ""), marker=row["marker"])
-                entry = entries.setdefault((held.key, row["question"].lower()), Entry(scheme, record, about))
-                entry.row = about
-                _require_current(entry, held, row["student"])
+                _require_current(Entry(scheme, record, about), held, row["student"])
                 if shows_answers and question.is_anothers(row["answer"], record):
                     raise RowError("shows another row's answer. Was one column sorted alone? Mark a new sheet.")
+                if _has_the_same_answer(partner := counted[record.id, scheme.name], about, folder.marks):
+                    record, about = partner, about._replace(student=partner.id)
+                entry = entries.setdefault((record.id, row["question"].lower()), Entry(scheme, record, about))
+                entry.row = about
                 _add(entry, row, held, where)
             except RowError as fault:
                 faults.append(f"{where} {fault}")
     if faults:
         raise LabError("\n".join(["No mark was merged.", *faults]))
     return list(entries.values())
+
+
+def _has_the_same_answer(partner: Record, about: Row, marks: Marks) -> bool:
+    """A partner's hand-in may have come to count since the sheet was made. The mark is then weighed against theirs."""
+    theirs, ours = (marks.part(student, about.lab, about.part) for student in (partner.id, about.student))
+    return theirs.answer == ours.answer and not partner.status.pending
 
 
 def _require_current(entry: Entry, held: Ticket, student: str) -> None:

@@ -65,34 +65,46 @@ def _read_groups(grades: list[Grade], folder: Path) -> None:
 
 
 def _counted(hand_ins: list[LabGrade], marks: Marks) -> LabGrade:
-    """The newest that can be graded. Of several copies of it, the one that the markers have worked on."""
+    """The newest that can be graded. Of several copies of it, the one that the markers have worked on, or the first."""
     handed_in = [one for one in hand_ins if not one.missing] or hand_ins
     newest = max(handed_in, key=lambda one: (_can_be_graded(one.record), one.record.handed_in))
     copies = [one for one in handed_in if one.record.content == newest.record.content]
-    counted = max(copies, key=lambda one: len(_marked(one)))
+    copies.sort(key=lambda one: one.record.handed_in)
+    counted = max(copies, key=lambda one: sum(bool(part.latest(Gives.MARK)) for part in one.parts.values()))
     if len(copies) < len(handed_in):
         counted.flags.append(Flag(Kind.PARTNERS_DIFFER, student=counted.record.student))
-    for other in [one for one in handed_in if one is not counted]:
-        shared = [name for name in counted.parts if name in other.parts]
-        kept = [row for name in shared for row in _still_holding(other.parts[name], counted.parts[name])]
-        marks.add(row._replace(student=counted.record.id) for row in kept)
-        if _marked(other) - _marked(counted):
+    others, kept = [one for one in handed_in if one is not counted], list[Row]()
+    for name, ours in counted.parts.items():
+        kept += _newer_words(ours, [other.parts[name] for other in others if name in other.parts])
+    marks.add(row._replace(student=counted.record.id) for row in kept)
+    for other in others:
+        if any(_is_passed_over(theirs, counted.parts.get(name, Part())) for name, theirs in other.parts.items()):
             counted.flags.append(Flag(Kind.PARTNERS_MARKS, student=other.record.student))
     return counted
 
 
-def _marked(hand_in: LabGrade) -> set[str]:
-    return {name for name, part in hand_in.parts.items() if part.mark}
+def _newer_words(ours: Part, partners: list[Part]) -> Iterator[Row]:
+    """The markers' last word on this very answer, where it was given to a partner's hand-in."""
+    same = [part for part in partners if part.answer == ours.answer and not part.stale]
+    for gives in (Gives.MARK, Gives.EXTRA_CREDIT, Gives.COMMENT):
+        own = [row.time for row in ours.rows if row.gives == gives and row.version == ours.version]
+        theirs = [row for part in same if (row := part.latest(gives)) and _still_holds(row, part)]
+        last = max(theirs, key=lambda row: row.time, default=None)
+        if last and all(time < last.time for time in own):
+            yield last._replace(version=ours.version)
 
 
-def _still_holding(theirs: Part, ours: Part) -> Iterator[Row]:
-    """What a marker gave the very same answer in a partner's hand-in, unless this one has been marked since."""
-    their_score, our_score = (part.automatic and part.automatic.points for part in (theirs, ours))
-    if theirs.stale or (theirs.version, their_score) != (ours.version, our_score):
-        return
-    for row in filter(None, [theirs.mark, theirs.extra, theirs.comment]):
-        if not any(own.gives == row.gives and own.version == row.version and own.time >= row.time for own in ours.rows):
-            yield row
+def _still_holds(row: Row, part: Part) -> bool:
+    """It stands, or it took away what stood. An overrule that a new hand-in has ended does neither."""
+    return row in (part.mark, part.extra, part.comment) or (row.points is None and not row.text)
+
+
+def _is_passed_over(theirs: Part, ours: Part) -> bool:
+    """Ours has no mark in its place, or was given another for the same answer in the same merge."""
+    own = ours.latest(Gives.MARK)
+    if not (theirs.mark and own):
+        return bool(theirs.mark)
+    return theirs.answer == ours.answer and theirs.by_hand != own.points and own.time <= theirs.mark.time
 
 
 def _can_be_graded(record: Record) -> tuple[bool, bool]:
