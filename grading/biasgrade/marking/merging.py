@@ -15,14 +15,15 @@ def take_marks(folder: Folder, entries: list[Entry], replace: bool) -> list[str]
     for entry in entries:
         part, given = folder.marks.part(entry.record.id, entry.scheme.name, entry.question), entry.mark
         label = f"{entry.record.student}, {folder.prefix(entry.scheme)}{entry.question}"
-        if given and part.mark and part.by_hand != given.points:
+        if given and part.by_hand != given.points and (part.mark or _was_merged(given, part)):
+            standing = number(part.by_hand) or "no mark"
             if not (replace or _is_newer(given, entry.seen, part)):
-                held_back.append(f"  {label}: {number(part.by_hand)} stays; {entry.where} has {number(given.points)}")
+                held_back.append(f"  {label}: {standing} stays; {entry.where} has {number(given.points)}")
                 continue
-            told.append(f"{label}: {number(part.by_hand)} is now {number(given.points)}.")
+            told.append(f"{label}: {standing} is now {number(given.points)}.")
         if given:
             merged += 1
-            if not _adds_nothing(given, part):
+            if not _adds_nothing(given, part, replace):
                 rows.append(given)
         if entry.comments:
             rows += _comment(entry.row._replace(gives=Gives.COMMENT, text="\n".join(entry.comments)), part, replace)
@@ -34,17 +35,22 @@ def take_marks(folder: Folder, entries: list[Entry], replace: bool) -> list[str]
 
 def _is_newer(given: Row, seen: str, part: Part) -> bool:
     """Either the sheet showed the mark that stands, or that mark is from no later sheet, which is now corrected."""
-    assert part.mark
-    if any(_is_same_mark(given, row) for row in part.rows):
+    if not part.mark or _was_merged(given, part):
         return False
     return part.mark.made <= given.made if part.mark.sheet else seen == number(part.by_hand)
 
 
-def _adds_nothing(given: Row, part: Part) -> bool:
+def _adds_nothing(given: Row, part: Part, replace: bool) -> bool:
+    """Lines that add up to the mark that stands may still be older than its own."""
     if not part.mark or part.by_hand != given.points or part.stale:
         return False
-    is_the_same = _is_same_mark(given, part.mark) and list(given.lines) == list(part.mark.lines)
+    earlier = [part.mark] if replace else part.rows
+    is_the_same = any(_is_same_mark(given, row) and list(given.lines) == list(row.lines) for row in earlier)
     return is_the_same or part.mark.made > given.made
+
+
+def _was_merged(given: Row, part: Part) -> bool:
+    return any(_is_same_mark(given, row) for row in part.rows)
 
 
 def _is_same_mark(given: Row, row: Row) -> bool:
@@ -53,8 +59,10 @@ def _is_same_mark(given: Row, row: Row) -> bool:
 
 def _comment(new: Row, part: Part, replace: bool) -> Iterator[Row]:
     """A comment that was merged before has had its turn. One from formgrader stays beside a new one."""
-    was_merged = any(row.gives == Gives.COMMENT and row.sheet and row.text == new.text for row in part.rows)
-    if new.text == part.words or (part.comment and was_merged and not replace):
+    merged = [row for row in part.rows if row.gives == Gives.COMMENT and row.sheet and row.text == new.text]
+    was_merged = merged and (part.comment or any(row.made == new.made for row in merged))
+    is_older = part.comment and part.comment.made > new.made
+    if new.text == part.words or ((was_merged or is_older) and not replace):
         return
     yield new
     if part.comment and not part.comment.sheet and not replace:
