@@ -17,6 +17,7 @@ from support import (
     grades,
     read_csv,
     small_kit,
+    text_of,
     unpack_released,
     write_files,
 )
@@ -102,6 +103,38 @@ def test_the_second_releases_sheets_merge_and_it_exports(second):
     assert [row[-1] for row in read_csv(second / "up.csv")[1:]] == ["180", "197.5", "154", "100", "154"]
     assert "Nearly right." in (work.path / "feedback/simulatedbo_2.html").read_text(encoding="utf-8")
     assert "GenerateFeedback" in (work.course / "nbgrader_config.py").read_text(encoding="utf-8")
+
+
+def test_what_the_second_release_merges_after_this_one_is_taken_once_and_whole(second):
+    """The record and the gradebook are left as its `grade` and `merge` leave them."""
+    work, bo = Folder(second / "graded"), "simulatedbo_2"
+    merge_sheets(work, [work.path / "sheets"])
+    logged = json.loads((work.path / "records/logged.json").read_bytes())
+    assert logged[bo]["lab2_procedure"][0] == grades(work.path)[bo]["lab2_procedure"] != ""
+
+    def change_record(name, change):
+        stored = json.loads((file := work.path / "records" / name).read_bytes())
+        change(stored["record"])
+        file.write_text(json.dumps(stored), encoding="utf-8")
+
+    def mark_a_new_answer(record):
+        record["fingerprints"]["is_there_a_gap"] = "abcdef"
+        given = record["sheet_marks"]["is_there_a_gap"]
+        given |= {"mark": 3, "lines": [0, 1, 1, 1], "made": given["made"] + 1}
+
+    change_record(f"students/{bo}.json", mark_a_new_answer)
+    report = {"status": "by_hand", "hand_mark": 70, "hand_comment": "A clear report."}
+    change_record(f"{work.schemes[1].name}/students/simulateddee_4.json", lambda record: record.update(report))
+    with gradebook_of(work) as book:
+        book.find_grade("is_there_a_gap", LAB1.name, LAB1.name, bo).manual_score = 3
+        book.db.commit()
+    before = len(read_csv(work.path / "changes.csv"))
+    for _ in range(2):
+        publish(work)
+        assert [row[3:5] for row in read_csv(work.path / "changes.csv")[before:]] == [["5", "3"], ["", "70"]]
+    assert "after it was marked" not in grades(work.path)[bo]["flags"]
+    assert "Lost 2 of 2" in text_of(work.path / f"feedback/{bo}.html")
+    assert "A clear report." in text_of(work.path / "feedback/simulateddee_4.html")
 
 
 def test_its_sheets_merge_and_it_exports(old):

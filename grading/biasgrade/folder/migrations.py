@@ -24,6 +24,7 @@ from biasgrade.folder.marks import ADJUSTMENT, LATE_PENALTY, WHOLE_LAB, Gives, M
 from biasgrade.folder.record import Record, fingerprint, new_scores, read_record
 from biasgrade.lab.master import REPLIES_HAND_IN, Question
 from biasgrade.lab.scheme import Scheme, supplied_code
+from biaslab.files.whole import write_whole
 
 ABOUT_QUESTIONS = {
     "question not found": Kind.QUESTION_NOT_FOUND,
@@ -41,6 +42,7 @@ STATUSES = {
     "not a notebook": Status.NOT_A_NOTEBOOK,
     "empty file": Status.EMPTY,
 }
+LOGGED = "records/logged.json"
 REPLY_COLUMNS = ["model", "source", "replies", "screenshots"]
 # For one lab: its scheme, its prefix, its records, and their fields in the gradebook.
 Work = tuple[Scheme, str, list[Record], dict[str, dict[str, Field]]]
@@ -73,6 +75,8 @@ def take_earlier_marks(folder: Path, marks: Marks, work: list[Work]) -> None:
                     is_new = not any(one.sheet and (one.points, one.made) == (row.points, row.made) for one in had)
                 elif row.gives == Gives.MARK:  # one that grades.csv lacks is left to be taken as formgrader's edit
                     is_new = is_first and published.get(record.id, {}).get(prefix + row.part) == number(row.points)
+                elif row.part == WHOLE_LAB:  # its comment, which is not in the gradebook
+                    is_new = all(one.text != row.text for one in marks.part(record.id, scheme.name, row.part).rows)
                 else:
                     is_new = is_first
                 if is_new:
@@ -103,10 +107,7 @@ def _marks_of(record: Record, scheme: Scheme, stored: dict[str, Any], fields: di
 
 def _logged_rows(folder: Path, work: list[Work]) -> Iterator[Row]:
     """The groups, held findings and adjustments that format 2 had logged."""
-    logged: dict[str, dict[str, list[str]]] = {}
-    with suppress(FileNotFoundError, ValueError):
-        logged = json.loads((folder / "records" / "logged.json").read_bytes())
-    for student, marks in logged.items():
+    for student, marks in _logged(folder).items():
         for name in (LATE_PENALTY, ADJUSTMENT):
             if name in marks and marks[name][0]:
                 yield Row(Gives.ADJUSTMENT, student, part=name, points=float(marks[name][0]))
@@ -116,6 +117,20 @@ def _logged_rows(folder: Path, work: list[Work]) -> Iterator[Row]:
                 yield Row(Gives.GROUP, student, scheme.name, text=whose)
             for name in [name for name, (_, source, _, _) in own.items() if source == "withheld"]:
                 yield Row(Gives.HOLD, student, scheme.name, name, text="a shared STUDENT")
+
+
+def note_as_logged(folder: Path, scores: dict[tuple[str, str], str]) -> None:
+    """Or format 2's kit would add to changes.csv again what this one has put there. They are by student and part."""
+    if logged := _logged(folder):
+        for (student, part), score in scores.items():
+            logged.setdefault(student, {}).setdefault(part, ["", "", "", ""])[0] = score
+        write_whole(folder / LOGGED, json.dumps(logged))
+
+
+def _logged(folder: Path) -> dict[str, dict[str, list[str]]]:
+    with suppress(FileNotFoundError, ValueError):
+        return dict(json.loads((folder / LOGGED).read_bytes()))
+    return {}
 
 
 def _as_format_2(fields: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from biasgrade.folder.flags import number
 from biasgrade.folder.graded import EARLIER_CHANGES, Folder
 from biasgrade.folder.grades import Grade
 from biasgrade.folder.marks import WHOLE_LAB, Gives, Part, Row
+from biasgrade.folder.migrations import note_as_logged
 from biaslab.files.spreadsheet import as_text
 from biaslab.files.whole import write_whole
 
@@ -29,6 +30,7 @@ def write_changes(folder: Folder, grades: list[Grade]) -> None:
     before = earlier.read_bytes().rstrip(b"\r\n") if earlier.exists() else b""
     before = before + b"\r\n" if before else csv_text([HEADINGS]).encode("utf-8-sig")
     write_whole(folder.path / "changes.csv", before + csv_text(lines).encode("utf-8", "replace"))
+    note_as_logged(folder.path, last)
 
 
 def _scores(folder: Folder, names: dict[str, str]) -> Iterator[tuple[Row, str, str, float | None, bool, str]]:
