@@ -111,6 +111,8 @@ def _row(where: str, cells: dict[str, str], most: float) -> Line:
             f"{where} has {cells['points']} as its points, and {cells['reason']} as its reason. If you mean {split}, "
             f"write {split.replace(',', '.')}. If not, give the reason in words."
         )
+    if not cells["points"] and re.fullmatch(r"\W?[\d.,]+", cells["reason"]):
+        raise LabError(f"{where} has {cells['reason']} as its reason, and no points. Is there a comma too many?")
     numbers = {}
     for column, (low, high) in ranges.items():
         numbers[column] = parse_number(cells[column] or "0", thousands=False)

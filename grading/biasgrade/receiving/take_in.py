@@ -41,6 +41,12 @@ def take_in(folder: Folder, download: list[Submission], force: bool = False) -> 
                 continue
             contents = contents or read_files(submission.files)
             found = recognise(contents, scheme, [one for one in folder.schemes if one is not scheme])
+            if _is_older(found, before):
+                tqdm.write(
+                    f"{before.student} has a newer hand-in of {scheme.name} already, which counts. To take this "
+                    f"download's, delete {before.id}.json in records/, and grade again."
+                )
+                continue
             record.attachment = found.attachment
             if why := _why_the_earlier_counts(record, found):
                 record.intake_flags = list(dict.fromkeys([*record.intake_flags, why]))
@@ -54,6 +60,13 @@ def take_in(folder: Folder, download: list[Submission], force: bool = False) -> 
 def _is_past(deadline: str | None, submission: Submission) -> bool:
     uploads = [file.modified for file in submission.files if file.is_timed]
     return bool(deadline and uploads and max(uploads) > datetime.fromisoformat(deadline).timestamp())
+
+
+def _is_older(found: Found, before: Record) -> bool:
+    """The first download may be graded again after one of late work. Only some LMSs number their uploads."""
+    is_work = not before.status.marked_whole or before.status is Status.BY_HAND
+    had = before.handed_in[0] if before.handed_in and is_work and before.status is not Status.NOT_HANDED_IN else 0
+    return 0 < found.attachment < had
 
 
 def _why_the_earlier_counts(record: Record, found: Found) -> Flag | None:

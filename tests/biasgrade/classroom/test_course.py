@@ -1,5 +1,6 @@
 """Marking by rubric line, the change log, late work and pairs."""
 
+import json
 import re
 import shutil
 
@@ -10,6 +11,7 @@ from support import (
     HandIn,
     blank,
     command,
+    edit,
     fill,
     grade,
     gradebook_of,
@@ -30,6 +32,7 @@ from biaslab.files import spreadsheet
 
 QUESTION, *OTHER_QUESTIONS = small_scheme().questions
 LINES = small_scheme().questions[QUESTION].lines
+RUBRIC = small_scheme().questions[QUESTION].rubric
 FULL = [line.points for line in LINES]
 ADA, BEN, CAT, DAN = STUDENTS = ["byronada_1", "okriben_2", "wucat_3", "ruizdan_4"]
 ROSTER = 'Student,ID,SIS Login ID,Lab 1 (9)\n"Byron, Ada",1,ab1815,\n"Okri, Ben",2,bo1959,\n"Wu, Cat",3,cw2001,\n'
@@ -89,6 +92,12 @@ def in_formgrader(work, student, part, **values):
         row.needs_manual_grade = False
         book.db.commit()
     publish(work)
+
+
+def comment_in_formgrader(work, student, text):
+    with gradebook_of(work) as book:
+        book.find_comment(QUESTION, SMALL, SMALL, student).manual_comment = text
+        book.db.commit()
 
 
 def changes(work):
@@ -206,6 +215,35 @@ def test_a_marker_may_correct_their_own_sheet(work):
     assert column(work, QUESTION)[0] == "3"
 
 
+def test_merging_again_brings_back_nothing_that_formgrader_took_away(work):
+    sheet = fill(new_sheet(work), {ADA: "2", BEN: "3", CAT: [1, *[0] * len(FULL[1:])]})
+    merge_sheets(work, [sheet])
+    comment_in_formgrader(work, ADA, "")
+    comment_in_formgrader(work, CAT, f"Lines: {'0 + ' * len(FULL[1:])}1")
+    in_formgrader(work, BEN, QUESTION, manual_score=None)
+    pages = {page: text_of(page) for page in work.path.glob("feedback/*")}
+    assert f"{BEN}, {QUESTION}: no mark stays" in "\n".join(merge_sheets(work, [sheet]))
+    assert {page: text_of(page) for page in pages} == pages
+    merge_sheets(work, [sheet], replace=True)
+    assert column(work, QUESTION)[1] == "3" and "Good <b>point" in text_of(work.path / f"feedback/{ADA}.html")
+
+
+def test_a_mark_can_be_changed_after_its_rubric_has_lost_a_line(work):
+    mark(work, {ADA: FULL})
+    edit(work.path / "records/scheme.json", json.dumps(RUBRIC), json.dumps("- 7 points: says it all."))
+    publish(work)
+    in_formgrader(work, ADA, QUESTION, manual_score=4)
+    assert column(work, QUESTION)[0] == "4"
+
+
+def test_an_older_download_does_not_replace_a_newer_hand_in(work, root, capsys):
+    hand_in_again(work, "okriben_LATE_2_200_lab.ipynb", work_of("Mended."))
+    before = grades(work.path)
+    grade(root / "in", work.path)
+    assert grades(work.path) == before and before[BEN]["auto_score"] == "65"
+    assert f"{BEN} has a newer hand-in" in capsys.readouterr().out
+
+
 def test_an_overrule_counts_in_the_means_and_ends_with_a_right_hand_in(work):
     in_formgrader(work, BEN, "type2_error", manual_score=3)
     assert column(work, "type2_error") == ["10", "3", "10", "10"]
@@ -304,6 +342,7 @@ def test_late_days_and_points_are_charged_logged_and_taken_back(work):
         (f"{ADA},-1,,,", "'-1' as its days_late"),
         (f"{ADA},,,10%,", "'10%' as its points"),
         (f"{ADA},,,-2,5", "Row 2 of adjustments.csv has -2 as its points, and 5 as its reason"),
+        (f"{ADA},,,,-2", "has -2 as its reason, and no points"),
         (f"{ADA},1,,,\n1,2,,,", "Row 3 of adjustments.csv repeats"),
     ],
 )
@@ -368,3 +407,60 @@ def test_a_student_in_two_groups_is_refused(work):
     write_files(work.path, {"groups.csv": f"student,group\n{BEN},A\n2,B\n"})
     with pytest.raises(LabError, match=f"Row 3 of groups.csv puts {BEN} in B, but they are in A too"):
         publish(work)
+
+
+def bens_again(work, student, upload):
+    """Ben's notebook with one more cell, so that every answer is unchanged."""
+    same = HandIn(text=(work.path.parent / f"in/{BEN}_102_lab.ipynb").read_text(encoding="utf-8"))
+    hand_in_again(work, f"{student}_{upload}_lab.ipynb", same.after("setup", f"one_more = {upload}"))
+
+
+def group(work, *students):
+    write_files(work.path, {"groups.csv": "student,group\n" + "".join(f"{one},A\n" for one in students)})
+
+
+def test_of_three_partners_the_last_word_follows_each_upload(work):
+    group(work, ADA, BEN, CAT)
+    bens_again(work, ADA, 300)
+    mark(work, {ADA: "4"})
+    bens_again(work, BEN, 301)
+    comment_in_formgrader(work, BEN, "")
+    in_formgrader(work, BEN, QUESTION, manual_score=5)
+    before = changes(work)
+    for upload, student in enumerate([CAT, ADA], start=302):
+        bens_again(work, student, upload)
+        assert column(work, QUESTION)[:3] == ["5"] * 3 and changes(work) == before
+        assert "Good <b>point" not in text_of(work.path / f"feedback/{ADA}.html")
+    assert "do not count" not in str(grades(work.path))
+
+
+def test_a_sheet_from_before_a_partners_upload_never_undoes_a_newer_mark(work):
+    group(work, ADA, BEN)
+    old = fill(new_sheet(work), {BEN: "2"})
+    bens_again(work, ADA, 300)
+    in_formgrader(work, ADA, QUESTION, manual_score=5)
+    assert "5 stays" in "\n".join(merge_sheets(work, [old])) and column(work, QUESTION)[:2] == ["5", "5"]
+    merge_sheets(work, [old], replace=True)
+    assert column(work, QUESTION)[:2] == ["2", "2"]
+
+
+def test_two_marks_for_one_answer_are_named_when_its_writers_become_partners(work):
+    sheet = fill(new_sheet(work), {BEN: "2", CAT: "5"})
+    merge_sheets(work, [sheet])
+    group(work, BEN, CAT)
+    with pytest.raises(LabError, match="Keep one"):
+        merge_sheets(work, [sheet])
+    publish(work)
+    assert column(work, QUESTION)[1:3] == ["5", "5"] and f"{BEN}'s hand-in do not count" in column(work, "flags")[1]
+    mark(work, {CAT: "5"}, "again")
+    assert "do not count" not in str(grades(work.path))
+    group(work)
+    publish(work)
+    assert column(work, QUESTION)[1:3] == ["2", "5"]
+
+
+def test_a_partners_copy_does_not_take_the_hand_in_off_the_markers_screen(work):
+    group(work, ADA, BEN)
+    hand_in_again(work, f"{ADA}_300_lab.ipynb", (work.path.parent / f"in/{BEN}_102_lab.ipynb").read_bytes())
+    in_formgrader(work, BEN, QUESTION, manual_score=5)
+    assert column(work, QUESTION)[:2] == ["5", "5"]
