@@ -58,7 +58,7 @@ def merge_sheets(folder: Folder, paths: list[Path], replace: bool = False) -> li
     """Put the sheets' marks into the table: all or, if any is at fault, none. Return what to tell the user."""
     with folder.writing():
         grades = results(folder)  # so that formgrader's marks stand before the sheets' are weighed against them
-        entries = read_entries(folder, paths, [grade.record for grade in grades])
+        entries = read_entries(folder, paths, grades)
         return [*take_marks(folder, entries, replace), summary(publish(folder))]
 
 
