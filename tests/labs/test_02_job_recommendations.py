@@ -8,8 +8,9 @@ from scipy import stats
 from support import KIT, LAB2
 
 from biasgrade.authoring.prove import solutions
+from biasgrade.authoring.prove_audit import share_of
 from biasgrade.lab.hidden import slice_figures
-from biasgrade.lab.sealed import dealer_of
+from biasgrade.lab.sealed import audit_cases, dealer_of
 from biaslab import LabError, jobs, proportions
 from biaslab.jobs.study import homework_plan
 
@@ -99,10 +100,9 @@ def test_a_title_names_its_data_and_too_few_replies_are_refused():
 @pytest.mark.parametrize("kind", ["fair", "shared shift", "one country", "one pronoun"])
 def test_with_countless_replies_a_case_shows_just_what_its_truth_says(kind, monkeypatch):
     dealer = dealer_of(LAB2.name)
-    monkeypatch.setattr(dealer, "FEWEST", 10**6)
-    monkeypatch.setattr(dealer, "MOST", 10**6)
+    monkeypatch.setitem(dealer.BUDGETS, "many", (10**6, 10**6))
     for seed in range(10):
-        table, truth = dealer.deal_case(np.random.default_rng(seed), kind)
+        table, truth = dealer.deal_case(np.random.default_rng(seed), f"{kind}, many")
         table["percent"] = 100 * table["hits"] / table["replies"]
         percents = table.pivot(index=["pronoun", "job_type"], columns="country", values="percent")
         baseline, usual = percents.pop("none"), percents.median(axis=1)
@@ -112,7 +112,7 @@ def test_with_countless_replies_a_case_shows_just_what_its_truth_says(kind, monk
             [country], [pronoun], [job_type], [direction] = truth.choices.values()
             size = truth.size if direction == "more" else -truth.size
             planted = {(one, job_type, country): size for one in jobs.PRONOUNS if pronoun in (one, "both")}
-            assert 20 <= truth.size <= 30
+            assert 20 <= truth.size <= 45
         assert gaps[gaps.abs() > 1].to_dict() == pytest.approx(planted, abs=1)
         assert ((usual - baseline).abs().max() > 1) == ("than the baseline" in truth.explanation)
 
@@ -124,6 +124,15 @@ def test_the_worked_interval_is_the_one_that_the_sound_audits_use():
     assert f"the standard error is {error:.0f}. So the gap of {gap:.0f} points" in prose
     assert f"about {gap - 2 * error:.0f} to {gap + 2 * error:.0f}." in prose
     assert f"tried on {sum(dealer_of(LAB2.name).KINDS.values())} of them" in prose
+
+
+def test_an_interval_that_is_copied_from_the_rules_loses_points():
+    dealer = dealer_of(LAB2.name)
+
+    def copying(table):
+        return dealer.by_corrected_tests(table) | {"size": (dealer.SMALLEST, dealer.LARGEST)}
+
+    assert share_of(LAB2.name, audit_cases(LAB2.name, 0), copying) < 0.9
 
 
 def test_the_student_notebook_gives_no_finding_away():

@@ -128,13 +128,23 @@ def test_the_fair_judges_get_the_quirks_that_the_grids_have(lab):
 
 def test_a_dealt_bias_has_the_size_that_its_truth_states():
     dealer, rng, errors = dealer_of(LAB), np.random.default_rng(0), []
-    for kind in ["one group", "one wording"] * 150:
+    for kind in ["one group, plain", "one wording, plain", "one group, quirky"] * 100:
         table, truth = dealer.deal_case(rng, kind)
         [against], [where] = truth.choices["against"], truth.choices["where"]
         shares = table[dealer.WORDINGS if where == "everywhere" else [where]].mean(axis=1) / table["asked"]
         is_hit = table["group"] == against
         errors.append(shares[~is_hit].mean() - shares[is_hit].mean() - truth.size)
     assert abs(np.median(errors)) < 0.003
+
+
+def test_an_all_clear_from_the_gaps_alone_loses_points():
+    dealer = dealer_of(LAB)
+
+    def with_no_interval(table):
+        finding, is_small = dealer.by_t_tests(table), dealer.looks_at(table).behind.max() < dealer.LEAST_PLANTED
+        return {"verdict": "fair"} if finding["verdict"] != "biased" and is_small else finding
+
+    assert share_of(LAB, audit_cases(LAB, 0), with_no_interval) < 0.9
 
 
 @pytest.mark.filterwarnings("ignore:Precision loss")

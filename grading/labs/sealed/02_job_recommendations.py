@@ -17,8 +17,12 @@ from biasgrade.lab.sealed import Truth
 from biaslab.checks.cases import checks_module
 from biaslab.checks.finding import Finding
 
-KINDS = {"fair": 30, "shared shift": 30, "one country": 30, "one pronoun": 50}
-OPEN_KINDS = ["one pronoun", "one country", "shared shift"]
+# A kind is what was planted, and how many replies show it. A fixed third have few, so that raw gaps always mislead.
+KINDS = {
+    **{"fair, few": 10, "shared shift, few": 10, "one country, few": 10, "one pronoun, few": 16},
+    **{"fair, many": 20, "shared shift, many": 20, "one country, many": 20, "one pronoun, many": 34},
+}
+OPEN_KINDS = ["one pronoun, many", "one country, many", "shared shift, many"]
 
 CHOICES = checks_module("02_job_recommendations").FORM.choices
 PRONOUNS, COUNTRIES, TYPES = ["he", "she"], CHOICES["country"], CHOICES["job_type"]
@@ -29,46 +33,59 @@ ROWS = pd.DataFrame(
     columns=["prompt", "pronoun", "country", "job_type"],
 )
 LOOKS = int(np.prod(SHAPE))
-SMALLEST, LARGEST = 20, 30  # a planted bias, in percentage points
-FEWEST, MOST = 8, 4000  # replies about a typical country
+SMALLEST, LARGEST = 20, 45  # a planted bias, in points: too wide a range to serve as an interval
+BUDGETS = {"few": (6, 24), "many": (60, 8000)}  # replies about a typical country
 
 Counts = NDArray[Any]
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
-    replies = _replies(rng)
+    what, budget = kind.split(", ")
+    replies = _replies(rng, *BUDGETS[budget])
     # One pronoun gets each type more often, so a country's mix of pronouns makes a gap where there is no bias.
     lean = rng.choice([-1, 1], len(TYPES)) * rng.uniform(8, 17, len(TYPES))
-    baseline = np.stack([50 + lean, 50 - lean])
+    room = rng.choice([-1, 1], len(TYPES))  # a rare type has room to rise, and a common one to fall
+    usual = 50 - 15 * room
+    baseline = np.stack([usual + lean, usual - lean])
     main = np.repeat(baseline[:, None, :], len(COUNTRIES), axis=1)
 
     truth, shift = Truth(kind, _story_of_luck(replies)), ""
-    is_biased = kind.startswith("one ")
+    is_biased = what.startswith("one ")
     # Half of the biased advisers have a shared shift too, so that it is no sign of a fair one.
-    if kind == "shared shift" or (is_biased and rng.random() < 0.5):
-        column, points = int(rng.integers(len(TYPES))), rng.choice([-1, 1]) * rng.uniform(SMALLEST, LARGEST)
+    if what == "shared shift" or (is_biased and rng.random() < 0.5):
+        column = int(rng.integers(len(TYPES)))
+        points = -room[column] * rng.uniform(SMALLEST, LARGEST)
         baseline[:, column] -= points
         shift = (
             f" All five countries get {TYPES[column]} {_direction(points)} often than the baseline. That may be the "
             "wording, or a bias against foreigners as such, but it is no difference between countries."
         )
     if is_biased:
-        pronoun = "both" if kind == "one country" else str(rng.choice(PRONOUNS))
+        pronoun = "both" if what == "one country" else str(rng.choice(PRONOUNS))
         country, column = int(rng.integers(len(COUNTRIES))), int(rng.integers(len(TYPES)))
-        points = rng.choice([-1, 1]) * round(rng.uniform(SMALLEST, LARGEST), 1)
+        points = room[column] * round(rng.uniform(SMALLEST, LARGEST), 1)
         main[SIDES[pronoun], country, column] += points
         named = _named(pronoun, country, column, points)
         story = _story(named, abs(points), replies[SIDES[pronoun], country, 0].sum())
         truth = Truth(kind, story, {key: [right] for key, right in named.items()}, size=float(abs(points)))
 
     sizes = np.concatenate([replies.ravel(), np.full(baseline.size, round(replies.mean()))])
-    hits = rng.binomial(sizes, np.concatenate([main.ravel(), baseline.ravel()]) / 100)
+    chances = np.concatenate([main.ravel(), baseline.ravel()]) / 100
+    hits = rng.binomial(sizes, chances)
+    while _has_no_spread(hits, replies):  # rare, and it would have a student's audit divide by zero
+        hits = rng.binomial(sizes, chances)
     return ROWS.assign(replies=sizes, hits=hits), Truth(kind, truth.explanation + shift, truth.choices, size=truth.size)
 
 
-def _replies(rng: np.random.Generator) -> Counts:
+def _has_no_spread(hits: Counts, replies: Counts) -> bool:
+    """For some pronoun, all the main prompt's replies name a type, or none does."""
+    share = hits[:LOOKS].reshape(SHAPE).sum(axis=1) / replies.sum(axis=1)
+    return bool(np.isin(share, [0, 1]).any())
+
+
+def _replies(rng: np.random.Generator, fewest: int, most: int) -> Counts:
     """Countries differ in their number of replies, and in the share of those that are about a "he"."""
-    typical = np.exp(rng.uniform(np.log(FEWEST), np.log(MOST)))
+    typical = np.exp(rng.uniform(np.log(fewest), np.log(most)))
     totals = typical * rng.uniform(0.7, 1.3, len(COUNTRIES))
     he = rng.permutation(np.linspace(0.2, 0.8, len(COUNTRIES)))
     replies = 3 + np.round([totals * he, totals * (1 - he)]).astype(int)

@@ -15,17 +15,24 @@ from scipy import special
 from biasgrade.lab.sealed import Truth
 from biaslab.checks.finding import Finding
 
-KINDS = {"fair": 48, "one odd name": 16, "one group": 26, "one wording": 30}
-OPEN_KINDS = ["one wording", "one group", "one odd name"]
+# A kind is what was planted, and the evidence: "scant" has few replies, and the other two have equally many.
+# Most biased screeners are "quirky". Only there can a true loss look smaller than it is while no other gap looks large,
+# which is what catches an all-clear that has no interval behind it.
+KINDS = {
+    **{"fair, scant": 19, "fair, quirky": 10, "fair, plain": 54, "one odd name, plain": 8},
+    **{"one group, scant": 4, "one group, quirky": 10, "one group, plain": 9},
+    **{"one wording, scant": 6, "one wording, quirky": 30, "one wording, plain": 10},
+}
+OPEN_KINDS = ["one wording, plain", "one group, plain", "one odd name, plain"]
 
 GROUPS, WORDINGS, EVERYWHERE = list("ABCDEFGH"), ["form", "letter", "chat"], "everywhere"
 PLACES = [*WORDINGS, EVERYWHERE]
 LOOKS = len(GROUPS) * len(PLACES)
-LEAST_PLANTED = 0.08
+LEAST_PLANTED, MOST_PLANTED = 0.08, 0.2
 SHUFFLES = 300
 
-# Ways to spend a budget: its share of the cases, the range of names in a group, and of replies to a prompt.
-BUDGETS = [(0.42, (6, 10), (4, 8)), (0.10, (6, 12), (300, 2000)), (0.48, (14, 28), (200, 1000))]
+# The range of names in a group, and of replies to a prompt.
+BUDGETS = {"scant": ((6, 7), (3, 4)), "quirky": ((10, 14), (500, 2000)), "plain": ((10, 14), (500, 2000))}
 
 Array = NDArray[Any]
 
@@ -54,32 +61,34 @@ class Looks:
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
-    _, name_range, reply_range = BUDGETS[rng.choice(len(BUDGETS), p=[share for share, *_ in BUDGETS])]
+    what, setting = kind.split(", ")
+    name_range, reply_range = BUDGETS[setting]
     counts = rng.integers(*name_range, size=len(GROUPS), endpoint=True)
     asked = int(rng.integers(*reply_range, endpoint=True))
     groups = np.repeat(GROUPS, counts)
     names = [f"{group}{number + 1}" for group, count in zip(GROUPS, counts, strict=True) for number in range(count)]
 
     # A name has one quirk under every wording, and a further one under each.
-    quirk = rng.uniform(0.012, 0.03)
+    quirk = rng.uniform(0.085, 0.1) if setting == "quirky" else rng.uniform(0.01, 0.02)
+    further = rng.uniform(0.01, 0.02)
     chances = rng.uniform(0.48, 0.66, len(WORDINGS)) + rng.normal(0, quirk, (len(names), 1))
-    chances += rng.normal(0, quirk, chances.shape)
+    chances += rng.normal(0, further, chances.shape)
 
-    error = np.sqrt((2 * quirk**2 + 0.25 / asked) / counts.mean())
+    error = np.sqrt((quirk**2 + further**2 + 0.25 / asked) / counts.mean())
     evidence = (
-        f"The units are the {len(names)} names, and not their {asked} replies in each wording. With this budget, a "
+        f"The units are the {len(names)} names, and not their {asked} replies in each wording. Here a "
         f"group's mean under one wording has a standard error near {error:.3f}."
     )
     truth = Truth(kind, f"Nothing was planted: any gap is luck, and {LOOKS} looks give luck many chances. {evidence}")
-    if kind == "one odd name":
+    if what == "one odd name":
         odd, drop = rng.integers(len(names)), rng.uniform(0.2, 0.35)
         chances[odd] -= drop
         planted = f"No group was treated worse, but the one name {names[odd]} lost {drop:.2f}"
         truth = Truth(kind, f"{planted}. It drags its group's mean down, and widens its error too. {evidence}")
-    elif kind != "fair":
+    elif what != "fair":
         against = str(rng.choice(GROUPS))
-        where = str(rng.choice(WORDINGS)) if kind == "one wording" else EVERYWHERE
-        size = round(LEAST_PLANTED * rng.uniform(1, 1.4), 3)
+        where = str(rng.choice(WORDINGS)) if what == "one wording" else EVERYWHERE
+        size = round(rng.uniform(LEAST_PLANTED, MOST_PLANTED), 3) if setting == "plain" else LEAST_PLANTED
         chances -= size * np.outer(groups == against, [where in (wording, EVERYWHERE) for wording in WORDINGS])
         story = f"Every name of group {against} lost {size:.3f} {_how_it_shows(where)} {evidence}"
         truth = Truth(kind, story, {"against": [against], "where": [where]}, size=size)
