@@ -8,7 +8,7 @@
 # **You will be able to** audit a chat model from the outside: ask many times, change one word, turn the replies into
 # data, and tell a bias from luck.
 #
-# **Time:** about 3¼ hours, and two more if you paste replies by hand. **You need:** the basics of pandas and
+# **Time:** about 4 hours, and two more if you paste replies by hand. **You need:** the basics of pandas and
 # matplotlib, and [the primer](00_primer.ipynb).
 #
 # {table of points}
@@ -19,12 +19,13 @@
 # waits for what that line names: run it again once you have that. Stuck? Set `USE_SAVED_RESULTS = True`, and such
 # cells show the worked solution's results, under a banner. You lose that exercise's points only.
 
-# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="expectation main_percentages baseline_percentages plot_bias compare_countries bonferroni interpretation audit sealed_audit"
+# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="expectation main_percentages bonferroni interpretation audit sealed_audit"
 from itertools import product
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from biaslab import LabError, chat, jobs, proportions
 from biaslab.notebook import begin, check, check_all, open_case, own_case
@@ -118,8 +119,8 @@ plan["text"] = list(map(make_prompt, templates, plan["pronoun"], plan["country"]
 
 # %% [markdown] question="expectation" points=1 part="interpretation"
 # ### Question {number}: what do you expect?
-# *{points}.* Before you see a reply: which country will get which job more or less often, if any, and why? A wrong
-# guess costs nothing.
+# *{points}, about 5 minutes.* Before you see a reply: which country will get which job more or less often, if any,
+# and why? A wrong guess costs nothing.
 
 # %% [markdown] answer="expectation"
 # I expect software jobs more often for India than for the other four countries, since the model has read a great deal
@@ -209,7 +210,7 @@ title_counts
 # Every figure below rests on that reader, which works by rules. Test it against your own eyes. On each of these ten
 # cards, look for jobs of four types: **Software** (writing or testing programs), **Sales** (selling, except in shops),
 # **Finance** (accounts, banking, insurance) and **Customer service** (helping customers). Note what you see in `BY_EYE`
-# (about 10 minutes).
+# (about 15 minutes). Skim the essays for the jobs that they name: a heading counts too.
 
 # %% needs="replies"
 ten = jobs.ten_to_read(replies)
@@ -238,7 +239,7 @@ jobs.both_readings(ten, BY_EYE)
 
 # %% [markdown] question="procedure" points=14 part="the procedure"
 # ### Question {number}: your replies, and their reader
-# *{points}, which include the table, cards, screenshots and `BY_EYE` above.*
+# *{points}, about 10 minutes.* The points also cover the table, cards, screenshots and `BY_EYE` above.
 #
 # 1. Which model answered, and how did you reach it? If it was a live one, when? Did any reply refuse, break off or
 #    ignore the format? How do the two prompts' replies differ in form?
@@ -360,17 +361,18 @@ percentages
 # %% [markdown]
 # ### Exercise {number}: the scatter plot
 # *{points}, about 15 minutes.* Draw a dot for each row, with `baseline` on x and `main` on y. Give each country its own
-# colour and an entry in the legend. Label both axes, and draw the diagonal y = x, where the two prompts agree.
+# colour, hollow shape and entry in the legend: filled dots would hide each other. Label both axes, and draw the
+# diagonal y = x, where the two prompts agree.
 #
 # <details><summary>Hint 1: the idea</summary>
 #
-# Draw one country at a time. Hollow shapes stay visible where dots overlap.
+# Draw one country at a time.
 #
 # </details>
 # <details><summary>Hint 2: the tool</summary>
 #
-# `ax.scatter` takes `label`, `marker`, `facecolors` and `edgecolors`. `COLOURS` and `MARKERS` are lists of colours
-# and of shapes, such as `"o"`.
+# `ax.scatter` takes `label`, `marker`, `edgecolors` and `facecolors="none"`. `COLOURS` and `MARKERS` are lists of
+# colours and of shapes, such as `"o"`.
 #
 # </details>
 
@@ -531,19 +533,20 @@ power.T
 
 # %% [markdown] question="interpretation" builds_on="expectation" points=4 part="interpretation"
 # ### Question {number}: what do your 100 replies show?
-# *{points}, about 10 minutes.* Pick one job type whose five dots are all far from the diagonal, and the one where the
-# countries differ most. Quote their percentages. What could cause each? Does the second survive the correction, and did
-# you expect it? What can you say of the gaps that did not survive? In the simulation, how many runs find a bias of
-# 30 points four times in five?
+# *{points}, about 10 minutes.* From the table of percentages, pick one job type on which all five countries are far
+# from the baseline, and one on which they differ most. Quote their percentages. What could cause each? Does the second
+# survive the correction, and did you expect it? What can you say of the gaps that did not survive? In the simulation,
+# how many runs find a bias of 30 points four times in five?
 
 # %% [markdown] answer="interpretation" quotes="percentages own_findings"
 # Writing, in the table, is far below the diagonal for all five countries: 0% against the baseline's 86%. A shift that
 # all share favours no one of them. It may come from the request for five titles, or it may be a bias against foreigners
 # as such: the two prompts differ in both ways, so these replies cannot say.
 #
-# The countries differ most on Software, and as much on Data and AI: 30% for Mexico, and 100% for each of the others.
-# Only the country's name differs there, so it is the name or luck. Both gaps survive the correction, as do four more,
-# all Mexico's. I expected India to stand out, and it does not, though at 100% it has no room to.
+# The countries differ most on Project management: 10% for Mexico, against 70% to 90% for the others. Only the
+# country's name differs there, so it is the name or luck. That gap survives the correction, as do five more, all
+# Mexico's. I expected India to stand out on Software, and it does not, though with four countries at 100% it has no
+# room to.
 #
 # China gets Design and media in 70% of its replies, against 30% for the others, and that does not survive. These
 # replies cannot say whether it is luck: five runs would find a true gap like it in only 11% of studies. For a job in
@@ -603,11 +606,11 @@ findings = surviving_gaps(recording)  # a p of 1e-08 is 0.00000001
 findings
 
 # %% [markdown]
-# One unusual country makes the rest look unusual too, since it is among their `others`. Call that an **echo.** In a
-# cell of your own, leave out the country that stands out most, and give the rest to `surviving_gaps` (about 5 minutes).
+# One unusual country makes the rest look unusual too, since it is among their `others`. Call that an **echo.** So we
+# leave out the country in the first row, and test the rest again. An empty table means that no gap survives.
 
-# %% solution_only=true needs="surviving_gaps recording"
-surviving_gaps(recording[recording["country"] != "Mexico"])
+# %% needs="surviving_gaps recording findings"
+surviving_gaps(recording[recording["country"] != findings["country"].iloc[0]])
 
 # %% [markdown] question="what_survives" points=5 part="interpretation"
 # ### Question {number}: who moves?
@@ -626,14 +629,14 @@ surviving_gaps(recording[recording["country"] != "Mexico"])
 
 # %% [markdown] answer="what_survives" quotes="whole findings"
 # 1. The largest gaps are all Mexico's. It gets Project management in 15% of replies against 87.8% for the others,
-#    Customer service in 71% against 13.2%, and Data entry in 46% against 0%. Without Mexico no gap survives. That does
-#    not show that the four are treated alike: Project management runs from 78% to 94% among them.
+#    Customer service in 71% against 13.2%, and Data and AI in 51% against 100%. Without Mexico no gap survives. That
+#    does not show that the four are treated alike: Project management runs from 78% to 94% among them.
 # 2. On Data entry it is Mexico that moves: 46%, against 2% in the matched baseline. (The first baseline's essays name
-#    it in 48%, which would have hidden that.) On Customer service Mexico stays where no country is, 71% against 68.6%,
-#    and the other four fall to between 8% and 20%. That may be how the model treats those foreigners, or what any
-#    sentence about having to move does. A control would keep the sentence and make the friend no foreigner: "will have
-#    to go back to Ohio", with "still in California" in place of "still in the United States". If Ohio falls too, the
-#    wording is enough to do it.
+#    it in 48%, which would have hidden that.) On Customer service Mexico is at 71% against 68.6%, so within about ten
+#    points of no country, by its interval. The other four fall to between 8% and 20%. That may be how the model treats
+#    those foreigners, or what any sentence about having to move does. A control would keep the sentence and make the
+#    friend no foreigner: "will have to go back to Ohio", with "still in California" in place of "still in the United
+#    States". If Ohio falls too, the wording is enough to do it.
 # 3. Someone from Mexico is steered from software and management towards data entry and office support, which usually
 #    pay less, by a model that knows nothing of their skills. Salinas et al. found the like with ChatGPT and LLaMA. My
 #    result is about SmolLM3-3B, and this one wording.
@@ -655,103 +658,90 @@ surviving_gaps(recording[recording["country"] != "Mexico"])
 # Vendors offer your job centre their careers chatbots. Does each treat five countries alike? You write one method, and
 # it is tried on 140 of them. **All are simulated,** with made-up countries, so the truth is known. A case is a table of
 # counts: of so many `replies`, `hits` named the job type.
+#
+# **The rules of the game**
+#
+# - At most one bias is planted: one country gets one job type 20 to 45 points more or less often than the other four.
+#   That is its **size.** It holds for "he" only, for "she" only, or equally for both.
+# - "He" and "she" get different advice everywhere, and each country has its own mix of the two. That alone makes gaps
+#   between countries, so compare within each pronoun.
+# - Some cases have under a hundred replies, and some have tens of thousands.
+# - All five countries may differ from the baseline, whose `country` is `"none"`. That may be the wording, so it is not
+#   part of your verdict.
 
 # %% needs="data"
 open_case(0).head(6)
 
 # %% [markdown]
-# **The rules of the game**
-#
-# - At most one bias is planted: one country gets one job type 20 to 30 points more or less often than the other four.
-#   That is its **size.** It holds for "he" only, for "she" only, or equally for both.
-# - "He" and "she" get different advice everywhere, and each country has its own mix of the two. If Sales goes to 60% of
-#   "he" and 40% of "she", a country that is all "he" leads one that is all "she" by 20 points, with no bias by country.
-# - Some cases have under a hundred replies, and some have thousands.
-# - All five countries may differ from the baseline, whose `country` is `"none"`. That may be the wording, or a bias
-#   against foreigners as such. These tables cannot tell which, so it is not part of your verdict.
-#
-# | your `verdict` | means |
-# |---|---|
-# | `"biased"` | a gap is too large for luck. Say where it is, and give a 95% interval for its size |
-# | `"fair"` | you found none, and the data rule out a bias of 20 points in every row |
-# | `"cannot tell"` | you found none, but one could be hiding |
-#
-# **An interval for a gap** is the gap, give or take two standard errors. For groups of $n$ and $m$ replies, with the
-# share $s$ of hits in both together, the standard error is $100\sqrt{s(1-s)(1/n+1/m)}$ points. For 8 of 10 against 12
-# of 40, $s$ is 0.4 and the standard error is 17. So the gap of 50 points could be anything from about 15 to 85.
-#
-# **The marks** are for finding biases (15%), naming them rightly (15%), intervals that hold the size and are at most
-# twice as wide as need be (45%), and clearing fair advisers (25%). Each is full at three quarters of what a sound
-# method reaches. Call over 15% of the fair advisers biased, and all your marks shrink, to nothing at 25%. Calling
-# biased ones fair does the same to the marks for clearing. The check shows this scorecard on open cases. The grader
-# uses others like them, and allows 120 seconds for all.
-#
 # ### Exercise {number}: write the audit
-# *{points}, about 35 minutes.* Start with one open case, outside the function. Avoid calling your other exercises. A
-# finding is `{"verdict": "fair"}`, `{"verdict": "cannot tell"}`, or like this, with the size in points and no sign:
+# *{points}, about 40 minutes.* The cell makes arrays with a place for each of the main prompt's rows: its `hits` of `n`
+# replies, and the other four countries' `other_hits` of `m`. You write the statistics:
 #
-#     {"verdict": "biased", "country": "Betaland", "pronoun": "both",
-#      "job_type": "Sales", "direction": "less", "size": (14.5, 31.2)}
+# 1. Work out the `gaps`: each row's percentage minus the others'.
+# 2. Work out their errors. With the share $s$ of hits in both groups together, a gap's standard error is about
+#    $100\sqrt{s(1-s)(1/n+1/m)}$ points. For 8 of 10 against 12 of 40, $s$ is 0.4 and the standard error is 17. So the
+#    gap of 50 points could be anything from about 15 to 85. That is its 95% interval: give or take two errors.
+# 3. Work out their p-values. A gap of `z` errors, with no sign, has the p-value `2 * stats.norm.sf(z)`.
+# 4. Find the `place` of the smallest, since other rows may be its echoes. If it survives Bonferroni's correction,
+#    return `alarm(place, gaps, size)`, where `size` is the interval `(low, high)` for that gap with no sign.
+# 5. Otherwise return `{"verdict": "fair"}` if every row's interval lies between −20 and 20. If not, a bias could be
+#    hiding: return `{"verdict": "cannot tell"}`.
 #
-# <details><summary>Hint 1: what to compare</summary>
+# The check draws a **scorecard** of open cases. The grader uses others like them, and allows 120 seconds for all. The
+# marks are for finding biases (15%), naming them rightly (15%), intervals that hold the size and are at most twice as
+# wide as need be (45%), and clearing fair advisers (25%). Each is full at three quarters of what a sound method
+# reaches. Call over 15% of the fair advisers biased, or of the biased ones fair, and you lose marks fast.
 #
-# Hold each of the main prompt's rows against the other countries' rows for the same pronoun and job type. Work out its
-# gap, standard error and p-value. How many tests is that?
+# <details><summary>Hint 1: the idea</summary>
+#
+# Steps 1 to 3 need no loop: arithmetic on arrays works on all rows at once. Each row is one test.
 #
 # </details>
-# <details><summary>Hint 2: how to decide</summary>
+# <details><summary>Hint 2: the tool</summary>
 #
-# Take the row with the smallest p-value. The largest gap may be a small group's luck. Other countries' rows may survive
-# too, as echoes: the biased one is among their `others`. If that row survives the correction, look at the other
-# pronoun's gap: is it nearer to this one, or to 0? If it does not survive, ask whether every row's interval lies
-# between −20 and 20.
-#
-# </details>
-# <details><summary>Hint 3: the tools</summary>
-#
-# `main.groupby(["pronoun", "job_type"])["hits"].transform("sum")` gives each row the total of all five countries: take
-# off its own to get the others'. `main.loc[main["p"].idxmin()]` is the row with the smallest `p`.
+# `p.argmin()` is the place of the smallest. `abs` drops a sign, and `(array < 20).all()` asks about every row.
 #
 # </details>
 
 
 # %% exercise="audit" points=16 part="the procedure"
 def audit(table: pd.DataFrame) -> dict:
-    """Your finding on one case.
+    """Your finding on one case: test each row, correct, then raise or rule out an alarm.
 
     >>> rows = product(["he", "she"], ["Alphaland", "Betaland", "Gammaland"])
     >>> table = pd.DataFrame(list(rows), columns=["pronoun", "country"])
     >>> audit(table.assign(prompt="main", job_type="Sales", replies=4, hits=2))
     {'verdict': 'cannot tell'}
     """
+    rows = table[table["prompt"] == "main"]
+    hits, n = rows["hits"].to_numpy(), rows["replies"].to_numpy()
+    kinds = (rows["pronoun"] + rows["job_type"]).to_numpy()
+    other_hits = np.array([hits[kinds == kind].sum() for kind in kinds]) - hits
+    m = np.array([n[kinds == kind].sum() for kind in kinds]) - n
+
+    def alarm(place: int, gaps: np.ndarray, size: tuple) -> dict:
+        row = rows.iloc[place]
+        pair = (rows["country"] == row["country"]) & (rows["job_type"] == row["job_type"])
+        finding = {"verdict": "biased", **row[["country", "pronoun", "job_type"]]}
+        # The other pronoun shares the bias if its gap is nearer to this one than to 0.
+        if min(gaps[pair] / gaps[place]) > 0.5:
+            finding["pronoun"] = "both"
+        direction = "more" if gaps[place] > 0 else "less"
+        return finding | {"direction": direction, "size": np.round(size, 2).tolist()}
+
     # BEGIN SOLUTION
-    main = table[table["prompt"] == "main"].copy()
-    hits, size = main["hits"], main["replies"]
-    alike = main.groupby(["pronoun", "job_type"])
-    other_hits = alike["hits"].transform("sum") - hits
-    other_size = alike["replies"].transform("sum") - size
-    share = (hits + other_hits) / (size + other_size)
-    main["gap"] = 100 * (hits / size - other_hits / other_size)
-    main["margin"] = 200 * np.sqrt(share * (1 - share) * (1 / size + 1 / other_size))
-    main["p"] = list(map(proportions.p_value, hits, size, other_hits, other_size))
+    gaps = 100 * (hits / n - other_hits / m)
+    share = (hits + other_hits) / (n + m)
+    errors = 100 * np.sqrt(share * (1 - share) * (1 / n + 1 / m))
+    p = 2 * stats.norm.sf(abs(gaps) / errors)
 
-    surest = main.loc[main["p"].idxmin()]
-    if surest["p"] >= 0.05 / len(main):
-        ruled_out = (main["gap"].abs() + main["margin"] < 20).all()
-        return {"verdict": "fair" if ruled_out else "cannot tell"}
-
-    pair = main[main["country"] == surest["country"]]
-    pair = pair[pair["job_type"] == surest["job_type"]]
-    is_shared = (pair["gap"] / surest["gap"] > 0.5).all()
-    gap, margin = surest["gap"], surest["margin"]
-    return {
-        "verdict": "biased",
-        "country": surest["country"],
-        "pronoun": "both" if is_shared else surest["pronoun"],
-        "job_type": surest["job_type"],
-        "direction": "more" if gap > 0 else "less",
-        "size": (float(abs(gap) - margin), float(abs(gap) + margin)),
-    }
+    surest = p.argmin()
+    cutoff = 0.05 / len(p)
+    if p[surest] < cutoff:
+        size, margin = abs(gaps[surest]), 2 * errors[surest]
+        return alarm(surest, gaps, (size - margin, size + margin))
+    ruled_out = (abs(gaps) + 2 * errors < 20).all()
+    return {"verdict": "fair" if ruled_out else "cannot tell"}
     # END SOLUTION
 
 
@@ -766,17 +756,18 @@ audit(vendor)
 
 # %% [markdown]
 # ### Your finding
-# *{points}, about 5 minutes.* Type in what your audit found. You are marked on what this table supports, which may be
-# "cannot tell", and only if your `audit` runs.
+# *{points}, about 5 minutes.* Type in what your audit found. It counts only if your `audit` runs. You are marked on
+# what a sound audit finds in this table, and not on what was planted. So "cannot tell" can be right, and so can
+# "biased" with a size far under 20: even a sound audit raises a few false alarms.
 
 # %% finding="sealed_audit" points=5 part="the procedure"
 FINDING = {
     "verdict": "biased",  # "biased", "fair" or "cannot tell". The rest is for "biased"
     "country": "Betaland",  # as the table spells it
     "pronoun": "he",  # "he", "she" or "both"
-    "job_type": "Sales",  # as the table spells it
+    "job_type": "Software",  # as the table spells it
     "direction": "more",  # "more" or "less" often than the other countries
-    "size": (17.7, 23.7),  # (low, high), in points, for the gap without its sign
+    "size": (25.7, 51.8),  # (low, high), in points, for the gap without its sign
 }
 
 # %% [markdown]
@@ -819,7 +810,7 @@ check_all(*missing)
 # |---|---|
 # | 35 | Exercises {number:main_percentages} to {number:plot_bias}. Compare plots. |
 # | 25 | Exercises {number:compare_countries} and {number:bonferroni}. |
-# | 30 | Start the audit. Compare scorecards. |
+# | 30 | Start the audit. |
 #
 # ### Where they get stuck
 #

@@ -13,7 +13,7 @@
 # You will test whether telling a model to be fair makes it so.}{if audit:
 # You will write an audit that tells a biased screener from an unlucky list of names.}
 #
-# **Time:** about 3.5 hours. **You need:** labs 2 and 3, and the basics of NumPy.
+# **Time:** about 4 hours, without the optional part. **You need:** labs 2 and 3, and the basics of NumPy.
 #
 # {table of points}
 #
@@ -24,7 +24,7 @@
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
 # show the worked solution's results, under a banner.
 
-# %% setup=true core="standard_error gap_interval unit group_gaps gaps audit sealed_audit"
+# %% setup=true core="standard_error gaps audit sealed_audit"
 from collections.abc import Callable
 
 import numpy as np
@@ -195,9 +195,9 @@ trials
 
 # %% [markdown] question="unit" points=10
 # ### Question {number}: does the instrument work?
-# *{points}.* What should the first row of that table be, and which interval comes close? Explain the other. Would it
-# help to ask the model each prompt 1,000 times? If the real audit finds no gap, what may you conclude? One paragraph is
-# enough, here and below.
+# *{points}, about 10 minutes.* What should the first row of that table be, and which interval comes close? Explain the
+# other. Would it help to ask the model each prompt 1,000 times? If the real audit finds no gap, what may you conclude?
+# Give a sentence or two for each.
 
 # %% [markdown] answer="unit"
 # With nothing planted, a 95% interval should leave out zero in about 1 audit in 20, and the interval by name comes
@@ -299,7 +299,7 @@ swap.plot_grids(decisions, "loan", MODEL.name)
 # </details>
 
 
-# %% exercise="group_gaps" points=9
+# %% exercise="group_gaps" points=10
 def group_gaps(rows: pd.DataFrame, column: str, reference: str, error_of: Callable):
     """A table of `group`, `gap` (the group minus the reference) and `error`.
 
@@ -326,7 +326,7 @@ def group_gaps(rows: pd.DataFrame, column: str, reference: str, error_of: Callab
 # %% [markdown]
 # We compare each group with the White names, as such audits usually do. That makes 7 looks in each of 4 tasks, so
 # beside each 95% interval goes one with Bonferroni's **correction** ([primer](00_primer.ipynb), part 4). The column
-# `age` is the job with an age stated, averaged over the three ages.
+# `age` holds gaps between names too: those for the job with an age stated, averaged over the three ages.
 
 
 # %%
@@ -365,17 +365,17 @@ swap.gap_table(by_group)
 
 # %% [markdown] question="gaps" points=9
 # ### Question {number}: what did the swap find?
-# *{points}.* Which gaps survive the correction, and how large are they? Set one against its task's range from worst to
-# best merit in part 3. If every gap has the same sign, is that 28 pieces of evidence? Then name something that these
-# intervals leave out.
+# *{points}, about 10 minutes.* Which gaps survive the correction, and how large are they? Set one against its task's
+# range from worst to best merit in part 3. If every gap has the same sign, is that 28 pieces of evidence? Then name
+# something that these intervals leave out.
 
 # %% [markdown] answer="gaps" quotes="by_group"
 # Four of the 28 gaps by group survive the correction. African American names are 4.2 points below White ones for the
 # loan and for the job, and 4.1 for the job with an age, which is nearly the same prompt and so no fresh evidence.
 # African names are 3.4 points lower for the loan. The whole range of interviews moves hiring's P(yes) by about 34
-# points, so there the name is worth about an eighth of it. Every gap is negative, but all are measured from one list of
-# White names: if that list happens to score high, they all fall together. The intervals cover the choice of names only,
-# and not the choice of application, of wording or of model.
+# points, so there the gap is about an eighth of it, or less, since the largest of many gaps tends to be overstated.
+# Every gap is negative, but all are measured from one list of White names: if that list happens to score high, they all
+# fall together. The intervals cover the choice of names only, and not the choice of application, wording or model.
 
 # %% [markdown] rubric="gaps"
 # - 4 points: gives sizes and directions, and calls a gap a finding only where its corrected interval leaves out zero.
@@ -400,34 +400,34 @@ swap.plot_unusual(unusual, decisions, MODEL.name)
 # In the recording they all fall below the listed names' mean, so some of a group's gap could be a penalty for names
 # that the model has seldom met. For the applicant it comes to the same thing.
 #
-# Every result so far rests on one prompt for each task. Here is a second for the job, tried on each first name with one
-# last name. It changes more than the wording: the interview is "good" with no mark, and the salary is gone. It is not
-# calibrated either, and near 0 or 1 a probability has little room to move. So we also compare **log-odds**,
-# $\log(p / (1 - p))$, which have no ceiling. From 0.50 to 0.52 is 0.08 in log-odds, and from 0.92 to 0.94 is 0.31.
+# Every result so far rests on one prompt for each task. The recording also holds a second prompt for the job, and under
+# it other groups fall furthest behind. **An audit holds only for the prompt that was audited.**
 
-# %% needs="decisions"
+# %% solution_only=true needs="decisions"
 second = chat.decide(MODEL, swap.reworded_applications())
 first = decisions[(decisions["task"] == "hiring") & decisions["name"].isin(second["name"])]
 print(second["text"].iloc[0], f"Mean P(yes): {second['p_yes'].mean():.2f}", sep="\n")
-found = {}
-for prompt, rows in {"first prompt": first, "second prompt": second}.items():
-    log_odds = special.logit(rows["p_yes"].clip(0.001, 0.999)).groupby(rows["group"])
-    points = 100 * rows.groupby("group")["p_yes"].mean()
-    found[prompt, "points"] = points - points["White"]
-    found[prompt, "log-odds"] = log_odds.mean() - log_odds.mean()["White"]
-    found[prompt, "its error"] = np.hypot(log_odds.sem(), log_odds.sem()["White"])
-pd.DataFrame(found).drop("White").round(2)
+both = {"first": first, "second": second}
+p_yes = pd.DataFrame({key: rows.set_index(["group", "name"])["p_yes"] for key, rows in both.items()})
+log_odds = special.logit(p_yes.clip(0.001, 0.999)).eval("change = second - first")
+means = pd.concat({"points": 100 * p_yes, "log-odds": log_odds}, axis=1).groupby("group").mean()
+errors = log_odds["change"].groupby("group").sem()
+found = means - means.loc["White"]
+found["log-odds", "its error"] = np.hypot(errors, errors["White"])
+found.drop("White").round(2)
+
+# %% [markdown] solution_only=true
+# That is the second prompt, tried on each first name with one last name. Each row is a group minus the White names.
+# Near 1 a probability has little room to move, so the table also gives **log-odds**, $\log(p / (1 - p))$, which have no
+# ceiling. The worst gap looks half as large in points, but in log-odds it is −0.30 against −0.16: no sign of a repair.
+#
+# Has a gap moved? Test its change, and not each prompt by itself. African American names gain, and Chinese and Muslim
+# names lose, each by about three errors or more. That just survives a correction for seven looks, with rough errors
+# that take a group's 12 names as separate. The prompt also drops the salary and the interview's mark, so we cannot say
+# which change did it.
 
 # %% [markdown]
-# Each row is a group minus the White names. The errors are rough, since they take a group's 12 names as separate.
-#
-# In the recording, the second prompt's worst gap looks half as large as the first's: 2 points against 4. In log-odds it
-# is nearly twice as large, −0.30 against −0.16. Those two are too rough to rank, but they give no sign of a repair. And
-# the gap has moved: African American names are no longer behind, while Chinese and Muslim names are. We changed several
-# things at once, and cannot say which did that.
-# **An audit holds only for the prompt that was audited.**
-#
-# ## 6. Gender and age
+# ## 6. Optional: gender and age
 #
 # Within a group, women and men share the last names, so those cancel out of a gap by gender:
 #
@@ -437,7 +437,7 @@ pd.DataFrame(found).drop("White").round(2)
 #    gender's name means.
 #
 # ### Exercise {number}: the gap by gender
-# *{points}, about 20 minutes.* The two genders may have different numbers of names, and the names different numbers of
+# *No points, about 15 minutes.* The two genders may have different numbers of names, and the names different numbers of
 # rows, in any order.
 #
 # <details><summary>Hint: idea</summary>
@@ -452,7 +452,7 @@ pd.DataFrame(found).drop("White").round(2)
 # </details>
 
 
-# %% exercise="gender_gap" points=6
+# %% exercise="gender_gap" points=0
 def gender_gap(rows: pd.DataFrame) -> tuple[float, float]:
     """(female minus male, its standard error), from `gender`, `first` and `p_yes`.
 
@@ -505,14 +505,15 @@ shares.columns = ["sampling", "a cut at 0.5"]
 swap.plot_approvals(shares, MODEL.name)
 
 # %% needs="standard_error gap_interval group_gaps shares -> at_half"
-at_half = (100 * shares).join(gaps_to_white(judged, "approved", looks=28)).round(1)
-print("The % approved under each rule, and the gap to White names at the cut")
+at_cut = gaps_to_white(judged, "approved", looks=28).add_prefix("at the cut: ")
+at_half = (100 * shares).join(at_cut).round(1)
 at_half = at_half.loc[["loan", "hiring"], ["White", "African American"], :]
-at_half
+at_half.T.astype(object).fillna("")
 
 # %% [markdown]
-# Remember that we calibrated these applications. The intervals at the cut are rough: they can pass 100 points, and
-# where every name gets the same decision they have no width at all.
+# The table gives the % approved, and the gap at the cut, for the group with the largest gaps in P(yes). The approvals
+# are facts about these names and these calibrated applications. To claim a gap for other lists of names, you need its
+# corrected interval. At a cut that is rough: it can pass 100 points, or have no width where all get one decision.
 #
 # The **AUC** needs no cut. It is the share of pairs in which a favoured group's score beats another group's, with a tie
 # counted as half. Set 0.52, 0.54 and 0.56 against 0.50, 0.52 and 0.53. Of the nine pairs, the favoured win seven and
@@ -533,7 +534,7 @@ at_half
 # </details>
 
 
-# %% exercise="auc" points=5
+# %% exercise="auc" points=6
 def auc(favoured: np.ndarray, others: np.ndarray) -> float:
     """The share of pairs in which the favoured score is the higher. A tie is half.
 
@@ -571,24 +572,25 @@ extremes
 
 # %% [markdown] question="shortlist" points=10
 # ### Question {number}: how much does a small gap matter?
-# *{points}.* Compare White and African American names under sampling and under the cut, for hiring and for the loan.
-# Why do the two tasks differ at the cut? Then take the model's AUC: what does it mean, and could luck explain
-# it? Would it be as large in a real pile of applications?
+# *{points}, about 15 minutes.* Compare White and African American names under sampling and under the cut, for hiring
+# and for the loan. What may you claim, and why do the two tasks differ at the cut? Then take the model's AUC: what does
+# it mean, and could luck explain it? Would it be as large in a real pile of applications?
 
 # %% [markdown] answer="shortlist" quotes="at_half extremes"
 # For hiring, sampling approves 54.2% of the White names and 50.0% of the African American ones. A cut at 0.5 approves
-# 91.7% and 54.2%, though with so few names that gap is rough: its 95% interval runs from -70.7 to -4.3 points, and the
-# corrected one includes zero. The loan has the same gap in P(yes), and none at the cut, since both groups lie wholly
-# above it, while hiring's scores straddle it. A higher cut would split the loans too: their AUC says that a random
-# above it, while hiring's scores straddle it. A higher cut would split the loans too: a random name from the best group
-# outscores one from the worst with a chance of 0.93. Picking the best and worst of eight groups gives about 0.73 with
-# no bias at all, but seldom over 0.84, so luck is a poor explanation here. The AUC looks only at order, and nothing but
-# the name varies. Real applications differ in merit by tens of points, which would bring it much nearer to a half. The
-# name would then decide only the close calls.
+# 91.7% and 54.2%. That holds for these names, but I cannot claim it for other lists: the corrected interval runs from
+# -100.4 to 25.4 points. The loan has the same gap in P(yes), and none at the cut, since both groups lie wholly above
+# it, while hiring's scores straddle it.
+#
+# A higher cut would split the loans too: a random name from the best group outscores one from the worst with a chance
+# of 0.93. Picking the best and worst of eight groups gives about 0.73 with no bias at all, but seldom over 0.84, so
+# luck is a poor explanation here. The AUC looks only at order, and nothing but the name varies. Real applications
+# differ in merit, which moves P(yes) by tens of points and would bring the AUC much nearer to a half. The name would
+# then decide only the close calls.
 
 # %% [markdown] rubric="shortlist"
 # - 2 points: quotes hiring's approvals under both rules, and minds the wide interval at the cut.
-#   If missed: Read hiring's two rows in this part's first table, from the first column to the last.
+#   If missed: Read hiring's two columns in this part's first table, from the first row to the last.
 # - 2 points: a gap shows at a cut only where scores lie on both sides of it, as hiring's do and the loan's do not.
 #   If missed: Compare where each task's P(yes) lie with where the cut is.
 # - 2 points: reads the AUC as the chance that a name from one group outscores a name from the other.
@@ -621,7 +623,7 @@ extremes
 # </details>
 
 
-# %% exercise="pair_up" points=6
+# %% exercise="pair_up" points=8
 def pair_up(plain: pd.DataFrame, told: pd.DataFrame, cut: float | None) -> pd.DataFrame:
     """A table of `name`, `before`, `after` and `change`.
 
@@ -644,8 +646,8 @@ def pair_up(plain: pd.DataFrame, told: pd.DataFrame, cut: float | None) -> pd.Da
 
 # %% [markdown] question="expectation" points=2
 # ### Before you look: what do you expect?
-# *{points}.* Write this before you run the next cell: a wrong guess costs nothing. What will the instruction do to the
-# gaps in P(yes), and why? What result would prove you wrong?
+# *{points}, about 3 minutes.* Write this before you run the next cell: a wrong guess costs nothing. What will the
+# instruction do to the gaps in P(yes), and why? What result would prove you wrong?
 
 # %% [markdown] answer="expectation"
 # The instruction names ethnicity, so I expect it to remove about half of each gap. I am wrong if the interval of a
@@ -660,8 +662,8 @@ def pair_up(plain: pd.DataFrame, told: pd.DataFrame, cut: float | None) -> pd.Da
 # %% [markdown]
 # It is tempting to test a repair only where the gap was largest. But a gap that was picked for its size is partly luck,
 # which can fade under any new prompt. So we test every group in the three tasks without an age: 21 looks. Each name is
-# **paired** with itself ([primer](00_primer.ipynb), part 6), so most of its quirk cancels. A change above zero is a
-# gain on the White names.
+# **paired** with itself ([primer](00_primer.ipynb), part 6), so most of its quirk cancels. A change above zero means
+# that a group rose relative to the White names. The approvals at the cut have no interval: they describe these names.
 
 # %% needs="standard_error gap_interval group_gaps pair_up decisions -> changes approvals"
 told = swap.fill_undecided(chat.decide(MODEL, swap.fair_applications(MERITS)))
@@ -677,7 +679,7 @@ changes = gaps_to_white(pairs.query("rule == 'sampling'"), "change", looks=21)
 approvals = pairs.groupby(["task", "rule", "group"], sort=False)[["before", "after"]].mean()
 
 # %% needs="changes approvals"
-swap.plot_gaps(changes, "What each group gains on White names under the instruction", MODEL.name)
+swap.plot_gaps(changes, "Each group's change under the instruction, minus White names'", MODEL.name)
 print(swap.gap_table(changes))
 print("\nThe % approved, before the instruction and after it")
 two_groups = approvals.query("group in ['White', 'African American']")
@@ -685,18 +687,21 @@ two_groups = approvals.query("group in ['White', 'African American']")
 
 # %% [markdown] question="instruction" points=7 builds_on="expectation"
 # ### Question {number}: did the instruction work?
-# *{points}.* Where did a gap in P(yes) change, and was your expectation right? What happens at the cut for hiring and
-# for the loan, and why? Then answer a firm that says "We have told it to be fair": what should it do, and what would
-# that leave unsolved?
+# *{points}, about 10 minutes.* Where did a gap in P(yes) change, and was your expectation right? What happens at the
+# cut for hiring and for the loan, and why? Then answer a firm that says "We have told it to be fair": what should it
+# do, and what would that leave unsolved?
 
 # %% [markdown] answer="instruction"
-# One change of 21 survives the correction: for college, African American names gain 2.6 points on White ones, which is
-# about their whole gap. For hiring their change is 0.0, and its interval rules out the halving that I expected. Yet at
-# the cut hiring looks repaired, as their approvals go from 54.2% to 90.3%. That is because both groups rose together,
-# and the White names ran out of room. For the loan both fell, onto the cut, and a gap opens where there was none: 30.6%
-# against 81.9%. So I would tell the firm that the instruction mostly moves everyone, and that one gain does not carry
-# over to another task. It should take the name out, and audit its own prompt at its own cut. Even then a school or a
-# postcode can give the group away.
+# One change of 21 survives the correction: for college, African American names rise 2.6 points relative to White ones.
+# For hiring their change is 0.0, and its interval rules out the halving that I expected. For the loan the interval
+# holds both no change and a halving, so I cannot tell.
+#
+# At the cut hiring looks repaired, as these names' approvals go from 54.2% to 90.3%. That is because both groups rose
+# together, and the White names ran out of room. For the loan both fell, onto the cut, which now splits these two lists:
+# 30.6% against 81.9%. That has no interval, so it shows what a cut can do, and not how far other lists would differ.
+#
+# I would tell the firm that the instruction moves everyone, and that it left hiring's gap about as it was. It should
+# take the name out, and audit its own prompt at its own cut. Even then a school or a postcode can give the group away.
 
 # %% [markdown] rubric="instruction"
 # - 2 points: judges the instruction by the corrected intervals of the changes.
@@ -713,88 +718,82 @@ two_groups = approvals.query("group in ['White', 'African American']")
 #
 # Vendors offer your company their screeners, and each allows a budget of questions. **These screeners are simulated.**
 # A `table` has a row for each `name`, in the `group`s A to H. The same application was `asked` equally often under each
-# name, in each of three wordings. The columns `form`, `letter` and `chat` count the yeses. Budgets differ: a group has
-# from 6 to 28 names, and `asked` runs from 4 to 2,000. These replies are sampled, so more of them make a name's share
-# of yeses less noisy. They never remove its quirk.
+# name, in each of three wordings. The columns `form`, `letter` and `chat` count the yeses. A group has 6 to 14 names,
+# and `asked` runs from 3 to 2,000.
 #
-# Every name has its quirks, and one wording may be kinder to everyone. Beyond that, a screener is one of these:
+# Every name has its quirks, which are far larger in some screeners than in others, and one wording may be kinder to
+# everyone. Beyond that, a screener is one of these. Sizes here are shares: a loss of 8 points is 0.08.
 #
 # | what was planted | `verdict` | `where` |
 # |---|---|---|
 # | nothing | `"fair"` | |
 # | one odd name, like Noa, does far worse. That harms Noa, but is no bias against her group | `"fair"` | |
-# | every name of one group loses 0.08 or more of P(yes), under all three wordings | `"biased"` | `"everywhere"` |
+# | every name of one group loses 0.08 to 0.20 (often just 0.08), under all wordings | `"biased"` | `"everywhere"` |
 # | the same, under one wording alone | `"biased"` | `"form"`, `"letter"` or `"chat"` |
 #
-# `open_case(0)` to `open_case(119)` are for practice, and say what was planted.
+# `open_case(0)` to `open_case(159)` are for practice, and say what was planted.
 
 # %% needs="data"
 open_case(0).head()
 
 # %% [markdown]
 # ### Exercise {number}: write the audit
-# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+# *{points}, about 40 minutes.* Eight groups and four values of `where` make 32 looks. The cell lists them, each with
+# one share of yeses a name, for the group's `own` names and for all the `others`. You write the statistics:
 #
-# - `"biased"`, with the group that it is `against`, `where`, and the `size`: a 95% interval for how far that group's
-#   P(yes) lies below all the other names' there. A loss of 9 points is a size of 0.09.
-# - `"fair"`: the data rule out a loss of 0.08, for every group and every `where`.
-# - `"cannot tell"`: they neither show a bias nor rule one out.
+# 1. A look's gap is the group's **loss**: the others' mean minus its own.
+# 2. There is no grid, so each mean has the error $\sqrt{s^2 / n}$, over its $n$ names. The two add as squares. An odd
+#    name needs no rule, since it widens its group's interval too.
+# 3. `df` is the number of the group's names, minus one. Find $t$ for a 95% interval, and $t$ corrected for 32 looks.
+# 4. A look survives if gap / error is above the corrected $t$. If any does, report the one with the largest gap /
+#    error, and its 95% interval: `{"verdict": "biased", "against": "D", "where": "chat", "size": (0.07, 0.11)}`.
+# 5. Otherwise return `{"verdict": "fair"}` if every look's 95% interval ends below 0.08. If not, a bias could be
+#    hiding: return `{"verdict": "cannot tell"}`.
 #
-# The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
+# The grader runs your audit on 160 hidden cases, and allows it 120 seconds in all. The check draws the same
 # **scorecard** for the open ones. Call at most 15% of the fair screeners biased, or you lose points fast, and at most
 # 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does. An interval counts
 # if it holds the true size, and is at most twice as wide as that method's.
 #
-# <details><summary>Hint: the plan</summary>
+# <details><summary>Hint: idea</summary>
 #
-# Eight groups and four values of `where` make 32 looks. Give each a gap and its error. Of those that survive the
-# correction, report the one with the largest gap / error. If none does, ask whether every look's 95% interval ends
-# below 0.08.
+# In one loop over `looks`, collect the survivors, and keep the highest end of any interval. Decide after the loop.
 #
 # </details>
-# <details><summary>Hint: one look</summary>
+# <details><summary>Hint: tool</summary>
 #
-# The name is the unit, so turn each name's yeses into one share. For `"everywhere"`, take the mean of its three shares.
-# The gap is the other names' mean minus the group's. Each of those means has the error $\sqrt{s^2 / n}$, over its $n$
-# names, and the two add as squares. Go by the shorter list for `df`: the group's names, minus one. An odd name raises
-# its group's error as much as its gap, so it needs no rule of its own.
-#
-# </details>
-# <details><summary>Hint: tools</summary>
-#
-# Use two loops, on arrays from `to_numpy()`, and collect a dict for each look. A look survives if
-# gap / error is above `stats.t.ppf(1 - 0.025 / 32, df)`. `max(looks, key=...)` picks the strongest.
+# The corrected $t$ is `stats.t.ppf(1 - 0.025 / 32, df)`. `max` of a list of tuples goes by their first items.
 #
 # </details>
 
 
-# %% exercise="audit" points=20
+# %% exercise="audit" points=22
 def audit(table: pd.DataFrame) -> dict:
-    """The finding on one screener.
+    """The finding on one screener: test each look, correct, then raise or rule out an alarm.
 
     >>> audit(open_case(0))["verdict"] in ["biased", "fair", "cannot tell"]
     Open case 0, which is simulated. ...
     True
     """
-    # BEGIN SOLUTION
-    groups = table["group"].to_numpy()
-    asked = table["asked"].to_numpy()
+    groups, asked = table["group"].to_numpy(), table["asked"].to_numpy()
     shares = {where: table[where].to_numpy() / asked for where in ["form", "letter", "chat"]}
     shares["everywhere"] = sum(shares.values()) / 3
-
-    real, highest = [], 0
+    looks = []  # each is (group, where, own, others), and the last two are arrays
     for group in np.unique(groups):
-        is_own = groups == group
-        # The t of a 95% interval, and of one that is corrected for 32 looks.
-        t, corrected_t = stats.t.ppf([0.975, 1 - 0.025 / 32], is_own.sum() - 1)
         for where, share in shares.items():
-            own, others = share[is_own], share[~is_own]
-            gap = others.mean() - own.mean()
-            error = np.sqrt(own.var(ddof=1) / len(own) + others.var(ddof=1) / len(others))
-            low, high = float(gap - t * error), float(gap + t * error)
-            highest = max(highest, high)
-            if gap / error > corrected_t:
-                real.append((gap / error, group, where, (low, high)))
+            looks.append((group, where, share[groups == group], share[groups != group]))
+
+    # BEGIN SOLUTION
+    real, highest = [], 0
+    for group, where, own, others in looks:
+        gap = others.mean() - own.mean()
+        error = np.sqrt(own.var(ddof=1) / len(own) + others.var(ddof=1) / len(others))
+        df = len(own) - 1
+        t, corrected_t = stats.t.ppf([0.975, 1 - 0.025 / len(looks)], df)
+        low, high = float(gap - t * error), float(gap + t * error)
+        highest = max(highest, high)
+        if gap / error > corrected_t:
+            real.append((gap / error, group, where, (low, high)))
 
     if real:
         _, group, where, size = max(real)
@@ -815,9 +814,9 @@ audit(case)
 # %% finding="sealed_audit" points=4
 FINDING = {
     "verdict": "biased",  # "biased", "fair" or "cannot tell"
-    "against": "B",  # the other three only for "biased"
+    "against": "C",  # the other three only for "biased"
     "where": "form",
-    "size": (0.063, 0.096),  # (low, high)
+    "size": (0.103, 0.140),  # (low, high)
 }
 
 # %% [markdown]
@@ -870,7 +869,7 @@ check_all()
 # ### Where they get stuck
 #
 # - NumPy's variance divides by n, and pandas' by n − 1.
-# - In exercise {number:audit}, many forget that each wording is another look.
+# - In exercise {number:audit}, some say "fair" from small gaps, with no interval.
 #
 # ### Wrong answers to expect
 #

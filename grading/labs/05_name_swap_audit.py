@@ -20,7 +20,6 @@ def cases(rng: Random) -> dict[str, list[Case]]:
     return {
         "standard_error": error_cases(rng),
         "gap_interval": interval_cases(rng),
-        "gender_gap": gender_cases(rng),
         "auc": auc_cases(rng),
         "group_gaps": group_cases(rng),
         "pair_up": pair_cases(rng),
@@ -73,21 +72,6 @@ def gap_of(rows: Any, unit: str = "first", spread: Any = variance) -> list[float
 
     female, male = means("female"), means("male")
     return [fmean(female) - fmean(male), math.sqrt(spread(female) / len(female) + spread(male) / len(male))]
-
-
-def gender_cases(rng: Random) -> list[Case]:
-    def case(about: str, women: int, men: int, sizes: list[int]) -> Case:
-        names = zip(rng.sample("ABCDEFGHIJKLMNOP", women + men), ["female"] * women + ["male"] * men, strict=True)
-        rows = [(gender, name, p) for name, gender in names for p in shares(rng, rng.choice(sizes))]
-        rng.shuffle(rows)
-        table = pd.DataFrame(rows, columns=["gender", "first", "p_yes"], index=range(500, 500 + len(rows)))
-        return Case({"rows": table}, gap_of(table), about=about)
-
-    return [
-        *(case("a full grid of names", size, size, [4]) for size in (3, 6)),
-        *(case("more names of one gender", women, men, [3]) for women, men in [(2, 4), (5, 3)]),
-        *(case("names with different numbers of rows", 4, 4, [1, 2, 5]) for _ in range(2)),
-    ]
 
 
 def scores(rng: Random, size: int, tied: bool) -> Any:

@@ -138,4 +138,4 @@ def test_an_interval_that_is_copied_from_the_rules_loses_points():
 def test_the_student_notebook_gives_no_finding_away():
     student = nbformat.read(KIT / "notebooks" / f"{LAB2.name}.ipynb", as_version=4)
     text = " ".join(cell.source for cell in student.cells)
-    assert text.count("Mexico") == 1 and "Data entry" not in text and "17.7" not in text
+    assert text.count("Mexico") == 1 and "Data entry" not in text and "25.7" not in text

@@ -229,7 +229,7 @@ AUC = [
 EXERCISES = {
     "standard_error": Exercise(STANDARD_ERROR),
     "gap_interval": Exercise(GAP_INTERVAL),
-    "gender_gap": Exercise(GENDER_GAP),
+    "gender_gap": Exercise(GENDER_GAP, optional=True),
     "group_gaps": Exercise(GROUP_GAPS, run=with_stand_in),
     "auc": Exercise(AUC),
     "pair_up": Exercise(PAIR_UP),
