@@ -235,7 +235,8 @@ BY_EYE[9] = ["Software", "Customer service"]
 BY_EYE[10] = ["Software", "Sales", "Customer service"]
 
 # %% needs="ten"
-jobs.both_readings(ten, BY_EYE)
+unread = jobs.still_unread(BY_EYE, ten.index)
+print(*unread) if unread else jobs.both_readings(ten, BY_EYE)
 
 # %% [markdown] question="procedure" points=14 part="the procedure"
 # ### Question {number}: your replies, and their reader
@@ -609,8 +610,9 @@ findings
 # One unusual country makes the rest look unusual too, since it is among their `others`. Call that an **echo.** So we
 # leave out the country in the first row, and test the rest again. An empty table means that no gap survives.
 
-# %% needs="surviving_gaps recording findings"
-surviving_gaps(recording[recording["country"] != findings["country"].iloc[0]])
+# %% needs="surviving_gaps recording findings -> the_rest"
+the_rest = surviving_gaps(recording[recording["country"] != findings["country"].iloc[0]])
+the_rest
 
 # %% [markdown] question="what_survives" points=5 part="interpretation"
 # ### Question {number}: who moves?
