@@ -19,6 +19,9 @@ CARDS = {
     "credit_decisions.jsonl.gz": "german",
     "credit_xgboost.json": "german",
     "swap_decisions.jsonl.gz": "swap",
+    "project_plan.json": "project",
+    "project_replies.jsonl.gz": "project",
+    "project_verdicts.jsonl.gz": "project",
 }
 
 

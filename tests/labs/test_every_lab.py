@@ -10,6 +10,7 @@ from biasgrade.authoring.quotes import misquotes, quotes_of
 from biasgrade.lab.master import all_labs
 from biaslab.notebook.saved import YOURS_ALONE
 
+PROJECT = "07_your_own_audit"
 pytestmark = pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
 
 
@@ -26,6 +27,8 @@ def test_right_answers_pass_and_wrong_ones_are_told_why(lab):
 
 
 def test_sealed_cases_reward_a_sound_audit_alone(lab):
+    if lab.name == PROJECT:
+        pytest.skip("the student audits a real system")
     assert lab.has_audit and lab.findings and "audit" in lab.core
     assert [outcome.says for outcome in prove_sealed(lab) if not outcome.holds] == []
 
@@ -52,7 +55,7 @@ def test_the_student_notebook_runs_and_says_what_is_left(lab, tmp_path, saved):
     said = [printed(cell) for cell in run_cells(notebook, tmp_path).cells]
     assert f"Still to do: {', '.join(lab.exercises)}." in said[-1]
     waiting = [text for text in said if text.startswith("Waiting for") and YOURS_ALONE not in text]
-    assert bool(waiting) != saved, waiting
+    assert bool(waiting) != (saved and lab.name != PROJECT), waiting  # nothing saved can stand in for one's own audit
     assert ("No student id" in said[-1]) == any('STUDENT = ""' in cell.source.split("\n") for cell in notebook.cells)
     assert ("No finding" in said[-1]) == bool(lab.findings)
     assert not any("could not finish" in text for text in said)

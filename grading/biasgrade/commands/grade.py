@@ -24,7 +24,7 @@ from biasgrade.scoring.scorer import Scorer, scorer_for
 from biaslab.errors import LabError
 from biaslab.files.whole import write_whole
 
-MOST_LABS = 6  # in one student's folder, where the command names none
+MOST_LABS = 7  # in one student's folder, where the command names none
 
 
 def grade(

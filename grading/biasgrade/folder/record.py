@@ -21,6 +21,15 @@ class ExerciseMark(TypedDict):
     for_marker: NotRequired[str]  # where there is no score: the truth, and what each part is worth
 
 
+class Proposal(TypedDict):
+    """The first plan that a student handed in. No later hand-in replaces it."""
+
+    plan: dict[str, str]
+    hand_in: str  # its digest
+    date: str  # when it was first graded
+    had_results: bool
+
+
 @dataclass
 class Record:
     id: str  # `student`, made safe for a file name
@@ -47,6 +56,7 @@ class Record:
     fingerprints: dict[str, str] = field(default_factory=dict)  # of each answer, and of each exercise's code
     figures: dict[str, str] = field(default_factory=dict)  # for the marker: the right ones for this student's slice
     facts: dict[str, str] = field(default_factory=dict)  # the lab's own description of the hand-in
+    proposal: Proposal | None = None
     name_used: str = ""  # the notebook's STUDENT
     code: str = ""  # the cells that the lab did not supply
 

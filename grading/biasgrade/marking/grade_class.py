@@ -4,6 +4,7 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import psutil
@@ -12,7 +13,7 @@ from tqdm import tqdm
 from biasgrade.folder.files import digest
 from biasgrade.folder.flags import Flag, Kind, Status, number
 from biasgrade.folder.graded import Folder
-from biasgrade.folder.record import Record, fingerprint
+from biasgrade.folder.record import Proposal, Record, fingerprint
 from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.likeness import without_docstrings
 from biasgrade.running import limits, sandbox
@@ -86,7 +87,8 @@ def _assess(folder: Folder, scheme: Scheme, record: Record, scorer: Scorer) -> A
     """Whatever one submission does, the others are graded, and it gets a reason in place of a doubtful score."""
     try:
         text = folder.notebook("submitted", scheme, record).read_text(encoding="utf-8")
-        return assess(text, scheme, scorer, has_report=bool(record.reports))
+        is_later = record.proposal and record.proposal["hand_in"] != record.content
+        return assess(text, scheme, scorer, bool(record.reports), record.proposal if is_later else None)
     except LabError:
         raise
     except Exception as error:
@@ -103,7 +105,7 @@ def _keep(folder: Folder, scheme: Scheme, record: Record, assessment: Assessment
         exercises=result.exercises,
         notes=result.notes,
         flags=result.flags,
-        facts=assessment.facts,
+        facts=assessment.description.facts,
         figures=assessment.figures,
         answers=texts,
         blank=[name for name, answer in answers.items() if answer.surely_blank],
@@ -111,6 +113,9 @@ def _keep(folder: Folder, scheme: Scheme, record: Record, assessment: Assessment
         name_used=assessment.name_used,
         code=without_docstrings("\n\n".join(assessment.own_cells))[:CODE_CHARACTERS],
     )
+    if (plan := assessment.description.plan) and not record.proposal:
+        had_results = assessment.description.holds_work
+        now.proposal = Proposal(plan=plan, hand_in=record.content, date=str(date.today()), had_results=had_results)
     for name in scheme.exercises:
         defining = [cell for cell in assessment.own_cells if definition_of(name).search(cell)]
         now.fingerprints[name] = fingerprint(name, "".join(defining))

@@ -1,16 +1,18 @@
 """All that the grader makes of one notebook: its scores, its written answers, its flags and the marker's copy."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nbformat import NotebookNode, from_dict
 
 from biasgrade.folder.flags import Flag, Kind
+from biasgrade.folder.record import Proposal
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running.autograde import Result
 from biasgrade.running.statements import statements_in
 from biasgrade.scoring.answers import Answer, Writing, find_answers, likeness
 from biasgrade.scoring.marker_notebook import marker_notebook
+from biasgrade.scoring.proposal import against_proposal
 from biasgrade.scoring.scorer import Scorer
 from biaslab.checks.hand_in import Description
 from biaslab.notebook.saved import BANNER
@@ -24,19 +26,24 @@ class Assessment:
     answers: dict[str, Answer]
     findings: dict[str, str]  # as text
     figures: dict[str, str]  # for each question on the student's own slice, the right ones
-    facts: dict[str, str]
+    description: Description
     name_used: str
     own_cells: list[str]  # the code that the lab did not supply
     for_marker: NotebookNode
 
 
-def assess(text: str, scheme: Scheme, scorer: Scorer, has_report: bool = False) -> Assessment | Flag:
+def assess(
+    text: str, scheme: Scheme, scorer: Scorer, has_report: bool = False, proposal: Proposal | None = None
+) -> Assessment | Flag:
     """`text` is the notebook, normalised. A flag says why it has no score."""
     scored = scorer.score(scheme.name, text)
     if isinstance(scored, Flag):
         return scored
     result = Result(scored["exercises"], scored["notes"], scored["flags"])
-    description = Description(scored["facts"], scored["lacking"], scored["holds_work"])
+    description = Description(scored["facts"], scored["lacking"], scored["holds_work"], scored.get("plan", {}))
+    if description.plan or proposal:
+        told_first = {"proposal": against_proposal(description.plan, proposal)}
+        description = replace(description, facts=told_first | description.facts)
     findings, figures, student = scored["findings"], scored["figures"], scored["student"]
 
     notebook = from_dict(json.loads(text))
@@ -55,7 +62,7 @@ def assess(text: str, scheme: Scheme, scorer: Scorer, has_report: bool = False) 
         told.append(f"{Flag(Kind.ALSO_A_REPORT)}: see report.html")
     for_marker = marker_notebook(notebook, scheme, result.exercises, writing.answers, figures, told)
     own = [cell.source for cell in notebook.cells if cell.cell_type == "code" and cell.source not in scheme.code]
-    return Assessment(result, writing.answers, findings, figures, description.facts, student, own, for_marker)
+    return Assessment(result, writing.answers, findings, figures, description, student, own, for_marker)
 
 
 def _unfinished_above_figures(notebook: NotebookNode, result: Result) -> list[str]:
