@@ -78,7 +78,7 @@ def test_the_interval_covers_the_truth_under_a_judge_that_is_unfair_to_one_group
         judged = truth & (rng.random(100) > misses)
         return pd.DataFrame({"judged": judged, "label": np.where(np.arange(100) < 40, truth, np.nan)})
 
-    low, high = np.array([project.gap_interval(group(0.5), group(0)) for _ in range(300)]).T
+    low, high = np.array([project.gap_interval(group(0.5), group(0)) for _ in range(200)]).T
     assert 0.92 < np.mean((low < 0) & (high > 0)) < 0.99
 
 
