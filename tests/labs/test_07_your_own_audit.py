@@ -1,6 +1,7 @@
 """The final project: its plan, its sources of data, its interval, its page, and what the marker is told."""
 
 import json
+import re
 
 import nbformat
 import numpy as np
@@ -102,14 +103,12 @@ def test_the_marker_sees_a_changed_plan_however_often_it_is_handed_in(tmp_path):
 
     def told(notebook):
         grade_public([LAB], write_files(tmp_path / "in", {"ada.ipynb": json.dumps(notebook)}), tmp_path / "out", jobs=1)
-        return grades(tmp_path / "out")["ada"]["proposal"]
+        return grades(tmp_path / "out")["ada"]["plan_changes"]
 
     assert told(proposal).startswith("no earlier plan")
-    for _ in range(2):
-        final.cells.append(nbformat.v4.new_markdown_cell("Once more."))
-        assert told(final).startswith("CHANGED") and grades(tmp_path / "out")["ada"]["proposal"].endswith(
-            "size was 150, and is 100"
-        )
+    assert re.fullmatch("CHANGED since .*: size was 150, and is 100", told(final))
+    final.cells.append(nbformat.v4.new_markdown_cell("Once more."))
+    assert told(final).endswith("size was 150, and is 100")
 
 
 def test_a_finished_project_cannot_pass_for_its_own_proposal():

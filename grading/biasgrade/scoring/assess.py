@@ -42,7 +42,7 @@ def assess(
     result = Result(scored["exercises"], scored["notes"], scored["flags"])
     description = Description(scored["facts"], scored["lacking"], scored["holds_work"], scored.get("plan", {}))
     if description.plan or proposal:
-        told_first = {"proposal": against_proposal(description.plan, proposal)}
+        told_first = {"plan_changes": against_proposal(description.plan, proposal)}
         description = replace(description, facts=told_first | description.facts)
     findings, figures, student = scored["findings"], scored["figures"], scored["student"]
 

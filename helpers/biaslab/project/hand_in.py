@@ -7,7 +7,7 @@ from typing import Any
 from biaslab.checks.hand_in import Description
 from biaslab.project.plan import KEYS, PLAN_FORMAT, PLAN_TYPE
 
-COLUMNS = ["proposal", "departures"]  # the grader fills in the first
+COLUMNS = ["plan_changes", "departures"]  # the grader fills in the first
 LONGEST = 3000
 
 
