@@ -14,7 +14,7 @@ from biasgrade.lab.master import find_lab
 from biasgrade.scoring.proposal import against_proposal
 from biaslab import LabError, chat, data, project
 from biaslab.files.spreadsheet import read_table, write_table
-from biaslab.project.hand_in import describe
+from biaslab.project.hand_in import COLUMNS, describe
 from biaslab.project.plan import PLAN_TYPE
 
 LAB = find_lab("7")
@@ -116,3 +116,8 @@ def test_a_finished_project_cannot_pass_for_its_own_proposal():
     first = {"plan": found.plan, "hand_in": "", "date": "2027-02-05", "had_results": found.holds_work}
     assert "ALREADY HELD RESULTS" in against_proposal(found.plan, first)
     assert "size was 100, and is missing" in against_proposal({}, first)
+
+
+def test_no_fact_takes_the_column_of_a_mark():
+    facts = describe(nbformat.read(LAB.path.with_suffix(".ipynb"), 4).cells).facts
+    assert facts and not {*facts, *COLUMNS} & set(LAB.parts)

@@ -20,8 +20,8 @@ def describe(cells: Sequence[Mapping[str, Any]]) -> Description:
             if kept["format"] > PLAN_FORMAT:
                 return Description({"plan": "saved by a newer Bias Lab"}, lacking=["plan"])
             plan = {key: str(kept["plan"][key])[:LONGEST] for key in KEYS}
-            facts = {key: str(kept[key])[:LONGEST] for key in ("departures", "report") if key in kept}
+            facts = {key: str(kept[key])[:LONGEST] for key in ("departures", "page") if key in kept}
             if facts or not found.holds_work:
                 facts["plan"] = ", ".join(f"{key} = {value}" for key, value in plan.items())
-                found = Description(facts, holds_work="report" in facts, plan=plan)
+                found = Description(facts, holds_work="page" in facts, plan=plan)
     return found

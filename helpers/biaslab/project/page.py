@@ -39,7 +39,7 @@ def report(plan: Plan, rows: pd.DataFrame, sections: Mapping[str, str | pd.DataF
     words = "\n".join(f"{heading}: {text}" for heading, text in sections.items() if isinstance(text, str) and text)
     # The classes keep a notebook from reading the text between two dollar signs as a formula.
     shown = {"text/plain": words, "text/html": f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'}
-    keep(plan, shown, report=words, departures=departures or "none")
+    keep(plan, shown, page=words, departures=departures or "none")
 
 
 def _departures(plan: Plan, rows: pd.DataFrame) -> str:
