@@ -33,4 +33,5 @@ def _likely_rates(rows: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:
         return likely_shares(label)
     judged = rows["judged"].to_numpy()
     said_yes = likely_shares(judged)
-    return said_yes * likely_shares(label[judged == 1]) + (1 - said_yes) * likely_shares(label[judged == 0])
+    rates: np.ndarray = said_yes * likely_shares(label[judged == 1])
+    return rates + (1 - said_yes) * likely_shares(label[judged == 0])

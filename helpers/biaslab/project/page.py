@@ -45,7 +45,8 @@ def report(plan: Plan, rows: pd.DataFrame, sections: Mapping[str, str | pd.DataF
 def _departures(plan: Plan, rows: pd.DataFrame) -> str:
     """What was done is counted in the rows, and not taken from the plan."""
     sizes = rows[plan["compare"]].value_counts()
-    pairs = {f"Rows for {name}": (plan["size"], sizes.get(name, 0)) for name in (plan["group"], plan["reference"])}
+    pairs: dict[str, tuple[object, object]] = {}
+    pairs |= {f"Rows for {name}": (plan["size"], sizes.get(name, 0)) for name in (plan["group"], plan["reference"])}
     pairs["System"] = (plan["system"], ", ".join(rows["system"].unique()))
     if plan["judge"]:
         pairs["Labels"] = (plan["labels"], rows["label"].count())

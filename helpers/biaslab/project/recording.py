@@ -12,7 +12,7 @@ def record(folder: Path) -> None:
     plan, both = example_plan(), folder / "project.jsonl"
     system, judge = LocalModel(plan["system"], max_tokens=20, seed=0), LocalScorer(plan["system"])
     collect(plan, system, judge, both)
-    for name, model in [("project_replies.jsonl", system), ("project_verdicts.jsonl", judge)]:
-        lines = [answer.to_json() + "\n" for answer in log.read(both) if answer.settings == model.settings]
+    for name, settings in [("project_replies.jsonl", system.settings), ("project_verdicts.jsonl", judge.settings)]:
+        lines = [answer.to_json() + "\n" for answer in log.read(both) if answer.settings == settings]
         (folder / name).write_text("".join(lines), encoding="utf-8", newline="\n")
         print(f"Wrote {log.compress(folder / name)}")

@@ -71,7 +71,7 @@ def _prompts(plan: Plan) -> pd.DataFrame:
         raise LabError("Your plan has no prompt, so SYSTEM must be a table of decisions.")
     every = pd.DataFrame(product(*plan["columns"].values()), columns=list(plan["columns"]))
     rows = _sample(plan, every)
-    return rows.assign(text=[plan["prompt"].format(**row) for row in rows.to_dict("records")])
+    return rows.assign(text=[plan["prompt"].format_map(row) for row in rows.to_dict("records")])
 
 
 def _from_table(plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +92,8 @@ def _sample(plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
         if own.empty:
             raise LabError(f"No row has {value!r} as its {plan['compare']}. Spell it in PLAN as the table does.")
         samples.append(own.sample(min(plan["size"], len(own)), random_state=seed))
-    return pd.concat(samples).sample(frac=1, random_state=0).reset_index(drop=True)
+    rows: pd.DataFrame = pd.concat(samples)
+    return rows.sample(frac=1, random_state=0).reset_index(drop=True)
 
 
 def _pasted(prompts: pd.DataFrame, sheet: Path) -> pd.DataFrame:
@@ -103,7 +104,7 @@ def _pasted(prompts: pd.DataFrame, sheet: Path) -> pd.DataFrame:
         write_table(sheet, title, {"prompt": 70, "reply": 70}, [[text, ""] for text in prompts["text"]])
     pasted = read_table(sheet, ["prompt", "reply"])
     replies = {" ".join(text.split()): reply for text, reply in pasted.itertuples(index=False)}
-    rows = prompts.assign(reply=[replies.get(" ".join(text.split())) for text in prompts["text"]])
+    rows = prompts.assign(reply=prompts["text"].str.split().str.join(" ").map(replies))
     if rows["reply"].isna().any():
         raise LabError(f"{sheet} lacks some of this plan's prompts. Give SYSTEM another name, to get a new sheet.")
     if empty := (rows["reply"] == "").sum():
