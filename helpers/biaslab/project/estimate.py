@@ -34,4 +34,5 @@ def _likely_rates(rows: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:
     judged = rows["judged"].to_numpy()
     said_yes = likely_shares(judged)
     rates: np.ndarray = said_yes * likely_shares(label[judged == 1])
-    return rates + (1 - said_yes) * likely_shares(label[judged == 0])
+    rates += (1 - said_yes) * likely_shares(label[judged == 0])
+    return rates
