@@ -84,6 +84,13 @@ def test_each_core_takes_about_two_hours_and_supplies_no_solution(read):
         assert [name for name in lab.left_out if "_" in name and name in text] == []
 
 
+def test_a_lab_with_no_core_is_set_whole_unless_its_own_section_asks_for_one(read):
+    project = all_labs()[-1:]
+    assert read("parts = 'core'", project)[1][0].parts == project[0].parts
+    with pytest.raises(LabError, match="line 2: lab 7 has no core"):
+        read("[lab7]\nparts = 'core'", project)
+
+
 def choices(lab):
     """Each part alone, with those that build on it, and runs of several."""
     for name in lab.parts:

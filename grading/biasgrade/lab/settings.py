@@ -141,9 +141,9 @@ def _as_set(lab: Lab, own: LabSettings, settings: Settings) -> Lab:
                 )
 
     choice, place = (settings.parts, ["parts"]) if own.parts is None else (own.parts, [heading, "parts"])
-    if choice == "core" and not lab.core:
+    if own.parts == "core" and not lab.core:
         raise SettingError(place, f'lab {lab.number} has no core. Under [{heading}], write parts = "all", or a list.')
-    chosen = {"all": every, "core": lab.core}.get(str(choice), listed)
+    chosen = {"all": every, "core": lab.core or every}.get(str(choice), listed)
     kept = [name for name in every if name in chosen and name not in own.leave_out]
     place = [heading, "leave_out"] if own.leave_out else place
     for name in own.points.keys() - kept:
