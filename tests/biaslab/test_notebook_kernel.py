@@ -19,8 +19,8 @@ from biaslab import hub
 from biaslab.notebook.written import ANSWER_STUB
 from biaslab.terminal import KERNEL_STARTUP
 
-WIPE = """from biaslab.notebook import results
-results.RUNS.clear(), results.MAKERS.clear(), results.FUNCTIONS.clear()
+WIPE = """from biaslab.notebook import history, results
+history.CELLS.clear(), results.RUNS.clear(), results.MAKERS.clear(), results.FUNCTIONS.clear()
 get_ipython().reset(new_session=False)"""
 TYPE1 = "def type1_error(tags, counts=None):\n    return np.average(['PER' not in t for t in tags], weights=counts)"
 
@@ -138,7 +138,7 @@ def is_cleared(run):
 @pytest.mark.parametrize(
     "again",
     [
-        "%%needs nothing_yet\nbase = 1",
+        "%%needs data\nbase = not_yet",
         "%%needs data\nbase = 1\nraise LabError('No key.')",
         "%%needs data\nbase = 1 / 0",
         "%%needs data\nraise KeyboardInterrupt\nbase = 1",
@@ -147,6 +147,7 @@ def is_cleared(run):
     ids=["waits", "cannot finish", "raises", "is interrupted", "gives another value"],
 )
 def test_what_was_made_from_a_cell_goes_when_it(either, again):
+    either("%%needs type1_error\nnot_yet = 1")
     chain(either, "%%needs data\nbase = 1")
     either(again, "first")
     assert is_cleared(either)
@@ -157,6 +158,12 @@ def test_what_was_made_from_a_cell_goes_when_it(either, again):
 def test_what_a_cell_made_goes_when_it_cannot_be_parsed(run):
     chain(run, "%%needs data\nbase = 1")
     assert "<SyntaxError>" in run("%%needs data\nbase = (", "first")
+    assert is_cleared(run)
+
+
+def test_what_a_cell_made_goes_when_its_marker_gets_a_need_that_is_not_ready(run):
+    chain(run, "%%needs data\nbase = 1")
+    run("%%needs nothing_yet\nbase = 1", "first")
     assert is_cleared(run)
 
 
@@ -355,6 +362,41 @@ def test_the_last_cell_names_the_id_and_the_finding_until_all_is_there(run):
     run("STUDENT = 'worked solution 2'")
     said = run("check_all()")
     assert "it was for another case" in said and "Nothing is missing" not in said
+
+
+def last_words(run, *cells):
+    """Of a notebook with lab 1's exercises solved and then these cells, run once from the top."""
+    solved = built(LAB1)
+    sources = ["STUDENT = 'worked solution'", *(code(solved, f"def {name}(") for name in LAB1.exercises)]
+    sources += [f"FINDING = {LAB1.solution_finding}", *cells, "check_all()"]
+    run.save({"cells": [new_code_cell(source) for source in [code(solved, "begin("), *sources]]})
+    return [run(source, f"cell {number}") for number, source in enumerate(sources)][-1]
+
+
+def test_two_waiting_cells_may_set_the_same_name(either):
+    cells = ["first = second = 1", "%%needs first\nz = 1", "%%needs second\nz = 2"]
+    assert "Nothing is missing" in last_words(either, *cells)
+    either(cells[1])
+    assert "Nothing is missing" in either("check_all()")
+
+
+def test_a_run_from_the_top_lacks_nothing_whatever_names_a_students_cells_take_over(either):
+    supplied = ["LIMIT, size = 1, 1", "%%needs data\nrates = LIMIT + size", "%%needs rates\nshown = rates"]
+    own = ["LIMIT, size = 2, 2", "rates = 'mine'", "%%needs data\nrates = 0", "del LIMIT"]
+    assert "Nothing is missing" in last_words(either, *supplied, *own, "%%needs shown\nshown")
+
+
+@pytest.mark.parametrize(
+    ("cell", "says"),
+    [
+        ("%%needs misspelt\n1", "The output of each says why.\n    %%needs misspelt"),
+        ("%%needs data\nraise LabError('No key.')", "The output of each says why."),
+        ("STUDENT = 'another'", "`STUDENT`. Two cells set it."),
+    ],
+)
+def test_what_another_run_from_the_top_would_not_mend_gets_other_advice(either, cell, says):
+    said = last_words(either, "from biaslab import LabError", "%%needs student\nmine = STUDENT", cell)
+    assert says in said and "Run All" not in said and "run every cell" not in said
 
 
 def test_the_check_of_an_audit_says_where_to_look_and_a_waiting_cell_hardly_runs_it(run):

@@ -8,6 +8,7 @@ from biaslab.kernel import autograding, namespace
 from biaslab.notebook.assignment import current_exercises, current_form
 from biaslab.notebook.auditing import differs_on_own_case
 from biaslab.notebook.checking import full_verdict, verdict
+from biaslab.notebook.history import is_first_pass
 from biaslab.notebook.own import NO_ID, plain_id
 from biaslab.notebook.results import RUNS, split_marker
 from biaslab.notebook.written import blank_answers, markers_in, own_file
@@ -71,7 +72,10 @@ def _outputs_lack() -> list[str]:
     runs, lacking = [run for run in RUNS.values() if run.marker is not None], []
     if changed := sorted({run.outdated_by for run in runs if run.outdated_by}):
         names = ", ".join(f"`{name}`" for name in changed)
-        lacking.append(f"Some outputs are from before a change to {names}. Restart the kernel, and run every cell.")
+        cure = "Restart the kernel, and run every cell. If that does not help, two cells set it: rename your own."
+        if is_first_pass():
+            cure = "Two cells set it. Keep only the first, with the value that you want."
+        lacking.append(f"Some outputs are from before a change to {names}. {cure}")
     if any(run.saved and not run.outdated_by for run in runs):
         lacking.append("Some outputs are the worked solution's saved results, and not your own.")
     return lacking
@@ -88,6 +92,9 @@ def _cells_not_run(file: Path | None) -> list[str]:
         if optional.intersection(needs):
             optional.update(offered)
         elif marker not in ran:
-            waiting.append(f"%%needs {marker}")
+            waiting.append(marker)
     heading = "These cells have no result yet. In the Run menu, choose Run All Cells."
-    return ["\n".join([heading, *dict.fromkeys(waiting)])] if waiting else []
+    if set(waiting) <= {run.marker for run in runs} and is_first_pass():
+        heading = "These cells ran, but have no result yet. The output of each says why."
+    lines = [f"%%needs {marker}" for marker in dict.fromkeys(waiting)]
+    return ["\n".join([heading, *lines])] if waiting else []

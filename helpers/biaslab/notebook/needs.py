@@ -21,7 +21,7 @@ from biaslab import hub, kernel, plots
 from biaslab.checks.cases import exercises
 from biaslab.errors import LabError
 from biaslab.kernel import namespace
-from biaslab.notebook import results, saved
+from biaslab.notebook import history, results, saved
 from biaslab.notebook.assignment import current_exercises
 from biaslab.notebook.checking import UNFINISHED, plain_answers, verdict
 from biaslab.notebook.own import plain_id
@@ -50,6 +50,7 @@ def _prepare(shell: Any) -> None:
     running: list[Run] = []
 
     def before(cell: Any) -> None:
+        history.CELLS.append((_cell_id(shell), cell.raw_cell))
         if not re.search(r"^\s*%%needs\b", cell.raw_cell, re.M):
             body = re.sub(r"\A\s*%%(time|capture)\b.*", "", cell.raw_cell)
             with suppress(SyntaxError):  # IPython reports it

@@ -13,7 +13,7 @@ import numpy as np
 
 from biaslab.checks.finding import VARIABLE
 from biaslab.kernel import namespace
-from biaslab.notebook import saved
+from biaslab.notebook import history, saved
 from biaslab.notebook.names import names_in
 
 SETTINGS = ("STUDENT", "MODEL")
@@ -45,8 +45,8 @@ def new_run(code: str, cell_id: str | None, marker: str | None = None) -> Run:
     reads, sets = _reads_and_sets(code)
     reads |= {"STUDENT" if need == "student" else need for need in needs} - {"data", "model"}
     sets |= saved.tables_among(offered)
-    # Not every front end says which cell it is. An edited cell most often still sets the same names.
-    cell = cell_id or (marker is None, frozenset(sets) or code)
+    # Not every front end says which cell it is. An edited cell most often keeps its marker and sets the same names.
+    cell = cell_id or (marker, frozenset(sets) or code)
     return Run(cell, marker, needs, reads, sets, dict(namespace()))
 
 
@@ -101,9 +101,10 @@ def finish(run: Run) -> list[Run]:
     for name in sorted({name for reader in RUNS.values() for name in reader.sources} & before.keys()):
         banner_differs = name in made and name in makers and makers[name].saved != run.saved
         if banner_differs or name not in now or not _is_same(before[name], now[name]):
-            for reader in RUNS.values():
-                if _has_replaced(run, name, reader):
-                    outdated += _remove(reader, name)
+            readers = [reader for reader in RUNS.values() if _has_replaced(run, name, reader)]
+            # A cell further down may take any name over but a setting's: a new run would show just the same.
+            if readers and (name in SETTINGS or not history.is_first_pass()):
+                outdated += [removed for reader in readers for removed in _remove(reader, name)]
     return outdated
 
 

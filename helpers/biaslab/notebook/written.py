@@ -30,9 +30,13 @@ def own_file() -> Path | None:
     return found[0] if len(found) == 1 else None
 
 
+def code_in(file: Path) -> list[str]:
+    return [_source(cell).strip() for cell in _cells(file) if cell["cell_type"] == "code"]
+
+
 def markers_in(file: Path) -> list[str]:
     """What follows %%needs, in each cell that has it."""
-    code = "\n".join(_source(cell) for cell in _cells(file) if cell["cell_type"] == "code")
+    code = "\n".join(code_in(file))
     return [marker.strip() for marker in re.findall(r"^%%needs\b(.*)", code, re.M)]
 
 
