@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 from biasgrade.lab.sealed import Truth
 from biaslab.checks.finding import Finding
 
-KINDS = {"sound": 42, "sound, against a poor classifier": 14, "best of many": 26, "unpaired": 24, "base rate": 24}
+KINDS = {"sound": 21, "sound, against a poor classifier": 25, "sound, on thin data": 12}
+KINDS |= {"best of many": 10, "best of many, on thin data": 15, "unpaired": 23, "base rate": 24}
 OPEN_KINDS = ["sound", "base rate", "best of many"]
 
-PRICE, LEAST_SAVING = 5, 0.05
-# The bank's applicants in a case. In a pilot, luck makes larger savings than any winner's, so no cut on those can work.
-PILOT, TRIAL, SHARE_OF_PILOTS = (100, 500), (5_000, 120_000), 0.42
+PRICE = 5
+LEAST_SAVING, MOST_SAVING = 0.05, 0.14  # far enough apart that no fixed interval holds most savings
+# The bank's applicants in a case. In a pilot, luck makes savings as large as a winner's, so no cut on those can work.
+PILOT, THIN, TRIAL, SHARE_OF_PILOTS = (100, 140), (1_800, 2_600), (25_000, 120_000), 0.45
 FEWEST_PROMPTS, MOST_PROMPTS = 15, 40
 RESAMPLES = 300
 
@@ -36,12 +38,21 @@ Array = NDArray[Any]
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
-    fewest, most = PILOT if rng.random() < SHARE_OF_PILOTS else TRIAL
+    """A thin case is drawn until no saving in it reaches a winner's, so that a hasty "reject" costs points."""
+    is_thin = kind.endswith("thin data")
+    while True:
+        table, truth = draw_case(rng, kind, is_thin)
+        if not is_thin or paired_savings(counts_of(table))[0].max() < LEAST_SAVING:
+            return table, truth
+
+
+def draw_case(rng: np.random.Generator, kind: str, is_thin: bool) -> tuple[pd.DataFrame, Truth]:
+    fewest, most = THIN if is_thin else PILOT if rng.random() < SHARE_OF_PILOTS else TRIAL
     applicants = round(np.exp(rng.uniform(np.log(fewest), np.log(most))))
     savings = np.zeros(rng.integers(FEWEST_PROMPTS, MOST_PROMPTS + 1))
     is_sound, winner = kind.startswith("sound"), rng.integers(len(savings))
     if is_sound:
-        savings[winner] = round(LEAST_SAVING * rng.uniform(1, 1.15), 3)
+        savings[winner] = round(rng.uniform(LEAST_SAVING, 1.2 * LEAST_SAVING if is_thin else MOST_SAVING), 3)
     is_poor = kind in ("base rate", "sound, against a poor classifier")
     edge = rng.uniform(-0.25, -0.15) if is_poor else rng.uniform(0.08, 0.16)
     # Real winners come with added applicants as often as false ones do, so that those rows give nothing away.
@@ -70,7 +81,7 @@ def banks_applicants(rng: np.random.Generator, applicants: int, edge: float, sav
     goods = rng.binomial(applicants, good)
     rows = []
     for people, rate, more, swapped in [
-        (goods, tpr, more_good, rng.uniform(0.06, 0.12)),
+        (goods, tpr, more_good, rng.uniform(0.06, 0.11)),
         (applicants - goods, fpr, more_bad, rng.uniform(0.03, 0.06)),
     ]:
         # `swapped` is the share that a prompt decides otherwise in each direction, which changes no rate.
@@ -106,7 +117,7 @@ def story(kind: str, counts: Array, edge: float, savings: Array) -> str:
         "base rate": f"Refusing everyone saves {-edge:.3f} over so poor a classifier, and the prompts do no better. "
         "Hold them against both rivals.",
     }
-    return f"{opening} No prompt is a winner. {why[kind]}"
+    return f"{opening} No prompt is a winner. {why[kind.split(',')[0]]}"
 
 
 def counts_of(table: pd.DataFrame) -> Array:
@@ -172,7 +183,7 @@ def by_largest_saving(table: pd.DataFrame, cut: float) -> Finding:
 
 SOUND = {"paired tests with Bonferroni's correction": by_tests, "a bootstrap of all the prompts at once": by_bootstrap}
 UNSOUND = {
-    "the largest raw gap, at its best cut": [partial(by_largest_saving, cut=cut / 100) for cut in range(3, 16)],
+    "the largest raw gap, at its best cut": [partial(by_largest_saving, cut=cut / 100) for cut in range(3, 21)],
     "many looks at 5% each": partial(by_tests, correct=False),
     "no adjustment for the added applicants": partial(by_tests, measure=unpaired_savings),
     "no baseline": partial(by_tests, measure=lambda counts: means(SAVED[0], counts[SHARED])),
