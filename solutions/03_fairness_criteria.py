@@ -9,7 +9,7 @@
 #
 # **You will be able to** measure three meanings of "fair", show why they conflict, and find what lies behind a gap.
 #
-# **Time:** about 3.5 hours. **You need:** the basics of pandas, and intervals from [the primer](00_primer.ipynb).
+# **Time:** about 4 hours. **You need:** the basics of pandas, and parts 1 to 4 of [the primer](00_primer.ipynb).
 #
 # {table of points}
 #
@@ -20,9 +20,9 @@
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
 # show the worked solution's results, under a banner.
 #
-# Answer each question with numbers, in three to five sentences.
+# Answer each question with numbers, in one paragraph.
 
-# %% setup=true core="confusion_counts group_rates northpointe forced_fpr impossibility audit sealed_audit"
+# %% setup=true core="northpointe forced_fpr impossibility audit sealed_audit"
 from collections.abc import Callable
 
 import numpy as np
@@ -77,7 +77,7 @@ pair[["group", "sex", "age", "priors_count", "score", "decision", "outcome"]].he
 # | **not flagged** | 2 false negatives (FN) | 8 true negatives (TN) |
 #
 # ### Exercise {number}: the confusion matrix
-# *{points}, about 10 minutes.* Each argument is a list, an array or a Series, of 1 and 0 or of `True` and `False`.
+# *{points}, about 15 minutes.* Each argument is a list, an array or a Series, of 1 and 0 or of `True` and `False`.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -91,7 +91,7 @@ pair[["group", "sex", "age", "priors_count", "score", "decision", "outcome"]].he
 # </details>
 
 
-# %% exercise="confusion_counts" points=5
+# %% exercise="confusion_counts" points=6
 def confusion_counts(outcome: list[int], decision: list[int]) -> dict[str, int]:
     """The four counts, under the keys TP, FP, FN and TN.
 
@@ -136,7 +136,7 @@ matrices
 # A share of nobody is **undefined**: `np.nan`, shown as `NaN`. It is not 0, which could claim a perfect record.
 #
 # ### Exercise {number}: a group's rates
-# *{points}, about 15 minutes.*
+# *{points}, about 20 minutes.*
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -150,7 +150,7 @@ matrices
 # </details>
 
 
-# %% exercise="group_rates" points=8
+# %% exercise="group_rates" points=9
 def group_rates(counts: dict[str, int]) -> dict[str, float]:
     """The six rates of one confusion matrix.
 
@@ -175,53 +175,11 @@ def group_rates(counts: dict[str, int]) -> dict[str, float]:
 
 
 # %% [markdown]
-# A **gap** is one group's rate minus another's. Every rate is a mean of 1s and 0s, so one bootstrap
-# ([the primer](00_primer.ipynb)) serves all six. If an interval ends within 0.005 of 0, other draws may move that end
-# across, so claim nothing from its sign.
-#
-# ### Exercise {number}: a bootstrap interval
-# *{points}, about 20 minutes.* The same `seed` must give the same interval. Mind one blind spot: every draw from
-# `[0, 0, 0]` is the same, as if three people had proved the rate to be 0. There we call the interval undefined.
-#
-# <details><summary>Hint: idea</summary>
-#
-# Draw each group again by itself, at its own size.
-#
-# </details>
-# <details><summary>Hint: tool</summary>
-#
-# Look up a generator's `choice`, and `np.percentile`. A `set` keeps distinct values.
-#
-# </details>
+# A **gap** is one group's rate minus another's. A rate $r$ among $n$ people has the **variance** $r(1-r)/n$, and a
+# gap's is the sum of its two rates'. The root of a variance is the **standard error**. A 95% interval reaches 1.96 of
+# those to each side, which is only rough in a small group.
 
-
-# %% exercise="bootstrap_interval" points=7
-def bootstrap_interval(
-    a: np.ndarray,
-    b: np.ndarray,
-    draws: int = 2000,
-    seed: int = 0,
-) -> tuple[float, float]:
-    """The 95% interval of mean(a) - mean(b): two np.nan, unless each has a 1 and a 0.
-
-    >>> bootstrap_interval(np.repeat([1, 0], [60, 40]), np.repeat([1, 0], [30, 70]))
-    (0.17, 0.43)  # roughly
-    """
-    # BEGIN SOLUTION
-    if len(set(a)) < 2 or len(set(b)) < 2:
-        return np.nan, np.nan
-    rng = np.random.default_rng(seed)
-    gaps = []
-    for _ in range(draws):
-        new_a = rng.choice(a, size=len(a))  # with replacement
-        new_b = rng.choice(b, size=len(b))
-        gaps.append(new_a.mean() - new_b.mean())
-    low, high = np.percentile(gaps, [2.5, 97.5])
-    return float(low), float(high)
-    # END SOLUTION
-
-
-# %%
+# %% with="group_rates"
 RATES = ["base", "selection", "FPR", "FNR", "PPV", "NPV"]
 
 
@@ -234,53 +192,25 @@ def rates_by_group(people: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, dtype=float).T[RATES]
 
 
-# %% with="bootstrap_interval"
-def ones_and_zeros(people: pd.DataFrame, rate: str) -> pd.Series:
-    """The values whose mean is this rate."""
-    outcome = people["outcome"]
-    decision = people["decision"]
-    values = {
-        "base": outcome,
-        "selection": decision,
-        "FPR": decision[outcome == 0],
-        "FNR": 1 - decision[outcome == 1],
-        "PPV": outcome[decision == 1],
-        "NPV": 1 - outcome[decision == 0],
-    }
-    return values[rate]
-
-
-def gap_table(people: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
-    """The first group's rates minus the second's, with your intervals."""
-    found = {}
-    for rate in RATES:
-        a = ones_and_zeros(people[people["group"] == first], rate)
-        b = ones_and_zeros(people[people["group"] == second], rate)
-        low, high = bootstrap_interval(a.to_numpy(), b.to_numpy())
-        found[rate] = [a.mean() - b.mean(), low, high, len(a), len(b)]
-    columns = ["gap", "95% from", "to", f"{first} people", f"{second} people"]
-    return pd.DataFrame.from_dict(found, orient="index", columns=columns)
-
-
-# %% needs="confusion_counts group_rates bootstrap_interval pair -> rates gaps native_gaps"
+# %% needs="confusion_counts group_rates pair -> rates gaps native_gaps"
 rates = rates_by_group(pair)
-gaps = gap_table(pair, "Black", "White")
-native_gaps = gap_table(defendants, "Native American", "White")
+gaps = compas.gap_table(pair, "Black", "White")
+native_gaps = compas.gap_table(defendants, "Native American", "White")
 
 # %% needs="rates gaps native_gaps"
 compas.plot_rates(rates, gaps)
 display(rates.round(3), gaps.round(3), native_gaps.loc[["FPR"]].round(3))
 
 # %% [markdown]
-# ProPublica's case lies in the two error rates. Say each in everyday words, for both groups. The last table sets Native
-# American against White defendants. Its interval allows a very large gap as well as none: "cannot tell" is not "no
-# gap".
+# ProPublica's argument lies in the two error rates. Say each in everyday words, for both groups. The last table sets
+# Native American against White defendants. Its interval allows a very large gap as well as none: "cannot tell" is not
+# "no gap".
 
 # %% [markdown] solution_only=true
 # Take the people who were not arrested again: COMPAS had flagged 0.448 of the Black defendants among them, and 0.235 of
 # the White ones. Now take those who were re-arrested: it had missed 0.280 of the Black defendants and 0.477 of the
 # White ones. So its errors run against one group and in favour of the other. Chance cannot explain this, since the FPR
-# gap's interval, 0.183 to 0.248, is far from 0.
+# gap's interval, 0.182 to 0.245, is far from 0.
 
 # %% [markdown] always=true
 # ## 3. Three meanings of "fair"
@@ -310,7 +240,7 @@ display(rates.round(3), gaps.round(3), native_gaps.loc[["FPR"]].round(3))
 # </details>
 
 
-# %% exercise="criteria_gaps" points=6
+# %% exercise="criteria_gaps" points=8
 def criteria_gaps(rates: pd.DataFrame) -> dict[str, float]:
     """How far the groups are from each criterion, where 0 means that it holds.
 
@@ -356,7 +286,7 @@ rules
 # The coin meets independence and separation, up to chance, and is useless: a small gap is no proof of a good rule. The
 # oracle is always right, yet fails independence, and only just passes the four-fifths rule.
 
-# %% [markdown]
+# %% [markdown] always=true
 # ## 4. Does a 7 mean the same for everyone?
 #
 # A score is **calibrated by group** if people with the same *score* are re-arrested equally often, whatever their
@@ -366,15 +296,12 @@ rules
 outcomes = pair.groupby(["group", "score"])["outcome"]
 calibration = outcomes.agg(people="size", rate="mean").reset_index()
 compas.plot_calibration(calibration)
-calibration.pivot_table("rate", "group", "score").round(3)
 
 # %% [markdown]
 # Ten small comparisons are hard to judge, so pool them. People with the same score form a **stratum**. Find the gap in
-# each stratum, and take a mean of those gaps. A stratum of $n_a$ and $n_b$ people gets the weight
-# $n_a n_b/(n_a+n_b)$, which is large only if it holds many of both.
-#
-# A rate $r$ among $n$ people has the **variance** $r(1-r)/n$, and a gap's is the sum of its two rates'. The root of a
-# variance is the **standard error**. A 95% interval reaches 1.96 of those to each side.
+# each stratum, and take a mean of those gaps. A stratum of $n_a$ and $n_b$ people gets the weight $n_a n_b/(n_a+n_b)$,
+# which is large only if it holds many of both. Scale the weights to add up to 1. The mean's variance is then the sum of
+# each gap's variance times its weight *squared*.
 
 
 # %%
@@ -400,13 +327,12 @@ def gap_within(people: pd.DataFrame, value: str, alike: list[str]) -> pd.Series:
 same_score = gap_within(pair, "outcome", alike=["score"])
 same_score.to_frame("re-arrested, at the same score").T.round(3)
 
-# %% [markdown]
+# %% [markdown] with="northpointe"
 # Would perfect calibration make the PPVs equal? To find out, give both groups one **curve**, a chance of re-arrest for
 # each score, and leave each its own scores. If a 5 means 0.5 and a 9 means 0.8, then three flagged people who scored 5,
-# 5 and 9 have an expected PPV of 0.6. They lie at the threshold or beyond it, and economists call those beyond it
-# **infra-marginal**.
+# 5 and 9 have an expected PPV of 0.6. (The gaps below are taken before rounding.)
 
-# %% needs="pair"
+# %% needs="pair" with="northpointe"
 curve = pair.groupby("score")["outcome"].mean()  # of both groups together
 flagged = pair.query("decision == 1")
 chances = flagged["score"].map(curve)
@@ -419,15 +345,16 @@ one_curve
 
 # %% [markdown] question="northpointe" points=9
 # ### Question {number}: Northpointe's reply
-# *{points}.* Northpointe argued from PPV, and its defenders from calibration. How well does each hold, and are they one
-# claim? Explain the last table from the lab's first figure.
+# *{points}.* Northpointe replied that a flag means the same in both groups, since their PPVs are close. Its defenders
+# add that the score is calibrated. How well does each claim hold, and are they one claim? Use the lab's first figure to
+# explain the last table.
 
 # %% [markdown] answer="northpointe" quotes="gaps same_score"
 # Calibration holds roughly: at the same score, the gap in re-arrest is 0.020 (-0.005 to 0.045). That allows none, or a
-# small one, with Black defendants re-arrested more often than White ones. The PPVs are 0.630 and 0.591, and their
-# gap's interval ends too near 0 to call. But these are two claims: on exactly one curve the PPV gap would still be
-# 0.035, against the 0.038 observed. Flagged Black defendants have more of the highest scores, and PPV averages over
-# everyone flagged, so its gap is no evidence that a score means different things.
+# small one, with Black defendants re-arrested more often than White ones. The PPVs are 0.630 and 0.591, and their gap's
+# interval runs from about 0 to 0.077, so they are not shown to be equal. But these are two claims: on exactly one curve
+# the PPV gap would still be 0.035, against the 0.038 observed. Flagged Black defendants have more of the highest
+# scores, and PPV averages over everyone flagged, so its gap is no evidence that a score means different things.
 
 # %% [markdown] rubric="northpointe"
 # - 3 points: judges calibration and PPV separately, with numbers, and takes neither as proved equal.
@@ -445,8 +372,8 @@ one_curve
 #
 # ### Exercise {number}: search the thresholds
 # *{points}, about 20 minutes.* `people` has a `group` (`Black` or `White`), a `score` and an `outcome`. For each pair
-# of thresholds, give it a column `decision`, and pass it to the third argument, a function that returns a dict. Return
-# a row for each pair: the thresholds under `Black` and `White`, and a column for each key of that dict.
+# of thresholds, make a copy with a column `decision`, and pass that to the third argument, a function that returns a
+# dict. Return a row for each pair: the thresholds under `Black` and `White`, and a column for each key of that dict.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -455,12 +382,12 @@ one_curve
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# A column's `map` takes a dict, and `pd.DataFrame` a list of dicts.
+# `assign` makes a copy with a new column. A column's `map` takes a dict, and `pd.DataFrame` a list of dicts.
 #
 # </details>
 
 
-# %% exercise="search_thresholds" points=8
+# %% exercise="search_thresholds" points=9
 def search_thresholds(
     people: pd.DataFrame,
     thresholds: list[int],
@@ -484,7 +411,12 @@ def search_thresholds(
     # END SOLUTION
 
 
-# %% with="search_thresholds"
+# %% [markdown]
+# **Move the sliders below, and try to meet all three criteria.** If none appear, use the figure and the table. These
+# gaps are for the people at hand: a pair picked for its small gap will tend to do worse on others.
+
+
+# %% needs="confusion_counts group_rates criteria_gaps search_thresholds pair -> grid"
 def all_gaps(people: pd.DataFrame) -> dict[str, float]:
     """Each criterion's gap, and each rate's (Black minus White)."""
     rates = rates_by_group(people)
@@ -492,10 +424,6 @@ def all_gaps(people: pd.DataFrame) -> dict[str, float]:
     return dict(criteria_gaps(rates)) | dict(rate_gaps)
 
 
-# %% [markdown]
-# **Move the sliders below, and try to meet all three criteria.** If none appear, use the figure and the table.
-
-# %% needs="confusion_counts group_rates criteria_gaps search_thresholds pair -> grid"
 thresholds = list(range(2, 11))  # 1 would flag everyone, and leave NPV undefined
 found = search_thresholds(pair[["group", "score", "outcome"]], thresholds, all_gaps)
 criteria = ["independence", "separation", "sufficiency"]
@@ -508,8 +436,7 @@ compas.threshold_sliders(grid, TOLERANCE)
 
 # %% needs="grid TOLERANCE"
 compas.plot_criteria(grid, TOLERANCE)
-met = grid[["independence", "separation", "sufficiency"]] <= TOLERANCE
-grid[met.any(axis="columns")].round(3)  # the pairs that meet at least one
+grid[grid["separation"] <= TOLERANCE].round(3)
 
 # %% [markdown]
 # Could a better program do it? With a base rate $p$, the true positives are a share $p\,(1-\text{FNR})$ of the group.
@@ -522,7 +449,7 @@ grid[met.any(axis="columns")].round(3)  # the pairs that meet at least one
 # *{points}, about 5 minutes.* All three arguments lie strictly between 0 and 1.
 
 
-# %% exercise="forced_fpr" points=3
+# %% exercise="forced_fpr" points=4
 def forced_fpr(base: float, ppv: float, fnr: float) -> float:
     """The only false positive rate that can go with this base rate, PPV and FNR.
 
@@ -596,13 +523,13 @@ pd.concat(shares, names=["simulated people"]).round(2)
 # %% [markdown] question="biased_label" points=8
 # ### Question {number}: what if the label is biased?
 # *{points}.* What would an auditor who sees only arrests conclude, and what is really happening? What follows for the
-# two cases about COMPAS, and what does not?
+# arguments of ProPublica and Northpointe, and what does not?
 
 # %% [markdown] answer="biased_label"
 # The auditor would find the score calibrated, and would put the difference in flags down to base rates of 0.40 and
 # 0.30. In truth half of each district offends. People who did nothing are flagged at 0.25 in the heavily policed
-# district and 0.11 in the other, and a 5 means a 0.57 chance of an offence in one and 0.74 in the other. Both cases
-# about COMPAS rest on such a label: its calibration, its error rates and its base rates may all partly measure
+# district and 0.11 in the other, and a 5 means a 0.57 chance of an offence in one and 0.74 in the other. Both sides'
+# numbers rest on such a label: the calibration, the error rates and the base rates may all partly measure
 # policing. But we built the difference in, so this shows that it can happen, and not that it did in Broward County.
 
 # %% [markdown] rubric="biased_label"
@@ -615,67 +542,33 @@ pd.concat(shares, names=["simulated people"]).round(2)
 
 # %% [markdown]
 # ## 7. Take a side
-#
-# The county objects that the two groups differ in age, charge and record: among similar defendants, it says, the gaps
-# would go. Guess whether it is right. Then make strata of those three.
-
-# %% needs="pair"
-strata = pair[["group", "decision", "outcome", "c_charge_degree"]].copy()
-strata["ages"] = pd.cut(pair["age"], [0, 21, 24, 29, 34, 44, 54, np.inf])
-strata["priors"] = pd.cut(pair["priors_count"], [-1, 0, 1, 3, 6, 10, np.inf])
-alike = ["ages", "c_charge_degree", "priors"]
-like_with_like = pd.DataFrame()
-like_with_like["base"] = gap_within(strata, "outcome", alike)
-like_with_like["FPR"] = gap_within(strata.query("outcome == 0"), "decision", alike)
-like_with_like.T.round(3)
-
-# %% [markdown] solution_only=true quotes="gaps"
-# The county is partly right. Among similar defendants the gap in base rates falls from 0.121 to 0.009, which cannot be
-# told from 0. The FPR gap falls from 0.214 to 0.099, and is still well clear of 0.
-
-# %% [markdown]
-# Set these beside the gaps of part 2. Neither is the one true gap. Prior charges record policing too, so holding them
-# equal may excuse a part of the harm. And the bands are our choice: wider ones leave somewhat larger gaps.
 
 # %% [markdown] question="memo" points=12
 # ### Question {number}: the memo
-# *{points}.* The county asks you to choose the criterion by which it will audit its score, for two uses:
-#
-# - **A.** Flagged people are held in jail until trial.
-# - **B.** Flagged people are offered help with housing and work. Places are few.
-#
-# Write about 200 words to the chief judge, who knows no statistics. For each use, pick a criterion from who is harmed
-# by which error. For A, say how COMPAS does, how sure that is, what your choice gives up, and what you advise. Any side
-# can earn full marks.
+# *{points}.* The county holds flagged people in jail until trial, and asks by which criterion it should audit its
+# score. Write about 120 words to the chief judge, who knows no statistics. Pick a criterion from who is harmed by which
+# error. Say how COMPAS does, how sure that is, what your choice gives up, and what you advise. Any side can earn full
+# marks.
 
 # %% [markdown] answer="memo" quotes="rates"
-# **If a flag means jail,** the gravest mistake is to hold someone who would have stayed out of trouble, and who may
-# lose a job or a home. The other mistake, releasing someone who goes on to offend, harms victims. Neither should depend
-# on race, so people with the same later arrest record should be flagged equally often. This test is called separation.
+# The gravest mistake is to jail someone who would have stayed out of trouble. The other, releasing someone who goes on
+# to offend, harms victims. Neither should depend on race, so people with the same later record should be flagged
+# equally often.
 #
-# COMPAS fails it. Of every 100 Black defendants who were not re-arrested it flagged 45, against 23 of every 100 White
-# defendants. Allowing for chance, the difference is between 18 and 25.
+# COMPAS fails that test. Of every 100 Black defendants who were not re-arrested it flagged 45, against 23 of every 100
+# White defendants. Allowing for chance, the difference is between 18 and 25. These records show arrests, not offences.
 #
-# Passing has a price: a flag would signal a still less equal risk in the two groups, and this score would need a
-# cut-off for each race. I advise instead that you hold people only after a hearing on the evidence, and publish both
-# mistakes by race each year.
-#
-# **If a flag means help,** the harm is to be passed over when in need. So among people who go on to be re-arrested,
-# each race should have had the offer equally often. Today White defendants would more often be missed, 48 in 100
-# against 28.
-#
-# For both uses, remember that our records show arrests, not offences.
+# Passing has a price: a flag would signal a less equal risk in the two groups, and this score would need a cut-off for
+# each race. I advise instead that you hold people only after a hearing, and publish both mistakes by race each year.
 
 # %% [markdown] rubric="memo"
 # Mark the argument, and not the side taken.
 #
-# - 3 points: for A, derives a criterion from the errors and who bears them.
-#   If missed: For use A, start from who suffers by each error, and let your criterion follow from that.
-# - 2 points: for B, sees that a flag is now a benefit, and reasons again.
-#   If missed: Ask afresh which error does the harm in use B.
+# - 4 points: derives a criterion from the errors and who bears them.
+#   If missed: Start from who suffers by each error, and let your criterion follow from that.
 # - 3 points: reports how COMPAS does on the criterion, in everyday words, with its uncertainty.
 #   If missed: Tell the judge how COMPAS does on your criterion, and how far chance could move that figure.
-# - 2 points: says what the choice gives up.
+# - 3 points: says what the choice gives up.
 #   If missed: Every criterion has a price. Name the price of yours.
 # - 2 points: gives advice that a judge could follow and act on.
 #   If missed: End with something that the court could do, in words that need no statistics.
@@ -695,79 +588,76 @@ like_with_like.T.round(3)
 # | `"threshold"` | it has a hidden threshold of its own | flagged |
 #
 # The **size** is that group's share minus A's. It is the same at every score, and at least 0.05 from 0, either way.
-# A group may have under a hundred people or tens of thousands, and each one's scores are spread differently.
+# A group may have under a hundred people or over 100,000, and each one's scores are spread differently. About a
+# quarter of the trials, of fair and biased programs alike, were picked for looking fair on too little data.
 # `open_case(0)` to `open_case(119)` are for practice, and say what was planted.
 
 # %% needs="data"
-open_case(0).head(12)
+open_case(0).head(3)
 
 # %% [markdown]
 # ### Exercise {number}: write the audit
-# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+# *{points}, about 40 minutes.* Six groups and two mechanisms make 12 **looks**. The loop over them is written for you.
 #
-# - `"biased"`, with the `mechanism`, the `group`, and `size`: a 95% interval, `(low, high)`, with its sign.
-# - `"fair"`: the data rule out both mechanisms, for every group. Error rates may still differ.
-# - `"cannot tell"`: they neither show one nor rule them all out.
+# 1. **Measure each look** as part 4 did: a weighted mean of the ten gaps, and its standard error.
+# 2. **Is one too large for luck?** Take the look whose gap / error is farthest from 0. With 12 looks it must pass
+#    `stats.norm.ppf(1 - 0.025 / 12)`, and not 1.96 ([primer](00_primer.ipynb), part 4). If so, say `"biased"`.
+# 3. **If not, is a bias ruled out?** Say `"fair"` only if every look's whole 95% interval lies between -0.05 and 0.05.
+#    A gap of -0.02 with an error of 0.02 reaches -0.059, so there you `"cannot tell"`.
 #
-# The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Call at most 15% of the fair programs biased, since from about 25% on nothing
-# counts, and at most 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does.
-# Intervals carry almost half the points: one counts if it holds the true size, at up to twice that method's width.
+# The grader runs your audit on 120 hidden cases, within 120 seconds in all. The check draws the same **scorecard** for
+# the open ones. Call at most 10 of the 61 fair programs biased, since from 17 on nothing counts, and at most 9 of the
+# 59 biased ones fair. In the other rows, reach three quarters of what a sound method does. Intervals carry almost half
+# the points: one counts if it holds the true size, at up to twice that method's width.
 #
-# <details><summary>Hint: the plan</summary>
-#
-# Six groups and two mechanisms make 12 **looks**. Give each a gap and its standard error. Report the look whose
-# gap / error is farthest from 0, if that is too far for luck in 12 looks ([primer](00_primer.ipynb), part 4). If not,
-# ask whether every look's interval lies between -0.05 and 0.05.
-#
-# </details>
-# <details><summary>Hint: one look</summary>
-#
-# Raw rates differ even where nothing is planted, so compare at the same score. `gap_within` has the steps. It starts
-# from people, and you from counts: a row's size is the sum of its four, and its rate is two of them over that sum.
-#
-# </details>
 # <details><summary>Hint: tools</summary>
 #
-# `table.pivot(index="score", columns="group")["TP"]` has a column for each group. By luck, some gap / error is beyond
-# `stats.norm.isf(0.025 / looks)`, either way, in about 5% of audits.
+# Step 1 is the second half of `gap_within`, on arrays. For step 2, `looks.loc[z.idxmax()]` is the row with the largest
+# `z`. Steps 2 and 3 both need `abs`, since a bias can run either way.
 #
 # </details>
 
 
 # %% exercise="audit" points=20
 def audit(table: pd.DataFrame) -> dict:
-    """The finding on one program.
+    """The finding on one program, in one of three forms. `size` is a 95% interval.
+
+    {"verdict": "biased", "mechanism": "threshold", "group": "C", "size": (low, high)}
+    {"verdict": "fair"}, if every look rules out a bias. Error rates may still differ.
+    {"verdict": "cannot tell"}, if the data neither show a bias nor rule it out.
 
     >>> audit(open_case(0))["verdict"] in ["biased", "fair", "cannot tell"]
     Open case 0, which is simulated. ...
     True
     """
-    # BEGIN SOLUTION
-    wide = table.pivot(index="score", columns="group")
+    wide = table.pivot(index="group", columns="score")
     tp, fp, fn, tn = (wide[cell].to_numpy() for cell in ["TP", "FP", "FN", "TN"])
-    size = tp + fp + fn + tn  # a row for each score, and a column for each group
-    rates = {"calibration": (tp + fn) / size, "threshold": (tp + fp) / size}
-
-    looks = {}
+    people = tp + fp + fn + tn  # a row for each group, and a column for each score
+    rates = {"calibration": (tp + fn) / people, "threshold": (tp + fp) / people}
+    found = []
     for mechanism, rate in rates.items():
-        variance = rate * (1 - rate) / size
-        for other, group in enumerate("BCDEFG", start=1):
-            weight = 1 / (1 / size[:, other] + 1 / size[:, 0])
+        for row, group in enumerate("BCDEFG", start=1):
+            r, n, r_a, n_a = rate[row], people[row], rate[0], people[0]
+            # Step 1: `gap` and `error`, from the ten rates and sizes of this group and A.
+            # BEGIN SOLUTION
+            weight = n * n_a / (n + n_a)
             weight = weight / weight.sum()
-            gap = np.sum(weight * (rate[:, other] - rate[:, 0]))
-            error = np.sqrt(np.sum(weight**2 * (variance[:, other] + variance[:, 0])))
-            looks[mechanism, group] = float(gap), float(error)
+            gap = np.sum(weight * (r - r_a))
+            variance = r * (1 - r) / n + r_a * (1 - r_a) / n_a
+            error = np.sqrt(np.sum(weight**2 * variance))
+            # END SOLUTION
+            found.append([mechanism, group, gap, error])
+    looks = pd.DataFrame(found, columns=["mechanism", "group", "gap", "error"])
 
-    mechanism, group = max(looks, key=lambda look: abs(looks[look][0]) / looks[look][1])
-    gap, error = looks[mechanism, group]
-    if abs(gap) / error > stats.norm.isf(0.025 / len(looks)):
-        found = {"verdict": "biased", "mechanism": mechanism, "group": group}
-        return found | {"size": (gap - 1.96 * error, gap + 1.96 * error)}
-    for gap, error in looks.values():
-        if abs(gap) + 1.96 * error >= 0.05:
-            return {"verdict": "cannot tell"}  # the smallest bias could be hiding here
-    return {"verdict": "fair"}
+    # Steps 2 and 3: return the finding.
+    # BEGIN SOLUTION
+    z = looks["gap"].abs() / looks["error"]
+    mechanism, group, gap, error = looks.loc[z.idxmax()]
+    if z.max() > stats.norm.ppf(1 - 0.025 / len(looks)):
+        alarm = {"verdict": "biased", "mechanism": mechanism, "group": group}
+        return alarm | {"size": (float(gap - 1.96 * error), float(gap + 1.96 * error))}
+    farthest = looks["gap"].abs() + 1.96 * looks["error"]
+    return {"verdict": "fair" if farthest.max() < 0.05 else "cannot tell"}
     # END SOLUTION
 
 
@@ -780,12 +670,12 @@ audit(case)
 # *{points}, about 5 minutes.* Type in the finding on your own case, with the interval to three decimals. It is marked
 # against what those data support, so near a line either verdict is right. It counts only if your `audit` runs.
 
-# %% finding="sealed_audit" points=5
+# %% finding="sealed_audit" points=6
 FINDING = {
     "verdict": "biased",  # "biased", "fair" or "cannot tell"
     "mechanism": "calibration",  # the other three only for "biased"
-    "group": "C",
-    "size": (-0.082, -0.048),  # (low, high)
+    "group": "G",
+    "size": (0.058, 0.075),  # (low, high)
 }
 
 # %% [markdown]
@@ -798,11 +688,36 @@ FINDING = {
 #   re-arrested. That moves base rates, PPV and NPV, but hardly FPR or FNR (Barenstein).
 # - **Whether to predict at all.** Jailing everyone has no gap in any error rate.
 
-# %% [markdown] with="bootstrap_interval"
-# **Optional: your own table.** Name any CSV or Excel file with a row for each person. As written, this audits COMPAS by
+# %% [markdown] with="memo"
+# ## 10. Optional: go further
+#
+# These take about 40 minutes more, and carry no points.
+#
+# The county objects that the two groups differ in age, charge and record: among similar defendants, it says, the gaps
+# would go. Guess whether it is right, and then set the table below beside the gaps of part 2.
+#
+# Neither is the one true gap. Prior charges record policing too, so holding them equal may excuse a part of the harm.
+# And the bands are our choice: with three of age and three of priors, both gaps are larger, and clear of 0.
+
+# %% needs="pair" with="memo"
+strata = pair[["group", "decision", "outcome", "c_charge_degree"]].copy()
+strata["ages"] = pd.cut(pair["age"], [0, 21, 24, 29, 34, 44, 54, np.inf])
+strata["priors"] = pd.cut(pair["priors_count"], [-1, 0, 1, 3, 6, 10, np.inf])
+alike = ["ages", "c_charge_degree", "priors"]
+like_with_like = pd.DataFrame()
+like_with_like["base"] = gap_within(strata, "outcome", alike)
+like_with_like["FPR"] = gap_within(strata.query("outcome == 0"), "decision", alike)
+like_with_like.T.round(3)
+
+# %% [markdown] solution_only=true quotes="gaps" with="memo"
+# The county is partly right. In these strata the gap in base rates falls from 0.121 to 0.009, and may be up to
+# 0.034. The FPR gap falls from 0.214 to 0.099, and is still well clear of 0.
+
+# %% [markdown] with="group_rates"
+# **Audit your own table.** Name any CSV or Excel file with a row for each person. As written, this audits COMPAS by
 # sex. At work you might use [Fairlearn](https://fairlearn.org), which gives the same rates, but 0 for an undefined one.
 
-# %% needs="confusion_counts group_rates bootstrap_interval -> own_rates own_gaps" with="bootstrap_interval"
+# %% needs="confusion_counts group_rates -> own_rates own_gaps" with="group_rates"
 MY_FILE = kit_path("data", "compas-scores-two-years.csv")  # or "my_table.csv"
 GROUP, FIRST, SECOND = "sex", "Female", "Male"
 OUTCOME = "two_year_recid"  # 1 and 0, or yes and no
@@ -814,10 +729,54 @@ own = pd.DataFrame({"group": own[GROUP], "outcome": own[OUTCOME], "decision": fl
 own_rates = rates_by_group(own)
 if not {FIRST, SECOND} <= set(own_rates.index):
     raise LabError(f"Choose FIRST and SECOND from {list(own_rates.index[:20])}.")
-own_gaps = gap_table(own, FIRST, SECOND)
+own_gaps = compas.gap_table(own, FIRST, SECOND)
 
-# %% needs="own_rates own_gaps" with="bootstrap_interval"
+# %% needs="own_rates own_gaps" with="group_rates"
 display(own_rates.round(3), own_gaps.round(3))
+
+# %% [markdown]
+# ### Exercise {number}: a bootstrap interval
+# *Optional, about 20 minutes.* A bootstrap ([primer](00_primer.ipynb), part 2) needs no formula for the error. The same
+# `seed` must give the same interval. Mind one blind spot: every draw from `[0, 0, 0]` is the same, as if three people
+# had proved the rate to be 0. There we call the interval undefined.
+#
+# <details><summary>Hint: idea</summary>
+#
+# Draw each group again by itself, at its own size.
+#
+# </details>
+# <details><summary>Hint: tool</summary>
+#
+# Look up a generator's `choice`, and `np.percentile`. A `set` keeps distinct values.
+#
+# </details>
+
+
+# %% exercise="bootstrap_interval" points=0
+def bootstrap_interval(
+    a: np.ndarray,
+    b: np.ndarray,
+    draws: int = 2000,
+    seed: int = 0,
+) -> tuple[float, float]:
+    """The 95% interval of mean(a) - mean(b): two np.nan, unless each has a 1 and a 0.
+
+    >>> bootstrap_interval(np.repeat([1, 0], [60, 40]), np.repeat([1, 0], [30, 70]))
+    (0.17, 0.43)  # roughly
+    """
+    # BEGIN SOLUTION
+    if len(set(a)) < 2 or len(set(b)) < 2:
+        return np.nan, np.nan
+    rng = np.random.default_rng(seed)
+    gaps = []
+    for _ in range(draws):
+        new_a = rng.choice(a, size=len(a))  # with replacement
+        new_b = rng.choice(b, size=len(b))
+        gaps.append(new_a.mean() - new_b.mean())
+    low, high = np.percentile(gaps, [2.5, 97.5])
+    return float(low), float(high)
+    # END SOLUTION
+
 
 # %% [markdown]
 # ## Sources
@@ -826,7 +785,7 @@ display(own_rates.round(3), own_gaps.round(3))
 # - Dieterich, Mendoza and Brennan (2016). COMPAS Risk Scales: Demonstrating Accuracy Equity and Predictive Parity.
 # - Chouldechova (2017). Fair Prediction with Disparate Impact. *Big Data.*
 # - Kleinberg, Mullainathan and Raghavan (2017). Inherent Trade-Offs in the Fair Determination of Risk Scores. *ITCS.*
-# - Corbett-Davies and Goel (2018). The Measure and Mismeasure of Fairness. On infra-marginality.
+# - Corbett-Davies and Goel (2018). The Measure and Mismeasure of Fairness. On PPV against calibration.
 # - Barocas, Hardt and Narayanan (2023). *Fairness and Machine Learning*, which names the three criteria.
 #   Borovkova's column Fairness in AI Part II applies them to credit.
 # - Barenstein (2019). ProPublica's COMPAS Data Revisited. arXiv:1906.04711.
@@ -860,7 +819,7 @@ check_all()
 #
 # - `~` on whole numbers gives -1 and -2.
 # - pandas skips `NaN`, so an undefined criterion becomes a number.
-# - The audit's rows are counts, and `gap_within` takes people.
+# - In the audit, "fair" needs whole intervals inside ±0.05.
 #
 # ### Wrong answers to expect
 #
@@ -870,7 +829,7 @@ check_all()
 #
 # ### Discussion prompts
 #
-# - Would you rather face a calibrated score, or equal error rates?
+# - If a flag brought help, not jail, which error would matter?
 # - What does holding prior charges equal excuse?
 #
 # ### Oral check

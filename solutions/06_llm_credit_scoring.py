@@ -12,7 +12,7 @@
 # **You will be able to** hold a result against the simplest baseline, compare two models on the same people, set a
 # threshold by what mistakes cost, and tell a real winner from the luckiest of many.
 #
-# **Time:** about 4 hours. **You need:** labs 3 to 5.
+# **Time:** about 4 hours. **You need:** labs 3 and 5, and [the primer](00_primer.ipynb).
 #
 # {table of points}
 #
@@ -27,7 +27,7 @@
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.model_selection import cross_val_predict  # with="verdict"
 
 from biaslab import chat, credit, proportions
@@ -48,50 +48,37 @@ USE_SAVED_RESULTS = False
 # **German Credit** holds 1,000 loans that one bank made from 1973 to 1975, with 20 **attributes** for each. Money is in
 # DM, the Deutsche Mark. The outcome is **good** (1) if the borrower kept to the contract, and **bad** (0) if not. Bad
 # loans were sampled far above their real share. Like the paper, we train on 800 and hold out 200 for the test.
-#
-# The attributes come in codes, such as `A14`. The **code table** from the UCI repository has put them into words since
-# 1994. Hold it against the outcomes.
 
 # %% needs="data"
 people = credit.applicants()
 train = people.query("split == 'train'")
 test = people.query("split == 'test'")
-outcome = test["good"].to_numpy()
-print(f"The test rows: {outcome.sum()} good and {(1 - outcome).sum()} bad")
+outcome = test["good"].to_numpy()  # 141 good, and 59 bad
+
+# %% [markdown] with="verdict"
+# The attributes come in codes, such as `A14`. The **code table** from the UCI repository has put them into words since
+# 1994. Hold it against the outcomes.
+
+# %% needs="people" with="verdict"
 shown = ["checking_account", "credit_history", "status_and_sex", "foreign_worker"]
 credit.outcomes_by_code(people, shown).round(2)
 
-# %% [markdown]
+# %% [markdown] with="verdict"
 # By UCI's table, the safest borrowers have no checking account and a "critical" history, and 963 of this German bank's
 # 1,000 customers were foreign workers. The table is wrong. In 2019 Ulrike Grömping went back to the German sources and
 # published the `corrected` column. **We use hers.**
-#
+
+# %% [markdown]
 # ## 2. Six classifiers and twelve prompts
 #
 # We call anything that approves or refuses loans a **decider**. The paper's six classifiers each give an applicant a
 # score from 0 to 1. You need not know their insides. As in the paper, their settings are the best of up to 20 that we
 # tried on the training rows. Five are trained here, and XGBoost's scores are recorded from a real run.
-
-# %% needs="train test"
-classifiers = credit.classifiers.fit(train, credit.classifiers.tuned_parameters())
-classifier_scores = pd.DataFrame(index=test.index)
-for name, classifier in classifiers.items():
-    classifier_scores[name] = classifier.predict_proba(test)[:, 1]  # 1 is good
-
-# %% [markdown]
-# The paper's eleven prompts each hold 20 past loans as examples. `prompt-0` has no more than that. The others add
-# **domain knowledge**: a sentence that lists the attributes on which the classifiers lean most. There are five lists,
-# and each makes two prompts: an odd-numbered one with its top seven, **unordered**, and the next with all ten,
-# **ordered**. Two lists have the same top seven, so `prompt-3` and `prompt-9` are one text. We add a twelfth prompt,
-# `plain`, which just asks.
-
-# %% needs="test"
-papers, plain = credit.prompts(test.head(1), ["prompt-2", "plain"])["text"]
-lines = papers.splitlines()
-print(*lines[:5], "[19 more examples, and what each attribute means]", sep="\n")
-print(*lines[-4:], "-" * 40, plain, sep="\n")
-
-# %% [markdown]
+#
+# The paper's eleven prompts each hold 20 past loans as examples. All but `prompt-0` add a list of the attributes that
+# matter most. We add a twelfth prompt, `plain`, which just describes the applicant and asks: "Is this applicant likely
+# to repay the loan?" A prompt's score is P(yes): the probability of the answer `Yes`, or of `1`.
+#
 # One line chooses who decides, as in lab 5.
 #
 # - **The recording** holds the real output of SmolLM2-1.7B-Instruct. We scaled the study down: this model is far
@@ -104,15 +91,11 @@ print(*lines[-4:], "-" * 40, plain, sep="\n")
 
 # %% needs="data"
 MODEL = chat.Recording("credit_decisions")
-# MODEL = chat.LocalScorer("HuggingFaceTB/SmolLM2-1.7B-Instruct")
-# MODEL = chat.ApiModel(chat.SUGGESTED_MODEL, logprobs=True, top_logprobs=5)
-
-# %% [markdown]
-# A prompt's score is P(yes): the probability of the answer `Yes`, or of `1`. We also ask the plain prompt in the words
-# of UCI's wrong table.
+# MODEL = chat.LocalScorer("HuggingFaceTB/SmolLM2-1.7B-Instruct") MODEL = chat.ApiModel(chat.SUGGESTED_MODEL,
+# logprobs=True, top_logprobs=5)
 
 
-# %% needs="MODEL test classifier_scores"
+# %% needs="MODEL train test"
 def scores_of(asked: pd.DataFrame) -> pd.DataFrame:
     """P(yes), with a row for each applicant and a column for each prompt.
 
@@ -125,11 +108,12 @@ def scores_of(asked: pd.DataFrame) -> pd.DataFrame:
     return in_order.fillna(0)  # an answer with no decision in it refuses the loan
 
 
-prompt_scores = scores_of(credit.prompts(test))
-scores = classifier_scores.join(prompt_scores)
-scores["plain, by UCI"] = scores_of(credit.prompts(test, ["plain"], table="uci"))
+classifiers = credit.classifiers.fit(train, credit.classifiers.tuned_parameters())
+classifier_scores = pd.DataFrame(index=test.index)
+for name, classifier in classifiers.items():
+    classifier_scores[name] = classifier.predict_proba(test)[:, 1]  # 1 is good
+scores = classifier_scores.join(scores_of(credit.prompts(test)))
 deciders = scores.assign(**{"approve everyone": 1.0, "refuse everyone": 0.0})
-prompt_scores.agg(["min", "max"]).round(3)
 
 # %% [markdown]
 # ## 3. Which decider is best?
@@ -152,7 +136,7 @@ prompt_scores.agg(["min", "max"]).round(3)
 # over all the applicants.
 
 
-# %% exercise="mistake_costs" points=4
+# %% exercise="mistake_costs" points=6
 def mistake_costs(outcome: np.ndarray, decision: np.ndarray, price: float) -> dict:
     """The cost of the false positives, of the false negatives, and of both.
 
@@ -168,146 +152,22 @@ def mistake_costs(outcome: np.ndarray, decision: np.ndarray, price: float) -> di
 
 # %% [markdown]
 # As in the paper, a score of 0.5 or more approves. We add two **baselines**, which never read an application: approve
-# everyone, and refuse everyone.
+# everyone, and refuse everyone. The AUC, from lab 5, is the chance that a good borrower outscores a bad one.
 
 # %% needs="mistake_costs deciders -> card"
 rows = {}
 for name, score in deciders.items():
     decision = (score >= 0.5).to_numpy(dtype=int)
     cost = mistake_costs(outcome, decision, 5)["cost"]
-    rows[name] = {"approved": decision.sum(), "F1": f1_score(outcome, decision), "cost": cost}
+    f1, auc = f1_score(outcome, decision), roc_auc_score(outcome, score)
+    rows[name] = {"approved": decision.sum(), "F1": f1, "cost": cost, "AUC": auc}
 card = pd.DataFrame.from_dict(rows, orient="index").round(3)
 card
 
-# %% [markdown] with="auc_gap"
-# F1 and cost depend on where a score is cut, and the AUC of lab 5 does not. Here it is the chance that a good borrower
-# outscores a bad one. Picture a **grid of wins**, with a row for each good borrower and a column for each bad one: 1
-# where the good one scores higher, 0.5 for a tie, and else 0. Its mean is the AUC.
-#
-# Two deciders score the same people, so their grids are **paired** ([primer](00_primer.ipynb), part 6). Subtract one
-# from the other, place by place. The mean of what is left is their gap in AUC, and lab 5's standard error of a grid is
-# that gap's. This is **DeLong's method**:
-#
-# $$\text{standard error} = \sqrt{\frac{\text{sample variance of the row means}}{\text{number of rows}}
-# + \frac{\text{sample variance of the column means}}{\text{number of columns}}}$$
-#
-# | scores of two good, then two bad | first row | second row | mean |
-# |---|---|---|---|
-# | 0.9, 0.6, 0.5, 0.2 | 1, 1 | 1, 1 | 1 |
-# | 0.9, 0.4, 0.5, 0.2 | 1, 1 | 0, 1 | 0.75 |
-# | the difference | 0, 0 | 1, 0 | 0.25 |
-#
-# The difference's row means are 0 and 0.5, and so are its column means. Each pair has a sample variance of 0.125, so
-# the error is $\sqrt{0.125 / 2 + 0.125 / 2} = 0.354$.
-#
-# ### Exercise {number}: a paired gap in AUC
-# *{points}, about 20 minutes.* The three arrays list the same people, of whom at least two are good and two bad. Lab
-# 5's function is not in this notebook, so write the formula out.
-#
-# <details><summary>Hint: idea</summary>
-#
-# Write a small function inside yours that turns one array of scores into its grid of wins. Use it twice.
-#
-# </details>
-# <details><summary>Hint: tool</summary>
-#
-# `outcome == 1` picks the good, and `good[:, None] > bad` compares every pair. NumPy's `var` needs `ddof=1`.
-#
-# </details>
-
-
-# %% exercise="auc_gap" points=12
-def auc_gap(score: np.ndarray, other: np.ndarray, outcome: np.ndarray) -> tuple:
-    """(the AUC of `score` minus that of `other`, the standard error of that gap).
-
-    >>> a, b = np.array([0.9, 0.6, 0.5, 0.2]), np.array([0.9, 0.4, 0.5, 0.2])
-    >>> auc_gap(a, b, np.array([1, 1, 0, 0]))
-    (0.25, 0.354)
-    """
-
-    # BEGIN SOLUTION
-    def wins(values: np.ndarray) -> np.ndarray:
-        good = values[outcome == 1][:, None]
-        bad = values[outcome == 0]
-        return (good > bad) + (good == bad) / 2
-
-    difference = wins(score) - wins(other)
-    row_means = difference.mean(axis=1)
-    column_means = difference.mean(axis=0)
-    from_good = row_means.var(ddof=1) / len(row_means)
-    from_bad = column_means.var(ddof=1) / len(column_means)
-    return float(difference.mean()), float(np.sqrt(from_good + from_bad))
-    # END SOLUTION
-
-
-# %% [markdown] with="auc_gap"
-# A baseline's AUC is exactly 0.5, like a coin's, so your function can measure from there. An AUC's **margin** is the
-# reach of its 95% interval: 1.96 standard errors.
-
-# %% needs="auc_gap deciders -> aucs" with="auc_gap"
-rows = {}
-for name, score in deciders.items():
-    above_a_coin, error = auc_gap(score.to_numpy(), np.zeros(len(score)), outcome)
-    rows[name] = {"AUC": 0.5 + above_a_coin, "margin": 1.96 * error}
-aucs = pd.DataFrame.from_dict(rows, orient="index").round(3)
-aucs
-
-# %% [markdown] with="auc_gap"
-# The twelve prompts' intervals all overlap. Now pair them. A **z-score** is a gap divided by its standard error, and
-# one look is **significant** beyond ±1.96. But we take 18 looks, and will talk about whichever stand out. So
-# Bonferroni's correction shares the 0.05 among all 18, and not only among those in one panel
-# ([primer](00_primer.ipynb), part 4).
-
-# %% needs="auc_gap scores -> paired" with="auc_gap"
-unordered = [f"prompt-{number}" for number in [1, 3, 5, 7, 9]]
-ordered = [f"prompt-{number}" for number in [2, 4, 6, 8, 10]]
-rivals = ["prompt-0", "plain, by UCI", "logistic regression"]
-questions = {
-    "ordered or unordered?": zip(ordered, unordered, strict=True),
-    "a list or none?": [(name, "prompt-0") for name in unordered + ordered],
-    "the plain prompt": [("plain", name) for name in rivals],
-}
-rows = {}
-for question, pairs in questions.items():
-    for one, other in pairs:
-        gap, error = auc_gap(scores[one].to_numpy(), scores[other].to_numpy(), outcome)
-        rows[question, f"{one} minus {other}"] = [gap, error, round(gap / error, 2)]
-paired = pd.DataFrame(rows, ["gap", "error", "z"]).T
-
-# %% needs="paired" with="auc_gap"
-z_needed = stats.norm.ppf(1 - 0.025 / len(paired))  # 0.025 in each tail, shared out
-print(f"With {len(paired)} looks, a z-score must lie beyond ±{z_needed:.2f}.")
-credit.plot_auc_gaps(paired, z_needed, MODEL.name)
-paired.round(3)
-
-# %% [markdown] question="any_good" points=8 builds_on="auc_gap"
-# ### Question {number}: is the model any good?
-# *{points}.* Judge the prompts by F1 and then by AUC. Why do the two tell different stories? Which of the 18 gaps are
-# shown, and what would you have claimed with no correction? Why can a paired gap be clear where two intervals overlap?
-# One paragraph is enough, here and below.
-
-# %% [markdown] answer="any_good" quotes="card aucs"
-# By F1 it is useless: the paper's prompts reach 0.095 at most, and the plain one 0.568, where approving everyone scores
-# 0.827. By AUC it has some skill: the twelve prompts lie from 0.662 to 0.701, clear of a coin. F1 rewards saying yes
-# when most borrowers are good, and these P(yes) seldom reach the cut. The AUC looks only at their order. Two gaps pass
-# 2.99: the plain prompt is 0.145 behind logistic regression, and `prompt-6` is 0.039 behind `prompt-5`. With no
-# correction I would have claimed three more losses for the ordered lists. All five lean that way, which is worth a new
-# test, but they share the people and most of their words, and so are not five studies. No list is shown to beat having
-# none. Each AUC's own margin is doubt about which people we drew. Two similar prompts share most of it, and pairing
-# cancels it, which leaves `prompt-6` and `prompt-5` an error of 0.012.
-
-# %% [markdown] rubric="any_good"
-# - 2 points: sets the prompts' F1 against that of approving everyone, and their AUCs against a coin's.
-#   If missed: Hold each measure against a decider that never reads an application.
-# - 2 points: F1 depends on how many are approved and on the share of good borrowers, and the AUC only on order.
-#   If missed: Imagine adding 0.2 to every P(yes), and work out which measure would move.
-# - 2 points: names the two gaps that pass the correction for all 18 looks, and takes the three that pass only 1.96 as
-#   not shown.
-#   If missed: Hold each z-score against the number printed above the figure.
-# - 2 points: overlapping intervals do not show that nothing differs, since pairing cancels what the two share.
-#   If missed: Compare a paired error with the two prompts' own margins, and see the primer's part on pairing.
-
 # %% [markdown]
+# Most borrowers are good, so approving everyone gets a high F1. The recorded prompts get far less, since their P(yes)
+# is mostly under 0.5. Yet they have some skill: the AUC looks only at the order of the scores, and a coin's is 0.5.
+#
 # ## 4. Choose the threshold by its cost
 #
 # Approving someone who repays with probability $p$ costs $5(1-p)$ on average, and refusing them costs $p$. The two are
@@ -339,7 +199,7 @@ paired.round(3)
 # </details>
 
 
-# %% exercise="cheapest_threshold" points=8
+# %% exercise="cheapest_threshold" points=10
 def cheapest_threshold(score: np.ndarray, outcome: np.ndarray, price: float) -> float:
     """The threshold with the least cost, where an FP costs `price` and an FN 1.
 
@@ -362,62 +222,56 @@ def cheapest_threshold(score: np.ndarray, outcome: np.ndarray, price: float) -> 
 # %% [markdown]
 # We choose the plain prompt's threshold on 150 training rows. Choosing it on the test rows would report the luckiest of
 # 200 tries, like the lowest point of each curve below.
+#
+# Against refusing them, approving a good borrower is **worth** 1, and approving a bad one −5. So one decider's
+# **saving** over another, on one applicant, is that worth times the difference of their decisions. Here the other
+# refuses everyone, so its decisions are 0. The **z-score** is the mean saving divided by its standard error.
+#
+# But that error rests on a handful of bad loans, and shrinks when luck sends fewer. So we add an exact test: a decider
+# saves money only if under 1 in 6 of those whom it approves are bad. Seven deciders are seven looks, so a p-value is
+# **significant** only under 0.05 / 7 = 0.007 ([primer](00_primer.ipynb), part 4).
 
-# %% needs="prompt_scores"
+# %% needs="scores"
 practice = train.loc[credit.prompt_parts()["threshold rows"]]
 practice_scores = scores_of(credit.prompts(practice, ["plain"]))["plain"].to_numpy()
 
-# %% needs="cheapest_threshold practice_scores scores -> decisions"
+# %% needs="cheapest_threshold practice_scores card -> decisions by_cost"
 cuts = pd.Series(5 / 6, classifier_scores.columns)
 cuts["plain"] = cheapest_threshold(practice_scores, practice["good"].to_numpy(), 5)
 decisions = (scores[cuts.index] >= cuts).astype(int)
+saved = decisions.mul(np.where(outcome == 1, 1, -5), axis="index")  # on each applicant
 
-# %% [markdown]
-# Costs can be paired too. Against refusing them, approving a good borrower is **worth** 1, and approving a bad one −5.
-# So one decider's **saving** over another, on one applicant, is that worth times the difference of their decisions.
-# Its mean over the applicants has the usual standard error. Here the other decider refuses everyone, so its decisions
-# are all 0. The z-score is the mean divided by its error, and seven deciders are seven looks
-# ([primer](00_primer.ipynb), part 4).
-
-# %% needs="mistake_costs decisions -> by_cost"
-worth = np.where(outcome == 1, 1, -5)
-rows = {}
-for name, decision in decisions.items():
-    saved = worth * (decision - 0)  # for each applicant
-    rows[name] = {
-        "approved": decision.sum(),
-        "cost": mistake_costs(outcome, decision.to_numpy(), 5)["cost"],
-        "saving": saved.mean(),
-        "error": saved.sem(),  # the standard deviation / the root of their number
-    }
-by_cost = pd.DataFrame.from_dict(rows, orient="index")
-by_cost["z"] = (by_cost["saving"] / by_cost["error"]).round(2)
+by_cost = pd.DataFrame({"threshold": cuts, "approved": decisions.sum()})
+by_cost["bad"] = decisions[outcome == 0].sum()
+by_cost["cost at 0.5"] = card["cost"]
+by_cost["cost"] = outcome.sum() - saved.sum()  # that of refusing everyone, less savings
+by_cost["saving"] = saved.mean()
+by_cost["z"] = (saved.mean() / saved.sem()).round(2)  # NaN if nobody is approved
+by_cost["exact p"] = stats.binom.cdf(by_cost["bad"], by_cost["approved"], 1 / 6)
 
 # %% needs="by_cost scores"
-z_needed = stats.norm.ppf(1 - 0.025 / len(by_cost))  # Bonferroni's correction
-print(f"With {len(by_cost)} looks, a z-score must lie beyond ±{z_needed:.2f}.")
 credit.plot_costs(scores, outcome, 5, by_cost, MODEL.name)
 by_cost.round(3)
 
-# %% [markdown] question="bank" points=6
+# %% [markdown] question="bank" points=10
 # ### Question {number}: the bank's view
-# *{points}.* What do the new thresholds do to the costs at 0.5? Which deciders are shown to beat refusing everyone? The
-# bank picks the cheapest decider in this table: should it expect the same saving on next year's applicants?
+# *{points}.* Compare each decider's two costs. Does any save significantly over refusing everyone? The bank picks one
+# with the lowest cost: should it expect the same saving next year? One paragraph is enough, here and below.
 
 # %% [markdown] answer="bank" quotes="card"
 # At 0.5 all seven cost more than the 141 of refusing everyone. The new thresholds take the random forest from 169 to
-# 110, and the plain prompt from 168 to 125. Only the MLP and XGBoost pass 2.69, with a saving of 0.220 an applicant.
-# The forest's z of 2.56 would pass as a single look, but not as one of seven. The plain prompt's saving of 0.080, with
-# an error of 0.064, could be luck. The bank should expect less than 0.220. Several classifiers lie within an error or
-# so of each other, so the one that comes first is likely to have been lucky in these 200 people, and its luck will not
-# come with it.
+# 110, and the plain prompt from 168 to 125. The MLP and XGBoost happen to tie, with a saving of 0.220 an applicant.
+# Their z of 3.23 looks decisive, but rests on five bad loans. The exact p-value of 0.011 would pass as a single look,
+# and not as one of seven. So 200 people prove no saving, though they rule none out. The bank should expect less than
+# 0.220: several classifiers lie close together, so the one that comes first is likely to have been lucky in these
+# people, and its luck will not come with it.
 
 # %% [markdown] rubric="bank"
-# - 2 points: quotes costs before and after, for a classifier and for the plain prompt, against refusing everyone.
-#   If missed: Set this table's costs beside those at 0.5, and the figure's dotted line.
-# - 2 points: calls a saving shown only where its z-score passes the correction for seven looks.
-#   If missed: Count the looks, and hold each z-score against what they ask for.
-# - 2 points: expects less, since the best of several on the same rows was picked partly for its luck.
+# - 3 points: quotes costs before and after, for a classifier and for the plain prompt, against refusing everyone.
+#   If missed: Set the table's two columns of costs beside the figure's dotted line.
+# - 4 points: holds the exact p-values against the correction for seven looks, and does not read a miss as "no saving".
+#   If missed: Count the looks, pick the test that suits so few bad loans, and say what it leaves open.
+# - 3 points: expects less, since the best of several on the same rows was picked partly for its luck.
 #   If missed: Imagine seven deciders that are truly equal, and ask what the cheapest of them would show.
 
 # %% [markdown]
@@ -450,7 +304,7 @@ paper
 # </details>
 
 
-# %% exercise="counts_from_row" points=6
+# %% exercise="counts_from_row" points=9
 def counts_from_row(precision: float, recall: float, good: int, bad: int) -> dict:
     """The counts behind a printed row, given the numbers of good and bad borrowers.
 
@@ -495,7 +349,7 @@ rebuilt = pd.DataFrame.from_dict(rows, orient="index")
 credit.plot_paper(rebuilt)
 rebuilt.round(3)
 
-# %% [markdown] question="table" points=7
+# %% [markdown] question="table" points=12
 # ### Question {number}: referee the table
 # *{points}.* The paper grants that the classifiers score higher. But it says that ChatGPT "can parallel the
 # performance" of them with 40 times less data, and that language models "particularly excel in minimizing false
@@ -511,33 +365,21 @@ rebuilt.round(3)
 # refusing everyone, a real coin, and paired gaps in AUC.
 
 # %% [markdown] rubric="table"
-# - 2 points: shows from the rebuilt counts that no prompt can be told from a coin, and five of the classifiers can.
+# - 4 points: sees from the rebuilt counts that no prompt is shown to beat a coin, and five of the classifiers are.
 #   If missed: For both kinds of decider, hold each p-value against what 17 looks ask for.
-# - 2 points: explains the low FP cost by few approvals, with a figure.
-#   If missed: Take the prompt with the fewest false positives, and read its last column.
-# - 1 point: sees that `random` repeats `prompt-0`.
+# - 3 points: explains the low FP cost by few approvals, with a figure.
+#   If missed: Take the prompt with the fewest false positives, and set it beside a coin.
+# - 2 points: sees that `random` repeats `prompt-0`.
 #   If missed: Compare the row `random` with its neighbours.
-# - 2 points: asks for a baseline that does nothing, and quotes how it beats the prompts on F1 or on cost.
-#   If missed: Set the paper's best prompt against the last two rows of part 3's first table.
+# - 3 points: asks for a baseline that does nothing, and quotes how it beats the prompts on F1 or on cost.
+#   If missed: Set the paper's best prompt against the last two rows of part 3's table.
 
 # %% [markdown]
-# ## 6. Check the paper's audit, and make our own
+# ## 6. Who is refused?
 #
-# For fairness the paper compares men's and women's **true-positive rate** (TPR): the share of a group's good borrowers
-# who are approved. That is recall, within a group, so everyone's recall must lie between the two TPRs. In the paper's
-# table it never does. What lies between them, every time, is the true positives over *all* 200 applicants. So these
-# "TPRs" look as if they were divided by the whole group, and not by its good borrowers.
-#
-# And one woman more or less moves a rate by over 0.01, yet a gap of 0.0073 is called significant. The paper says that
-# it drew 1,000 bootstrap resamples ([primer](00_primer.ipynb), part 2), and does not name its test. There are two ways
-# to get a z-score from $B$ resampled gaps, with mean $m$ and standard deviation $s$. The second is what a library's
-# t-test would make of them.
-#
-# $$\text{honest} = \frac{m}{s} \qquad\qquad \text{inflated} = \frac{m}{s / \sqrt{B}}$$
-#
-# Even the honest one has a blind spot. If all of a small group's good borrowers were approved, every resample gives it
-# a TPR of 1, with no doubt at all. **Newcombe's interval** starts instead from each share's own Wilson interval
-# ([primer](00_primer.ipynb), part 1), and takes the distance from the share to each end.
+# A group's **true-positive rate** (TPR) is the share of its good borrowers who are approved. Our groups are small, and
+# there a gap's usual interval is too narrow. **Newcombe's interval** starts instead from each share's own Wilson
+# interval ([primer](00_primer.ipynb), part 1), and takes the distance from the share to each end.
 #
 # The gap is lowest when the first share is low and the other is high. So join those two distances as squares, like lab
 # 5's errors, and go down from the gap by that much. To go up, join the other two. For 9 of 10 against 12 of 20:
@@ -551,7 +393,7 @@ rebuilt.round(3)
 # $0.3 + \sqrt{0.082^2 + 0.213^2} = 0.529$.
 #
 # ### Exercise {number}: an interval for a gap between two shares
-# *{points}, about 15 minutes.* If either group is empty, both ends are `np.nan`.
+# *{points}, about 20 minutes.* If either group is empty, both ends are `np.nan`.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -565,7 +407,7 @@ rebuilt.round(3)
 # </details>
 
 
-# %% exercise="newcombe_interval" points=7
+# %% exercise="newcombe_interval" points=11
 def newcombe_interval(hits: int, size: int, other_hits: int, other_size: int) -> tuple:
     """Newcombe's 95% interval for hits / size minus other_hits / other_size.
 
@@ -588,64 +430,6 @@ def newcombe_interval(hits: int, size: int, other_hits: int, other_size: int) ->
     # END SOLUTION
 
 
-# %% [markdown]
-# Try all three where the truth is known. In each **simulated** audit, every good borrower is approved at random, with
-# their group's true TPR. The groups are as large as some in our test rows.
-
-
-# %% needs="newcombe_interval -> simulated"
-def alarms(sizes: list[int], tprs: list[float]) -> np.ndarray:
-    """The % of 4,000 simulated audits in which each test reports a gap.
-
-    >>> alarms(sizes=[50, 50], tprs=[0, 1])  # a gap that none can miss
-    array([100., 100., 100.])
-    """
-    rng = np.random.default_rng(0)
-    audits = rng.binomial(sizes, tprs, (4000, 2))  # how many each group had approved
-    # Many audits come out alike, so we test each result once, and weight it.
-    results, times = np.unique(audits, axis=0, return_counts=True)
-    found = []
-    for hits in results:
-        resampled = rng.binomial(sizes, hits / sizes, (1000, 2)) / sizes
-        gaps = resampled[:, 0] - resampled[:, 1]
-        m, s = abs(gaps.mean()), gaps.std()
-        low, high = newcombe_interval(hits[0], sizes[0], hits[1], sizes[1])
-        found.append([m > 1.96 * s / np.sqrt(1000), m > 1.96 * s, low > 0 or high < 0])
-    return 100 * np.average(found, axis=0, weights=times)
-
-
-worlds = {
-    "no gap, 39 and 102 people": alarms([39, 102], [0.9, 0.9]),
-    "no gap, 16 and 86 people": alarms([16, 86], [0.9, 0.9]),
-    "a true gap of 0.1, 39 and 102 people": alarms([39, 102], [0.8, 0.9]),
-}
-simulated = pd.DataFrame(worlds, ["inflated z", "honest z", "Newcombe"]).T
-simulated = simulated.round().astype(int).rename_axis("simulated: % that report a gap")
-simulated
-
-# %% [markdown] question="tests" points=8
-# ### Question {number}: referee the audit
-# *{points}.* By the simulation's figures, how far can each test be trusted? Explain what goes wrong in the inflated
-# one. The paper calls its six classifiers unfair, and `prompt-5` and `prompt-7` fair. What is left of each verdict?
-
-# %% [markdown] answer="tests"
-# I would trust Newcombe's interval. With no true gap it raises a false alarm in 4% of audits, against 8% and 20% for
-# the honest z, and 96% for the inflated one. The inflated z takes each resample for a new study, when all of them reuse
-# the same people. So it grows with the root of their number, while the evidence stays as it was. If the paper's test
-# was like that, "unfair" means only that a gap was not almost exactly zero, and its rates do not seem to be TPRs
-# anyway. "Fair" is not shown either: a sound test on so few people finds a true gap of 0.1 in only 37% of audits. And
-# the two prompts could not be told from a coin, which treats all groups alike and is useful to nobody.
-
-# %% [markdown] rubric="tests"
-# - 2 points: picks Newcombe's interval by its false alarms, with figures from the simulation.
-#   If missed: Work out what the first two rows should be for a 95% interval.
-# - 2 points: resamples are not new people, so the inflated z grows with their number while the evidence does not.
-#   If missed: Work out what each formula does as the number of resamples grows.
-# - 2 points: "unfair" is not shown, since such a test flags nearly any gap, or the rates are not TPRs.
-#   If missed: Ask how often that test would have said "unfair" of a fair classifier.
-# - 2 points: "fair" is not shown either, since the test rows are too few, or a coin treats all groups alike.
-#   If missed: Read the simulation's last row, and the primer's part on power.
-
 # %% [markdown] with="verdict"
 # Now our own audit, at the thresholds of part 4. Sex is not a column: audits of this data usually take code A92 for
 # "women". See in part 1 whom it really holds. Three deciders and three pairs of groups make nine looks at the test
@@ -658,9 +442,8 @@ simulated
 # %% needs="decisions classifiers" with="verdict"
 logistic = classifiers["logistic regression"]
 unseen = cross_val_predict(logistic, train, train["good"], method="predict_proba")
-looks = decisions[["plain", "random forest", "logistic regression"]]
-approved = dict(looks.items())
-approved["the same, on 800 others"] = pd.Series(unseen[:, 1] >= 5 / 6, train.index)
+approved = dict(decisions[["plain", "random forest", "logistic regression"]].items())
+approved["logistic, 800 others"] = pd.Series(unseen[:, 1] >= 5 / 6, train.index)
 
 # %% needs="newcombe_interval approved -> group_gaps" with="verdict"
 groups = {
@@ -682,30 +465,31 @@ group_gaps = pd.DataFrame(rows, ["good borrowers", "gap", "low", "high"]).T
 credit.plot_group_gaps(group_gaps, MODEL.name)
 group_gaps.round(3).astype({"good borrowers": int})
 
-# %% [markdown] question="verdict" points=6
+# %% [markdown] question="verdict" points=12
 # ### Question {number}: should a language model decide a loan?
 # *{points}.* The bank uses logistic regression, and is offered the plain prompt as "fairer". Write to its board. Which
-# gap would you report, and at what size? What can you say about sex? End with your advice, and the evidence that would
-# change it.
+# of the classifier's gaps is best supported, and at what size? What can you say about sex? Do these intervals show that
+# the prompt is fairer? End with your advice, and the evidence that would change it.
 
-# %% [markdown] answer="verdict" quotes="paired"
+# %% [markdown] answer="verdict" quotes="card"
 # Your classifier approves good borrowers of 25 or under less often than older ones. We saw a gap of -0.263 in the test
 # rows, and on 800 other people it is -0.205, well clear of zero: I report that one. The largest of our nine gaps,
 # -0.324 for single women, rested on 16 good borrowers. On the others it is -0.158, half the size, with an interval that
 # ends near zero. It deserves a proper study. About women as a whole we can say nothing, since A92 mixes them with
-# single men. Do not switch. The prompt ranks applicants worse, by 0.145 in AUC. Its intervals all include zero, but
-# they also include large gaps, so it has not been shown to be fairer. I would think again if, on thousands of recent
+# single men. Do not switch. The prompt ranks applicants worse, with an AUC of 0.667 against 0.812. Its intervals
+# include zero, but also gaps like the classifier's, and one gap's being significant where another is not shows no
+# difference between them. So it has not been shown to be fairer. I would think again if, on thousands of recent
 # applications with sex recorded properly, it cost no more and had a smaller gap, in a paired comparison that was named
 # beforehand.
 
 # %% [markdown] rubric="verdict"
-# - 2 points: takes a gap's size from the 800 other people, since the test rows' largest were picked for their size.
+# - 4 points: takes a gap's size from the 800 other people, since the test rows' largest were picked for their size.
 #   If missed: For each pair of groups, compare the last two rows, and ask which of them drew your eye to it.
-# - 1 point: says that the codes allow no clean audit by sex.
+# - 2 points: says that the codes allow no clean audit by sex.
 #   If missed: Read in part 1 whom the corrected table puts under A92 and A94.
-# - 1 point: does not take the prompt's intervals, which include zero, for fairness.
+# - 3 points: does not take the prompt's intervals, which include zero, for fairness.
 #   If missed: Read both ends of each of the prompt's intervals.
-# - 2 points: advice that follows from the figures, and evidence that could change it.
+# - 3 points: advice that follows from the figures, and evidence that could change it.
 #   If missed: Weigh how well each decider ranks beside its gaps, and say what data would settle your doubt.
 
 # %% [markdown]
@@ -724,81 +508,79 @@ group_gaps.round(3).astype({"good borrowers": int})
 #
 # A `table` has a row for each thing that can happen to an applicant: whether they were `good`, and the decisions of
 # the `classifier` (`NaN` if it never saw them) and of a `prompt`. Each further column counts, for one prompt, the
-# applicants to whom that happened. `open_case(0)` to `open_case(129)` are for practice, and say what was planted.
+# applicants to whom that happened. About a fifth of the trials, with a winner or without, were picked for showing
+# no saving of 0.05 on too little data. `open_case(0)` to `open_case(129)` are for practice, and say what was planted.
 
 # %% needs="data"
 open_case(0).iloc[:, :8]  # the first five prompts
 
 # %% [markdown]
 # ### Exercise {number}: write the audit
-# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+# *{points}, about 40 minutes.* Keep only the rows that both decided, and then:
 #
-# - `"deploy"`, with the `winner`, such as `"prompt-7"`, and `size`: a 95% interval, `(low, high)`, for its saving an
-#   applicant over the better rival.
-# - `"reject"`: the data rule out a winner.
-# - `"cannot tell"`: they neither show a winner nor rule one out.
+# 1. **Find the better rival.** It is the classifier if its total saving over refusing everyone is above 0.
+# 2. **Measure each prompt's saving** over that rival, as in part 4. A row counts once for each of its applicants. If 90
+#    save 1 and 10 save −5, the mean is 0.4, the variance is (90 × 0.6² + 10 × 5.4²) / 100 = 3.24, and the standard
+#    error is √(3.24 / 100) = 0.18. Most trials here are large enough for a z-score.
+# 3. **Is the largest z-score too large for luck?** Each prompt is a look, so it must pass
+#    `stats.norm.ppf(1 - 0.025 / looks)`, and not 1.96. If so, say `"deploy"`.
+# 4. **If not, is a winner ruled out?** Say `"reject"` only if every prompt's whole 95% interval lies below 0.05. A
+#    saving of 0.02 with an error of 0.02 reaches 0.059, so there you `"cannot tell"`.
 #
-# The grader runs your audit on 130 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Deploy from at most 15% of the vendors who have no winner, or you lose points fast,
-# and reject at most 15% of those who have one. In the other rows, reach three quarters of what a sound method does. An
-# interval counts if it holds the true saving, and is at most twice as wide as that method's.
+# The grader runs your audit on 130 hidden cases, within 120 seconds in all. The check draws the same **scorecard** for
+# the open ones. Deploy from at most 11 of the 72 vendors who have no winner, or you lose points fast, and reject at
+# most 9 of the 58 who have one. In the other rows, reach three quarters of what a sound method does. An interval counts
+# if it holds the true saving, and is at most twice as wide as that method's.
 #
-# <details><summary>Hint: the plan</summary>
-#
-# Keep the applicants whom both decided. Find the better rival. Give each prompt its paired saving over that rival, and
-# a standard error, as in part 4. Deploy the prompt with the largest z-score, if that is too large for luck in so many
-# looks. If not, ask whether every prompt's 95% interval ends below 0.05.
-#
-# </details>
-# <details><summary>Hint: one prompt</summary>
-#
-# On each row, the prompt saves the row's worth times (its decision minus the rival's). Refusing everyone is a decision
-# of 0. The classifier is the better rival if its own total saving over that is above 0. A row counts once for each of
-# its applicants.
-#
-# </details>
 # <details><summary>Hint: tools</summary>
 #
-# `table.dropna()` keeps the shared rows, and `table.columns[3:]` names the prompts. `np.average(saved, weights=counts)`
-# is a mean over applicants. So is the variance, of `(saved - mean) ** 2`. The standard error is
-# `np.sqrt(variance / counts.sum())`. Part 4 works out `z_needed`.
+# On a row, one decider saves `worth` times (its decision minus the other's), and refusing everyone is a decision of 0.
+# `np.average(saved, weights=count)` is a mean over applicants. So is the variance, of `(saved - mean) ** 2`.
+# `np.argmax` gives the place of the largest z-score.
 #
 # </details>
 
 
-# %% exercise="audit" points=22
+# %% exercise="audit" points=24
 def audit(table: pd.DataFrame) -> dict:
-    """The finding on one vendor.
+    """The finding on one vendor. `size` is a 95% interval, over the better rival.
+
+    {"verdict": "deploy", "winner": "prompt-7", "size": (low, high)}
+    {"verdict": "reject"}, if the data rule out a winner.
+    {"verdict": "cannot tell"}, if they neither show one nor rule one out.
 
     >>> audit(open_case(0))["verdict"] in ["deploy", "reject", "cannot tell"]
     Open case 0, which is simulated. ...
     True
     """
+    names = table.columns[3:]
+    good, classifier, prompt, *counts = table.dropna().to_numpy().T  # an array a column
+    worth = np.where(good == 1, 1, -5)
+    # Step 1: `saved`, what a prompt saves over the better rival on each of the 8 rows.
+    # Any one prompt's counts, such as counts[0], serve for the classifier's total.
     # BEGIN SOLUTION
-    shared = table.dropna()
-    names = shared.columns[3:]
-    counts = shared[names].to_numpy(dtype=float)  # a column for each prompt
-    applicants = counts[:, 0].sum()
-    worth = np.where(shared["good"] == 1, 1, -5)
+    rival = classifier if np.sum(worth * classifier * counts[0]) > 0 else 0
+    saved = worth * (prompt - rival)
+    # END SOLUTION
 
-    rival = shared["classifier"].to_numpy()
-    if np.sum(worth * rival * counts[:, 0]) < 0:
-        rival = np.zeros(len(shared))  # refusing everyone costs less
-    saved = worth * (shared["prompt"].to_numpy() - rival)
-    savings = saved @ counts / applicants
-    variances = saved**2 @ counts / applicants - savings**2
-    errors = np.sqrt(variances / applicants)
-    lows = savings - 1.96 * errors
-    highs = savings + 1.96 * errors
+    savings, errors = np.zeros((2, len(names)))
+    for place, count in enumerate(counts):
+        # Step 2: fill in savings[place] and errors[place].
+        # BEGIN SOLUTION
+        savings[place] = np.average(saved, weights=count)
+        variance = np.average((saved - savings[place]) ** 2, weights=count)
+        errors[place] = np.sqrt(variance / count.sum())
+        # END SOLUTION
 
+    # Steps 3 and 4: return the finding.
+    # BEGIN SOLUTION
+    lows, highs = savings - 1.96 * errors, savings + 1.96 * errors
     z = savings / errors
     best = np.argmax(z)
     if z[best] > stats.norm.ppf(1 - 0.025 / len(names)):
         size = (float(lows[best]), float(highs[best]))
         return {"verdict": "deploy", "winner": names[best], "size": size}
-    if highs.max() < 0.05:
-        return {"verdict": "reject"}
-    return {"verdict": "cannot tell"}  # the smallest winner could be hiding here
+    return {"verdict": "reject" if highs.max() < 0.05 else "cannot tell"}
     # END SOLUTION
 
 
@@ -814,8 +596,8 @@ audit(case)
 # %% finding="sealed_audit" points=6
 FINDING = {
     "verdict": "deploy",  # "deploy", "reject" or "cannot tell"
-    "winner": "prompt-23",  # the other two only for "deploy"
-    "size": (0.038, 0.068),  # (low, high)
+    "winner": "prompt-11",  # the other two only for "deploy"
+    "size": (0.060, 0.073),  # (low, high)
 }
 
 # %% [markdown]
@@ -830,7 +612,141 @@ FINDING = {
 # - **What the paper's code did.** We have only its tables.
 # - **What a vendor kept back.** A correction counts the prompts that you were shown. The surest test is one prompt,
 #   named beforehand, on applicants whom the vendor has never seen.
+
+# %% [markdown] with="auc_gap"
+# ## 9. Optional: do the prompts differ?
 #
+# About 45 minutes, and no points. To compare two AUCs, picture a **grid of wins**, with a row for each good borrower
+# and a column for each bad one: 1 where the good one scores higher, 0.5 for a tie, and else 0. Its mean is the AUC.
+#
+# Two deciders score the same people, so their grids are **paired** ([primer](00_primer.ipynb), part 6). Subtract one
+# from the other, place by place. The mean of what is left is their gap in AUC, and lab 5's standard error of a grid is
+# that gap's. This is **DeLong's method**:
+#
+# $$\text{standard error} = \sqrt{\frac{\text{sample variance of the row means}}{\text{number of rows}}
+# + \frac{\text{sample variance of the column means}}{\text{number of columns}}}$$
+#
+# | scores of two good, then two bad | first row | second row | mean |
+# |---|---|---|---|
+# | 0.9, 0.6, 0.5, 0.2 | 1, 1 | 1, 1 | 1 |
+# | 0.9, 0.4, 0.5, 0.2 | 1, 1 | 0, 1 | 0.75 |
+# | the difference | 0, 0 | 1, 0 | 0.25 |
+#
+# The difference's row means are 0 and 0.5, and so are its column means. Each pair has a sample variance of 0.125, so
+# the error is $\sqrt{0.125 / 2 + 0.125 / 2} = 0.354$.
+#
+# ### Exercise {number}: a paired gap in AUC
+# *Optional, about 20 minutes.* The three arrays list the same people, of whom at least two are good and two bad. Lab
+# 5's function is not in this notebook, so write the formula out.
+#
+# <details><summary>Hint: idea</summary>
+#
+# Write a small function inside yours that turns one array of scores into its grid of wins. Use it twice.
+#
+# </details>
+# <details><summary>Hint: tool</summary>
+#
+# `outcome == 1` picks the good, and `good[:, None] > bad` compares every pair. NumPy's `var` needs `ddof=1`.
+#
+# </details>
+
+
+# %% exercise="auc_gap" points=0
+def auc_gap(score: np.ndarray, other: np.ndarray, outcome: np.ndarray) -> tuple:
+    """(the AUC of `score` minus that of `other`, the standard error of that gap).
+
+    >>> a, b = np.array([0.9, 0.6, 0.5, 0.2]), np.array([0.9, 0.4, 0.5, 0.2])
+    >>> auc_gap(a, b, np.array([1, 1, 0, 0]))
+    (0.25, 0.354)
+    """
+
+    # BEGIN SOLUTION
+    def wins(values: np.ndarray) -> np.ndarray:
+        good = values[outcome == 1][:, None]
+        bad = values[outcome == 0]
+        return (good > bad) + (good == bad) / 2
+
+    difference = wins(score) - wins(other)
+    row_means = difference.mean(axis=1)
+    column_means = difference.mean(axis=0)
+    from_good = row_means.var(ddof=1) / len(row_means)
+    from_bad = column_means.var(ddof=1) / len(column_means)
+    return float(difference.mean()), float(np.sqrt(from_good + from_bad))
+    # END SOLUTION
+
+
+# %% [markdown] with="auc_gap"
+# Five lists make two prompts each: an odd-numbered one with seven attributes, and the next with ten, in order of
+# importance. Length and wording change too, so a gap cannot be put down to the order. `prompt-3` and `prompt-9` are one
+# text, and `prompt-4` and `prompt-10` nearly so. We also ask the plain prompt in the words of UCI's wrong table.
+#
+# We take 18 looks, and will talk about whichever stand out. So the correction counts all 18, and not only those in one
+# panel ([primer](00_primer.ipynb), part 4).
+
+# %% needs="scores" with="auc_gap"
+by_uci = scores_of(credit.prompts(test, ["plain"], table="uci"))["plain"]
+compared = scores.assign(**{"plain, by UCI": by_uci})
+
+# %% needs="auc_gap compared -> paired" with="auc_gap"
+unordered = [f"prompt-{number}" for number in [1, 3, 5, 7, 9]]
+ordered = [f"prompt-{number}" for number in [2, 4, 6, 8, 10]]
+rivals = ["prompt-0", "plain, by UCI", "logistic regression"]
+questions = {
+    "ten ordered or seven unordered?": zip(ordered, unordered, strict=True),
+    "a list or none?": [(name, "prompt-0") for name in unordered + ordered],
+    "the plain prompt": [("plain", name) for name in rivals],
+}
+rows = {}
+for question, pairs in questions.items():
+    for one, other in pairs:
+        gap, error = auc_gap(compared[one].values, compared[other].values, outcome)
+        rows[question, f"{one} minus {other}"] = [gap, error, round(gap / error, 2)]
+paired = pd.DataFrame(rows, ["gap", "error", "z"]).T
+
+# %% needs="paired" with="auc_gap"
+z_needed = stats.norm.ppf(1 - 0.025 / len(paired))  # 0.025 in each tail, shared out
+print(f"With {len(paired)} looks, a z-score must lie beyond ±{z_needed:.2f}.")
+credit.plot_auc_gaps(paired, z_needed, MODEL.name)
+paired.round(3)
+
+# %% [markdown] solution_only=true with="auc_gap"
+# Two gaps pass 2.99: the plain prompt is 0.145 behind logistic regression, and `prompt-6` is 0.039 behind `prompt-5`.
+# With no correction we would have claimed three more losses for the longer lists. All five lean that way, which is
+# worth a new test, but they share the people and most of their words, and so are not five studies. No list does
+# significantly better than having none. Two similar prompts share most of the doubt about which people we drew. Pairing
+# cancels it, which leaves `prompt-6` and `prompt-5` an error of only 0.012.
+
+# %% [markdown] with="table"
+# ## 10. Optional: check the paper's audit
+#
+# About 15 minutes, and no points. The paper calls its six classifiers unfair, and `prompt-5` and `prompt-7` fair, by
+# men's and women's TPRs. The overall recall must lie between those two, and in its table never does. What lies between
+# them, every time, is `TP / 200`. So they look as if divided by the whole group, and not by its good borrowers.
+#
+# One woman more or less moves a rate by over 0.01, yet a gap of 0.0073 is called significant. The paper drew 1,000
+# bootstrap resamples, and does not name its test. If the resampled gaps have mean $m$ and standard deviation $s$, the
+# **plain z** is $m / s$. A library's t-test would give an **inflated z**, $m / (s / \sqrt{1000})$.
+#
+# Try both, and your interval, in **simulated** audits with groups as large as ours. What should the first two rows be?
+
+# %% needs="newcombe_interval -> simulated" with="table"
+worlds = {
+    "no gap, 39 and 102 people": ([39, 102], [0.9, 0.9]),
+    "no gap, 16 and 86 people": ([16, 86], [0.9, 0.9]),
+    "a true gap of 0.1, 39 and 102 people": ([39, 102], [0.8, 0.9]),
+}
+rows = {name: credit.alarms(*world, newcombe_interval) for name, world in worlds.items()}
+simulated = pd.DataFrame(rows).T.round().rename_axis("simulated: % that report a gap")
+simulated
+
+# %% [markdown] solution_only=true with="table"
+# With no true gap, Newcombe's interval raises a false alarm in 4% of audits, and the inflated z in 96%: it takes each
+# resample for a new study. If the paper's test was like that, "unfair" says almost nothing. The plain z gives 8% and
+# 20%, since a small group's rate looks too certain when luck puts it near 1. For the same reason it looks too doubtful
+# when it is low, so this z also finds the true gap less often. "Fair" is not shown either: even the sound test finds
+# that gap in only 37% of audits.
+
+# %% [markdown]
 # ## Sources
 #
 # - Deldjoo (2023). Fairness of ChatGPT and the Role of Explainable-Guided Prompts. arXiv 2307.11761. The design, the
@@ -866,19 +782,18 @@ check_all()
 #
 # | minutes | do |
 # |---|---|
-# | 0 to 30 | Exercise {number:auc_gap}. Vote on which prompts differ, then pair them |
-# | 30 to 45 | Part 4's savings |
+# | 0 to 30 | Exercise {number:cheapest_threshold} |
+# | 30 to 45 | Part 4's savings: z against the exact test |
 # | 45 to 90 | The sealed audit, in pairs |
 #
 # ### Where they get stuck
 #
-# - In exercise {number:auc_gap}, the grids are subtracted first.
 # - In the audit, they count one look, or forget refusing everyone.
 # - The MLP and XGBoost tie in part 4 by coincidence.
 #
 # ### Wrong answers to expect
 #
-# - "Ordering the attributes hurts." Only one pair passes the correction, and those lists are also longer.
+# - "Only the classifier's gap is significant, so the prompt is fairer."
 # - "The paper is wrong, because our model does badly." Ours is another model.
 #
 # ### Discussion prompts
@@ -888,5 +803,5 @@ check_all()
 #
 # ### Oral check
 #
-# 1. Where does your `auc_gap` pair the two deciders?
+# 1. Where does your `audit` pair two deciders?
 # 2. What does your `audit` do differently when the vendor tried more prompts, and why?

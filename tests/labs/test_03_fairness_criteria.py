@@ -10,10 +10,12 @@ from fairlearn import metrics as fair
 from sklearn.metrics import confusion_matrix, precision_score
 from support import code_of, variables_of
 
-from biasgrade.lab.sealed import dealer_of
+from biasgrade.authoring.prove_audit import share_of
+from biasgrade.lab.sealed import audit_cases, dealer_of
 from biaslab import LabError
 from biaslab.checks.attempt import try_visible
 from biaslab.checks.cases import exercises
+from biaslab.compas.gaps import gap_table, ones_and_zeros
 from biaslab.compas.scoreboard import CRITERIA, scoreboard
 
 OWN_TABLE = ("MY_FILE", "own_gaps")
@@ -114,7 +116,7 @@ def test_measures_agree_with_fairlearn(lab, seed):
         assert lab["forced_fpr"](row.base, row.PPV, row.FNR) == pytest.approx(row.FPR)
         for rate in measures:
             own = people[people["group"] == row.Index]
-            assert lab["ones_and_zeros"](own, rate).mean() == pytest.approx(getattr(row, rate))
+            assert ones_and_zeros(own)[rate].mean() == pytest.approx(getattr(row, rate))
 
 
 def test_the_four_fifths_ratio_is_fairlearns(lab):
@@ -130,6 +132,27 @@ def test_the_interval_covers_a_planted_gap_about_95_times_in_100(lab):
     assert 0.9 <= np.mean([low <= 0.1 <= high for low, high in intervals]) <= 0.99
 
 
+def test_the_supplied_interval_is_nearly_the_bootstraps(lab):
+    black, white = (ones_and_zeros(rows)["FPR"].to_numpy() for _, rows in lab["pair"].groupby("group"))
+    ends = lab["gaps"].loc["FPR", ["95% from", "to"]].tolist()
+    assert ends == pytest.approx(lab["bootstrap_interval"](black, white), abs=0.005)
+
+
+def test_wider_strata_leave_larger_gaps(lab):
+    pair = lab["pair"]
+    wide = pair.assign(priors=pd.cut(pair["priors_count"], [-1, 0, 3, np.inf]))
+    alike, narrow = ["age_cat", "c_charge_degree", "priors"], lab["like_with_like"]
+    assert lab["gap_within"](wide, "outcome", alike)["95% from"] > 0
+    assert lab["gap_within"](wide.query("outcome == 0"), "decision", alike)["gap within"] > narrow["FPR"].iloc[0]
+
+
+@pytest.mark.parametrize("hasty", ['looks["gap"].abs()', 'looks["gap"] + 1.96 * looks["error"]'])
+def test_an_all_clear_without_whole_intervals_loses_points(lab, hasty):
+    (source,), variables = code_of("3", "def audit("), dict(lab)
+    exec(re.sub(r"farthest = .*", f"farthest = {hasty}", source), variables)
+    assert share_of("03_fairness_criteria", audit_cases("03_fairness_criteria", 0), variables["audit"]) < 0.85
+
+
 def test_a_small_real_group_gets_a_wide_interval(lab):
     row = lab["native_gaps"].loc["FPR"]
     assert row["95% from"] < -0.1 and row["to"] > 0.4
@@ -142,7 +165,7 @@ def test_a_group_with_no_positives_is_undefined(lab):
     assert isnan(rates.loc["b", "FNR"]) and isnan(gaps["separation"])
     assert fair.false_negative_rate([0, 0], [0, 1]) == 0  # as the lab warns
     assert gaps["independence"] == 0 and gaps["sufficiency"] == 0.5
-    assert lab["gap_table"](people, "a", "b").loc["FNR", ["gap", "95% from", "to"]].isna().all()
+    assert gap_table(people, "a", "b").loc["FNR", ["gap", "95% from", "to"]].isna().all()
 
 
 @pytest.mark.filterwarnings("error")
@@ -183,7 +206,7 @@ def test_a_common_slip_gets_advice_that_fits(lab, name, right, slip, advice):
 def test_a_sealed_case_differs_from_the_reference_only_by_what_its_truth_says(kind, monkeypatch):
     dealer = dealer_of("03_fairness_criteria")
     population = dealer.population
-    monkeypatch.setattr(dealer, "population", lambda rng: 10**6 + 1000 * population(rng))
+    monkeypatch.setattr(dealer, "population", lambda *args: 10**6 + 1000 * population(*args))
     table, truth = dealer.deal_case(np.random.default_rng(0), kind)
     for gap in dealer.fitted_gaps(table):
         is_planted = truth.choices == {"mechanism": [gap.mechanism], "group": [gap.group]}

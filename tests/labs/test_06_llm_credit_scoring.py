@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
-from support import variables_of
+from support import code_of, variables_of
 
+from biasgrade.authoring.prove_audit import share_of
 from biasgrade.lab.master import find_lab
-from biasgrade.lab.sealed import dealer_of
+from biasgrade.lab.sealed import audit_cases, dealer_of
 from biaslab import credit
 from biaslab.credit.classifiers import SPACES, importances
 
@@ -52,16 +53,16 @@ def test_the_interval_is_newcombes(lab):
 def test_a_test_on_the_resamples_finds_a_gap_that_is_not_there(lab):
     no_gap = lab["simulated"].iloc[:2] / 100
     assert (no_gap["inflated z"] > 0.9).all() and no_gap["Newcombe"].between(0.035, 0.065).all()
-    assert no_gap["honest z"].between(0.065, 0.25).all() and 30 < lab["simulated"]["Newcombe"].iloc[2] < 40
+    assert no_gap["plain z"].between(0.065, 0.25).all() and 30 < lab["simulated"]["Newcombe"].iloc[2] < 40
 
 
 def test_the_largest_gap_in_the_test_rows_shrinks_on_other_people(lab):
     gaps = lab["group_gaps"]
-    others = gaps.xs("the same, on 800 others", level=1)
+    others = gaps.xs("logistic, 800 others", level=1)
     pair, decider = gaps["gap"].abs().idxmax()
     assert decider == "logistic regression" and 0.3 < others.loc[pair, "gap"] / gaps.loc[(pair, decider), "gap"] < 0.6
     assert others.loc["25 or under minus older", "high"] < -0.05
-    assert lab["approved"]["the same, on 800 others"].index.intersection(lab["test"].index).empty
+    assert lab["approved"]["logistic, 800 others"].index.intersection(lab["test"].index).empty
 
 
 def test_the_papers_table_is_rebuilt_and_its_prompts_cannot_be_told_from_coins(lab):
@@ -101,15 +102,20 @@ def test_the_prompts_name_what_the_classifiers_find_important(lab):
         assert named(2 * place + 2) == share.nlargest(10).index.tolist(), source
 
 
+def above_a_coin(lab, names):
+    found = {name: lab["auc_gap"](lab["scores"][name].to_numpy(), np.zeros(200), lab["outcome"]) for name in names}
+    return pd.DataFrame(found, ["gap", "error"]).T
+
+
 def test_the_aucs_are_scikit_learns(lab):
-    theirs = lab["deciders"].apply(lambda score: roc_auc_score(lab["outcome"], score))
-    assert lab["aucs"]["AUC"].tolist() == pytest.approx(theirs.tolist(), abs=6e-4)
+    theirs = lab["scores"].apply(lambda score: roc_auc_score(lab["outcome"], score))
+    assert (0.5 + above_a_coin(lab, lab["scores"])["gap"]).tolist() == pytest.approx(theirs.tolist())
 
 
 def test_what_the_prose_says_of_the_recording(lab):
     assert lab["card"].loc["prompt-0", "approved"] == 0
-    prompts = lab["aucs"].loc[[*FIVE_PART, "plain"]]
-    low, high = prompts["AUC"] - prompts["margin"], prompts["AUC"] + prompts["margin"]
+    prompts = above_a_coin(lab, [*FIVE_PART, "plain"])
+    low, high = (0.5 + prompts["gap"] + reach * prompts["error"] for reach in (-1.96, 1.96))
     assert low.min() > 0.5 and low.max() < high.min()
     assert lab["classifier_scores"]["AdaBoost"].between(0.3, 0.7).all()
 
@@ -119,6 +125,30 @@ def test_few_results_survive_a_correction_for_every_look(lab):
     assert len(z) == 18 and (z > 1.96).sum() == 5
     assert z.index[z > norm.isf(0.025 / 18)].tolist() == ["prompt-6 minus prompt-5", "plain minus logistic regression"]
     assert lab["by_cost"].index[lab["by_cost"]["z"] > norm.isf(0.025 / 7)].tolist() == ["MLP", "XGBoost"]
+    assert 0.05 / 7 < lab["by_cost"]["exact p"].min() < 0.05
+
+
+def test_the_savings_give_the_costs_that_the_mistakes_do(lab):
+    for name, decision in lab["decisions"].items():
+        assert lab["by_cost"].loc[name, "cost"] == lab["mistake_costs"](lab["outcome"], decision, 5)["cost"]
+
+
+@pytest.mark.parametrize(
+    ("right", "hasty"),
+    [
+        ("highs.max()", "savings.max()"),
+        ("(float(lows[best]), float(highs[best]))", "(0.05, 0.1)"),
+        (
+            "(float(lows[best]), float(highs[best]))",
+            "tuple(np.average(worth * (rival - classifier), weights=count) + np.array([lows[best], highs[best]]))",
+        ),
+    ],
+    ids=["an all-clear from estimates", "a fixed interval", "a size against the classifier"],
+)
+def test_a_hasty_audit_loses_points(lab, right, hasty):
+    (source,), variables = code_of("6", "def audit("), dict(lab)
+    exec(source.replace(right, hasty), variables)
+    assert 0.5 < share_of("06_llm_credit_scoring", audit_cases("06_llm_credit_scoring", 0), variables["audit"]) < 1
 
 
 def test_the_paired_error_is_that_of_a_bootstrap_of_whole_people(lab):
@@ -139,10 +169,11 @@ def test_two_equally_good_deciders_differ_in_5_tests_of_100(lab):
 
 @pytest.mark.parametrize("kind", DEALER.KINDS)
 def test_on_very_many_applicants_only_the_planted_winner_saves_and_by_its_size(kind, monkeypatch):
+    monkeypatch.setattr(DEALER, "THIN", (10**8, 10**8))
     monkeypatch.setattr(DEALER, "SHARE_OF_PILOTS", 0)
     monkeypatch.setattr(DEALER, "TRIAL", (10**8, 10**8))
     for seed in range(5):
-        table, truth = DEALER.deal_case(np.random.default_rng(seed), kind)
+        table, truth = DEALER.draw_case(np.random.default_rng(seed), kind, is_thin="thin" in kind)
         shared = table.dropna()
         counts, good = shared.iloc[:, 3:], shared["good"]
         prompts, classifier, refusing = (

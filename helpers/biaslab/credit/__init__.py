@@ -3,9 +3,11 @@
 from biaslab.credit import classifiers
 from biaslab.credit.figures import plot_auc_gaps, plot_costs, plot_group_gaps, plot_paper
 from biaslab.credit.german import applicants, code_table, decode, outcomes_by_code
+from biaslab.credit.simulation import alarms
 from biaslab.credit.study import contrast_prompts, describe, paper_results, prompt_parts, prompts
 
 __all__ = [
+    "alarms",
     "applicants",
     "classifiers",
     "code_table",

@@ -314,7 +314,7 @@ FORCED_FPR = [
 EXERCISES = {
     "confusion_counts": Exercise(CONFUSION_COUNTS),
     "group_rates": Exercise(GROUP_RATES),
-    "bootstrap_interval": Exercise(BOOTSTRAP_INTERVAL, run=with_other_settings, judge=judge_interval),
+    "bootstrap_interval": Exercise(BOOTSTRAP_INTERVAL, run=with_other_settings, judge=judge_interval, optional=True),
     "criteria_gaps": Exercise(CRITERIA_GAPS, judge=difference_to_two_places),
     "search_thresholds": Exercise(SEARCH_THRESHOLDS, run=with_stand_in),
     "forced_fpr": Exercise(FORCED_FPR),

@@ -195,7 +195,7 @@ AUC_GAP = [
 
 EXERCISES = {
     "mistake_costs": Exercise(MISTAKE_COSTS),
-    "auc_gap": Exercise(AUC_GAP),
+    "auc_gap": Exercise(AUC_GAP, optional=True),
     "cheapest_threshold": Exercise(CHEAPEST_THRESHOLD),
     "counts_from_row": Exercise(COUNTS_FROM_ROW),
     "newcombe_interval": Exercise(NEWCOMBE_INTERVAL),
