@@ -73,7 +73,7 @@ def lab(page, start_page):
 
 def test_the_start_page_opens_and_runs(page, start_page):
     run_all(page, start_page)
-    expect(start_page.locator(".jp-OutputArea")).to_contain_text("The data is here")
+    expect(start_page.locator(".jp-OutputArea")).to_contain_text("Bias Lab is installed.")
 
 
 def test_an_untouched_lab_runs_with_no_error(lab):
