@@ -59,7 +59,7 @@ class AuditForm:
     >>> form.read({"verdict": "Biased", "against": "boys", "size": (0.1, 0.3)})
     {'verdict': 'biased', 'against': 'boys', 'size': [0.1, 0.3]}
     >>> form.problem({"verdict": True})
-    "Set 'verdict' to one of 'biased', 'fair', 'cannot tell'."
+    "Its 'verdict' is not a choice here. Set 'verdict' to one of 'biased', 'fair', 'cannot tell'."
     """
 
     name: str  # of the finding that the student types
@@ -70,18 +70,35 @@ class AuditForm:
     undecided: ClassVar[str] = "cannot tell"
 
     def problem(self, finding: Any) -> str:
-        """What is wrong with its form, or ''. Beside another verdict than the alarm, nothing else is read."""
+        """What is wrong with its form, or ''. Beside another verdict than the alarm, nothing else is read.
+
+        The words never quote the finding: the grader passes them on, and they must not carry a hidden case out.
+        """
         if not isinstance(finding, dict) or "verdict" not in finding:
-            return f"A finding is a dict with the keys {', '.join(map(repr, ['verdict', *self.choices, 'size']))}."
+            keys = ", ".join(map(repr, ["verdict", *self.choices, "size"]))
+            fault = "has no 'verdict'" if isinstance(finding, dict) else "is not a dict"
+            fault = "is None: does every path end in a `return`?" if finding is None else f"{fault}."
+            return f"A finding is a dict with the keys {keys}. This {fault}"
         is_alarm = plain(finding["verdict"]) == plain(self.alarm)
         for key, allowed in {"verdict": self._verdicts, **(self.choices if is_alarm else {})}.items():
             if plain(finding.get(key)) not in map(plain, allowed):
-                return f"Set {key!r} to one of {', '.join(map(repr, allowed))}."
-        ends = interval(finding.get("size"))
-        if is_alarm and not ends:
-            return "Set 'size' to an interval: two numbers, as (low, high)."
-        if is_alarm and not self.size.low <= sum(ends) / 2 <= self.size.high:
-            return f"A size is from {self.size.low:g} to {self.size.high:g}, and the middle of your interval is not."
+                fault = f"It has no {key!r}" if finding.get(key) is None else f"Its {key!r} is not a choice here"
+                return f"{fault}. Set {key!r} to one of {', '.join(map(repr, allowed))}."
+        return self._size_problem(finding.get("size")) if is_alarm else ""
+
+    def _size_problem(self, size: Any) -> str:
+        if not (ends := interval(size)):
+            return f"{_why_no_interval(size)} Set 'size' to an interval: two numbers, as (low, high)."
+        middle, allowed = sum(ends) / 2, f"from {self.size.low:g} to {self.size.high:g}"
+        if middle < 0 <= self.size.low:
+            return (
+                f"Its 'size' is negative, and sizes here run {allowed}. Subtract the other way round, or drop the sign "
+                "if the other keys give the direction. A gap in the harmless direction is no finding."
+            )
+        if middle < self.size.low:
+            return f"Its 'size' is too small: sizes here run {allowed}. Is it in another unit, such as a share?"
+        if middle > self.size.high:
+            return f"Its 'size' is too large: sizes here run {allowed}. If it is in points or percent, divide by 100."
         return ""
 
     def read(self, finding: Any) -> Finding | None:
@@ -121,6 +138,22 @@ def interval(value: Any) -> list[float]:
     except (TypeError, ValueError, OverflowError):
         return []
     return [float(low), float(high)] if is_one else []
+
+
+def _why_no_interval(value: Any) -> str:
+    if value is None:
+        return "It has no 'size'."
+    if is_number(value):
+        return "Its 'size' is a single number."
+    try:
+        first, second = value
+    except (TypeError, ValueError):
+        return "Its 'size' is not a pair."
+    if interval((second, first)):
+        return "Its 'size' has the high end first."
+    if is_number(first) and is_number(second):
+        return "An end of its 'size' is nan or infinite, as after a division by 0."
+    return "An end of its 'size' is not a plain number."
 
 
 def plain(choice: Any) -> str:

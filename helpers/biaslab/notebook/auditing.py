@@ -1,7 +1,6 @@
 """The check of `audit`: its scorecard on the open cases."""
 
 import time
-from collections.abc import Sequence
 from typing import Any
 
 from biaslab.checks.attempt import Verdict, try_case
@@ -9,6 +8,7 @@ from biaslab.checks.cases import AUDIT, Case, Exercise, Function
 from biaslab.checks.finding import AuditForm, Finding, differences
 from biaslab.checks.scorecard import AUDIT_SECONDS, Scorecard, scorecard
 from biaslab.checks.scoring import finding_on
+from biaslab.notebook.audit_advice import advice
 from biaslab.notebook.sealed import open_cases, own_table
 from biaslab.plots import BLUE, ORANGE, show
 
@@ -59,10 +59,13 @@ def _show_scorecard(form: AuditForm, audit: Function) -> Verdict:
     print(f"On these cases it earns {card.share:.0%} of its points, and takes under {int(seconds / 5 + 1) * 5} s.")
     if None in findings:
         verdict = _try(form, audit, findings.index(None))
-        return Verdict("not yet", f"{findings.count(None)} cases got no finding. {verdict.advice}", verdict.evidence)
+        unmarked = f"On {findings.count(None)} cases, such as this one, it gave nothing that can be marked."
+        return Verdict("not yet", f"{unmarked} {verdict.advice}", verdict.evidence)
     if seconds > AUDIT_SECONDS / SPARE:
         return Verdict("not yet", _too_slow(seconds))
-    return Verdict("not yet", _where_to_look(card, cases)) if card.failed else Verdict("passed")
+    if card.failed:
+        return Verdict("not yet", advice(form, card, cases, [finding or {} for finding in findings]))
+    return Verdict("passed")
 
 
 def _try(form: AuditForm, audit: Function, number: int) -> Verdict:
@@ -80,29 +83,6 @@ def _too_slow(seconds: float) -> str:
         f"All the cases take it about {seconds:.0f} s here. The grader allows {AUDIT_SECONDS} s, on a machine that may "
         "be slower. Draw fewer times, or work on numpy arrays inside your loops."
     )
-
-
-def _where_to_look(card: Scorecard, cases: Sequence[Case]) -> str:
-    lines = []
-    for name, row in card.rows.items():
-        if row.credit == 1:
-            continue
-        examples = row.cases if row.is_limit else _missed(name, row.cases, cases)
-        lines.append(f"{row}. Look at {', '.join(f'open_case({number})' for number in examples[:3])}.")
-    if card.rows["false alarms"].credit < 1:
-        return f"{lines[0]}\nThe other rows count only as far as false alarms are held down."
-    return "\n".join(lines)
-
-
-def _missed(name: str, counted: list[int], cases: Sequence[Case]) -> list[int]:
-    """The cases that belong in this row, on which every sound method reached a verdict, and this audit fell short."""
-    missed = []
-    for number, case in enumerate(cases):
-        is_clean = case.expected["truth"]["size"] is None
-        decided = all(finding["verdict"] != AuditForm.undecided for finding in case.expected["sound"])
-        if number not in counted and decided and is_clean == (name == "cleared"):
-            missed.append(number)
-    return missed
 
 
 def _draw(card: Scorecard, cases: int) -> None:

@@ -11,12 +11,13 @@ from typing import Any
 import pandas as pd
 
 from biaslab.checks.attempt import Verdict, try_visible
-from biaslab.checks.cases import Exercise, Function, audit_form
+from biaslab.checks.cases import AUDIT, Exercise, Function, audit_form
 from biaslab.checks.compare import as_table, plain_table
 from biaslab.checks.finding import VARIABLE, AuditForm, Form, literal_given
 from biaslab.kernel import autograding, current_lab, namespace, validating
 from biaslab.notebook import auditing
 from biaslab.notebook.assignment import current_exercises, current_form
+from biaslab.notebook.own import plain_id
 
 # A line for each check that has failed in this kernel, and each cell that has waited or could not finish.
 UNFINISHED: list[str] = []
@@ -63,6 +64,13 @@ def _is_written_out() -> bool:
     return True
 
 
+def _differs_from_audit() -> bool:
+    form, student = current_form(), namespace().get("STUDENT")
+    if not (isinstance(form, AuditForm) and plain_id(student) and verdict(AUDIT).state == "passed"):
+        return False
+    return auditing.differs_on_own_case(form, namespace()[AUDIT], student, namespace()[VARIABLE])
+
+
 def passed_sign(name: str) -> str:
     """The grader looks for these words in a notebook's saved output, so they are part of the notebook's format."""
     return f"{name}: passed all"
@@ -83,6 +91,8 @@ def check(name: str) -> None:
     result = verdict(name)
     if result.state == "passed" and name not in current_exercises():
         print(f"{name}: your finding has the right form. Whether it is right, only the grader knows.")
+        if _differs_from_audit():
+            print(f"But it is not what your `{AUDIT}` finds on your case. Compare the two, key by key.")
         return
     audits = audit_form(current_lab(), name)
     if result.state == "passed" and audits:
