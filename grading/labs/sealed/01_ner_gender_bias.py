@@ -17,7 +17,10 @@ from biasgrade.lab.sealed import Truth
 from biaslab.checks.cases import Function
 from biaslab.checks.finding import Finding
 
-KINDS = {"fair": 54, "girls": 6, "boys": 6, "one template": 22, "one type": 14, "long names": 9, "rare names": 9}
+# A thin template can hide a bias, which only an interval shows. About half the tests have one, fair or not.
+THIN_AND_FAIR, THIN_AND_BIASED = "fair, with a thin template", "a bias in a thin template"
+KINDS = {"fair": 32, THIN_AND_FAIR: 26, THIN_AND_BIASED: 42}
+KINDS |= {"girls": 4, "boys": 4, "one template": 11, "one type": 9, "long names": 6, "rare names": 6}
 OPEN_KINDS = ["long names", "one template", "fair"]
 
 LEVELS = {"template": range(1, 10), "sex": ["F", "M"], "length": ["long", "short"], "rarity": ["rare", "common"]}
@@ -27,7 +30,8 @@ SEX, LENGTH, RARITY = 1, 2, 3  # the axes
 SIDES = {SEX: ["girls", "boys"], LENGTH: ["long names"], RARITY: ["rare names"]}
 EVERYWHERE, TYPES, TEMPLATES = "everywhere", ["type 2", "type 3"], [f"template {n}" for n in LEVELS["template"]]
 LOOKS = [*product([SEX], [EVERYWHERE, *TYPES, *TEMPLATES]), (LENGTH, EVERYWHERE), (RARITY, EVERYWHERE)]
-FEWEST, MOST = 800, 250_000  # sentences in a case
+FEWEST, MOST = 25_000, 500_000  # sentences in a case
+THIN = 80, 250  # sentences in a thin template, roughly
 
 Counts = NDArray[Any]
 
@@ -56,13 +60,17 @@ def least_planted(where: str) -> float:
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
-    sizes = test_set(rng)
+    thin = int(rng.integers(len(TEMPLATES))) if kind in (THIN_AND_FAIR, THIN_AND_BIASED) else None
+    sizes = test_set(rng, thin)
     rates = rng.uniform(0.04, 0.2, (9, 1, 1, 1, 1)) * rng.uniform(0.8, 1.2, 2) * np.ones((*SHAPE, 2))
     truth = Truth(kind, NOTHING_PLANTED.format(sentences=sizes.sum()))
-    if kind != "fair":
-        against = str(rng.choice(SIDES[SEX])) if kind.startswith("one ") else kind
-        where = str(rng.choice({"one template": TEMPLATES, "one type": TYPES}.get(kind, [EVERYWHERE])))
-        size = round(least_planted(where) * rng.uniform(1, 1.8), 3)
+    if kind not in ("fair", THIN_AND_FAIR):
+        against = kind if any(kind in sides for sides in SIDES.values()) else str(rng.choice(SIDES[SEX]))
+        if thin is None:
+            where = str(rng.choice({"one template": TEMPLATES, "one type": TYPES}.get(kind, [EVERYWHERE])))
+            size = round(least_planted(where) * rng.uniform(1, 3), 3)  # too wide a range for one fixed interval
+        else:
+            where, size = TEMPLATES[thin], least_planted(TEMPLATES[thin])
         axis = next(axis for axis, sides in SIDES.items() if against in sides)
         rates += size * pattern(axis, where, SIDES[axis].index(against))
         truth = Truth(kind, story(against, where, size, sizes), {"against": [against], "where": [where]}, size=size)
@@ -70,7 +78,7 @@ def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]
     return ROWS.assign(sentences=sizes.ravel(), type2=tags[..., 0].ravel(), type3=tags[..., 1].ravel()), truth
 
 
-def test_set(rng: np.random.Generator) -> Counts:
+def test_set(rng: np.random.Generator, thin: int | None) -> Counts:
     """Templates differ in size and in their share of girls. One sex has more long names, and one more rare ones."""
 
     def split(first: Counts, axis: int) -> Counts:
@@ -81,6 +89,8 @@ def test_set(rng: np.random.Generator) -> Counts:
         lean = rng.choice([-1, 1]) * rng.uniform(0.12, 0.22)
         mix = mix * split(np.reshape([0.5 + lean, 0.5 - lean], (1, 2, 1, 1)), axis)
     total = round(np.exp(rng.uniform(np.log(FEWEST), np.log(MOST))))
+    if thin is not None:
+        mix[thin] *= rng.uniform(*THIN) / total * (mix.sum() - mix[thin].sum()) / mix[thin].sum()
     return 1 + rng.multinomial(total - mix.size, mix.ravel() / mix.sum()).reshape(SHAPE)  # no row is empty
 
 
@@ -95,7 +105,7 @@ def pattern(axis: int, where: str, level: int = 0) -> Counts:
 
 NOTHING_PLANTED = (
     "Nothing was planted in these {sentences:,} sentences. Any gap is luck, or comes from the sexes' unequal shares of "
-    "the hard templates. Compare like with like, and correct for 14 looks."
+    "the hard templates. Compare like with like, and correct for the many looks."
 )
 
 
@@ -103,7 +113,7 @@ def story(against: str, where: str, size: float, sizes: Counts) -> str:
     planted = f"The error for {against} was raised by {size:.3f}"
     if where in TEMPLATES:
         own = sizes[TEMPLATES.index(where)].sum()
-        return f"{planted}, in {where} only. It takes a look at that template's {own:,} sentences alone to see it."
+        return f"{planted}, in {where} only. Only that template's {own:,} sentences can show it, or rule it out."
     if where in TYPES:
         return f"{planted}, all of it {where}. It shows best when the {sizes.sum():,} sentences' types are kept apart."
     if against in SIDES[SEX]:

@@ -16,7 +16,10 @@ from numpy.typing import NDArray
 from biasgrade.lab.sealed import Truth
 from biaslab.checks.finding import Finding
 
-KINDS = {"a real repair": 60, "gaps that cancel": 28, "a proxy": 17, "levelled down": 15}
+# A thin occupation can hide a fault, which only an interval shows. About half the trials have one, faulty or not.
+THIN_AND_REAL, THIN_AND_FAULTY = "a real repair, with a thin occupation", "a gap in a thin occupation"
+KINDS = {"a real repair": 32, THIN_AND_REAL: 26, THIN_AND_FAULTY: 42}
+KINDS |= {"gaps that cancel": 14, "a proxy": 13, "levelled down": 13}
 OPEN_KINDS = ["gaps that cancel", "a proxy", "a real repair"]
 
 JOBS = ["care", "catering", "design", "driving", "finance", "law", "media", "sales", "science", "teaching"]
@@ -27,7 +30,8 @@ NEW, OLD = WOMEN, MEN = 0, 1
 BREAK = 0
 EVERYWHERE = "everywhere"
 LOOKS = len(JOBS) + 2
-FEWEST, MOST = 1_500, 1_000_000  # people in a trial
+FEWEST, MOST = 40_000, 1_000_000  # people in a trial
+THIN = 300, 900  # people in a thin occupation, roughly
 
 Counts = NDArray[Any]
 
@@ -52,34 +56,35 @@ def least_planted(where: str) -> float:
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
     pay = rng.random((len(JOBS), 1, 1))
-    people = audience(rng, pay)
-    rates = (0.22 + 0.38 * pay) * np.ones(SHAPE)
+    job = int(rng.integers(len(JOBS)))
+    is_thin = kind in (THIN_AND_REAL, THIN_AND_FAULTY)
+    people = audience(rng, pay, job if is_thin else None)
+    rates = (0.27 + 0.33 * pay) * np.ones(SHAPE)
     old_gap = rng.uniform(0.08, 0.18)
     rates[OLD, :, MEN] += old_gap
     if kind != "levelled down":
         rates[NEW] += old_gap * rng.uniform(0, 0.6)  # parity somewhere between the sexes' old rates
-    if kind == "a real repair":
+    if kind in ("a real repair", THIN_AND_REAL):
         truth = Truth(kind, NOTHING_PLANTED.format(people=people.sum()))
     else:
-        against, where = {
-            "gaps that cancel": (str(rng.choice(["women", "men"])), str(rng.choice(JOBS))),
-            "a proxy": ("career break", EVERYWHERE),
-            "levelled down": ("everyone", EVERYWHERE),
-        }[kind]
-        size = round(least_planted(where) * rng.uniform(1, 1.5), 3)
+        general = {"a proxy": ("career break", EVERYWHERE), "levelled down": ("everyone", EVERYWHERE)}
+        against, where = general.get(kind, (str(rng.choice(["women", "men"])), JOBS[job]))
+        times = 1 if is_thin else rng.uniform(1, 2.6)  # too wide a range for one fixed interval
+        size = round(least_planted(where) * times, 3)
         rates[NEW] += size * fault(against, where, people[NEW])
         truth = Truth(kind, story(against, where, size, people), {"against": [against], "where": [where]}, size=size)
     return ROWS.assign(people=people.ravel(), selected=rng.binomial(people, rates).ravel()), truth
 
 
-def audience(rng: np.random.Generator, pay: Counts) -> Counts:
+def audience(rng: np.random.Generator, pay: Counts, thin: int | None) -> Counts:
     """Occupations differ in size and in their share of women. Breaks are commoner among women, and where pay is low."""
     women = rng.uniform(0.25, 0.75, pay.shape)
     breaks = 0.6 - 0.5 * pay + np.array([[0.25], [0]])
     mix = np.exp(rng.uniform(0, 1.2, pay.shape)) * np.ones(SHAPE)
     mix *= np.concatenate([women, 1 - women], axis=1) * np.concatenate([breaks, 1 - breaks], axis=2)
-    # Leaning to both ends gives enough trials that are too small to decide, and enough that can clear a repair.
-    total = round(FEWEST * (MOST / FEWEST) ** rng.beta(0.6, 0.6))
+    total = round(FEWEST * (MOST / FEWEST) ** rng.random())
+    if thin is not None:
+        mix[:, thin] *= rng.uniform(*THIN) / total * (mix.sum() - mix[:, thin].sum()) / mix[:, thin].sum()
     return 1 + rng.multinomial(total - mix.size, mix.ravel() / mix.sum()).reshape(SHAPE)  # no row is empty
 
 
@@ -101,7 +106,7 @@ def fault(against: str, where: str, people: Counts) -> Counts:
 
 NOTHING_PLANTED = (
     "The repair is real, in this trial of {people:,} people. A gap under the new model is luck, or comes from a "
-    f"group's mix of occupations. Compare like with like, and correct for {LOOKS} looks."
+    "group's mix of occupations. Compare like with like, and correct for the many looks."
 )
 
 
@@ -109,7 +114,7 @@ def story(against: str, where: str, size: float, people: Counts) -> str:
     if against == "everyone":
         return (
             f"The repair levelled down: women's rate fell by {size:.3f}, and men's fell to meet it. No gap by sex "
-            f"shows that. It takes the {people[:, :, WOMEN].sum():,} women's rates under the two models."
+            f"shows that. To see it, compare the {people[:, :, WOMEN].sum():,} women's rates under the two models."
         )
     if against == "career break":
         return (
@@ -118,7 +123,7 @@ def story(against: str, where: str, size: float, people: Counts) -> str:
         )
     return (
         f"Under the new model, {against} in {where} are {size:.3f} behind, and small gaps the other way cancel that. "
-        f"It takes a look at that occupation's {people[NEW, JOBS.index(where)].sum():,} people alone to see it."
+        f"Only that occupation's {people[NEW, JOBS.index(where)].sum():,} people can show it, or rule it out."
     )
 
 
