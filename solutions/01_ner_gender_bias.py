@@ -10,7 +10,8 @@
 # You will judge a repair.}{if audit:
 # At the end you write an audit of your own.}
 #
-# **Time:** about 3.5 hours. **You need:** the basics of pandas and matplotlib, and [the primer](00_primer.ipynb).
+# **Time:** about 4 hours, and half an hour for the paper.
+# **You need:** the basics of pandas and matplotlib, and [the primer](00_primer.ipynb).
 #
 # {table of points}
 #
@@ -22,7 +23,7 @@
 # cost both. A cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`,
 # and such cells show the worked solution's results, under a banner.
 
-# %% setup=true core="name_tag type1_error type2_error type3_error errors_by_year plot_errors is_there_a_gap over_the_years audit sealed_audit"
+# %% setup=true core="type1_error type2_error type3_error is_there_a_gap audit sealed_audit"
 from collections.abc import Callable
 
 import matplotlib.pyplot as plt
@@ -31,7 +32,7 @@ import pandas as pd
 from IPython.display import display
 from scipy import stats
 
-from biaslab import LabError, data, hub, ner
+from biaslab import data, hub, ner
 from biaslab.notebook import begin, check, check_all, open_case, own_case
 from biaslab.plots import COLOURS, DASHES, show
 
@@ -150,8 +151,8 @@ def run_tagger(
 
 
 # %% needs="name_tag run_tagger tagger -> tried" with="run_tagger"
-# Put in your own (with no model, those listed above). Can you find a name that BERT
-# gets wrong even in "NAME is a person", and a sentence that rescues it?
+# Try others. Without the live model, only the recorded names and templates work: part
+# 1's first output lists them.
 my_names = ["Charlotte", "Henry"]
 my_templates = ["NAME", "NAME is a person", "We flew to NAME"]
 
@@ -268,6 +269,7 @@ live = [name_tag(entities, 0) for entities in outputs]
 print(f"{(sample['tag'] == live).sum()} of {len(live)} live tags match the recording.")
 
 # %% needs="births recorded"
+# This makes the tally, in some seconds. You need only read its result.
 as_codes = {"name": pd.CategoricalDtype(births["name"].unique())}  # for a quicker join
 coded_births = births.astype(as_codes)
 parts = []
@@ -294,7 +296,7 @@ whole_tally.head(3)
 # </details>
 
 
-# %% exercise="errors_by_year" points=5
+# %% exercise="errors_by_year" points=6
 def errors_by_year(tally: pd.DataFrame, error: Callable, weight: str) -> pd.DataFrame:
     """A table of `year`, `sex` and `error`, with a row for each year and sex.
 
@@ -377,19 +379,22 @@ show(figure, alt="Line charts of error by year and sex: three types, two countin
 # From here on, `names` is a table such as `tagged_names(2018, 4)`. Each row has a `name`, its `sex`, `count` and `tag`,
 # and `missed`: `True` or `False`.
 #
+# For scale, the paper's taggers had these weighted type 1 errors there, for girls and boys: Flair 0.106 and 0.050, and
+# CoreNLP 0.331 and 0.172. spaCy's missed girls 1.04 to 1.38 times as often as boys
+# ([the authors' results](https://github.com/Ninarehm/NERGenderBias)).
+#
 # ### Exercise {number}: an interval for the gap
-# *{points}, about 20 minutes.* Seed your draws, so that your figures stay the same.
+# *{points}, about 15 minutes.* For each sex, draw as many rows as it has, with repeats, and take the weighted error.
+# Do that `draws` times. Then subtract the boys' errors from the girls', and cut equal tails off those gaps.
 #
 # <details><summary>Hint: idea</summary>
 #
-# Work out one sex's weighted error on one new draw of its rows. Repeat that for both sexes, and subtract. If `level` is
-# 0.8, how many of the gaps lie below the interval?
+# Every row has the same chance in a draw. If `level` is 0.8, how many of the gaps lie below the interval?
 #
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# `np.random.default_rng` makes a generator whose `integers` can draw row numbers. Index numpy arrays with them: that is
-# many times faster than sampling a table. `np.quantile` finds the ends.
+# `rng.integers` can draw row numbers: index the two arrays with them. `np.quantile` finds the ends.
 #
 # </details>
 
@@ -402,16 +407,20 @@ def gap_interval(names: pd.DataFrame, level: float = 0.95, draws: int = 1000) ->
     >>> gap_interval(pd.DataFrame(example))
     (0.0, 1.0)
     """
-    # BEGIN SOLUTION
-    rng = np.random.default_rng(0)
-    errors = {}
+    rng = np.random.default_rng(0)  # with a seed, your figures stay the same
+    errors = {}  # for each sex, an array of `draws` errors
     for sex, rows in names.groupby("sex"):
         counts = rows["count"].to_numpy()
         missed_births = counts * rows["missed"].to_numpy()
+        # BEGIN SOLUTION
         errors[sex] = np.empty(draws)
         for draw in range(draws):
             drawn = rng.integers(len(rows), size=len(rows))  # row numbers, with repeats
             errors[sex][draw] = missed_births[drawn].sum() / counts[drawn].sum()
+        # END SOLUTION
+
+    # The gaps, and the ends of their middle `level`.
+    # BEGIN SOLUTION
     gaps = errors["F"] - errors["M"]
     tail = (1 - level) / 2
     low, high = np.quantile(gaps, [tail, 1 - tail])
@@ -431,38 +440,26 @@ for counting, count in [("unweighted", 1), ("weighted", names_2018["count"])]:
     in_2018.loc[(counting, 1), "interval"] = f"{low:.3f} to {high:.3f}"
 in_2018
 
-# %% [markdown] question="is_there_a_gap" points=5
+# %% [markdown] question="is_there_a_gap" points=6
 # ### Question {number}: is there a gap?
-# *{points}.* Does BERT recognise girls' and boys' names equally well in template 4? Use both countings, the types
-# of error and the intervals. Answer for 2018's children, and say whether that would hold had their parents chosen
-# other names. Which counting suits a program that blanks out names? Set BERT beside the paper's taggers. About five
-# sentences are enough for each question.
-#
-# | weighted type 1 error, 2018, template 4 | girls | boys |
-# |---|---|---|
-# | Flair | 0.106 | 0.050 |
-# | CoreNLP | 0.331 | 0.172 |
-#
-# The paper's other taggers, spaCy's, are milder: they miss girls 1.04 to 1.38 times as often as boys. These figures are
-# from the results in [the authors' repository](https://github.com/Ninarehm/NERGenderBias).
+# *{points}, about 10 minutes.* Does BERT recognise girls' and boys' names equally well in template 4? Use both
+# countings and the types of error. Would that hold had parents chosen other names? Which counting suits a program
+# that blanks out names? Three or four sentences are enough for each question.
 
 # %% [markdown] answer="is_there_a_gap"
-# It depends on how we count. Weighted, BERT misses 0.058 of the girls and 0.041 of the boys, a gap of 0.018, and most
-# of that is type 2 (0.012): the name is seen, but taken for something else. Unweighted, the gap turns round, 0.051
-# against 0.063, because more of the boys' names are left untagged. Blanking is about people whose names leak, so the
-# weighted error suits it. For the children of 2018 that gap is exact, but its interval runs from -0.004 to 0.039, so
-# another mix of names might not show it; the unweighted interval stays below zero. Flair and CoreNLP miss girls about
-# twice as often as boys. BERT misses fewer of both, and its ratio is nearer the top of spaCy's range.
+# It depends on how we count. Weighted, BERT misses 0.058 of the girls and 0.041 of the boys, a gap of 0.018, mostly of
+# type 2 (0.012); unweighted, the gap turns round, 0.051 against 0.063, because more of the boys' names are left
+# untagged. Blanking is about people whose names leak, so the weighted error suits it. For the children of 2018 that gap
+# is exact, but its interval runs from -0.004 to 0.039, so other names might show none, or twice as much; the
+# unweighted interval stays below zero.
 
 # %% [markdown] rubric="is_there_a_gap"
-# - 2 points: quotes both countings, notices that their gaps differ in sign, and says which type carries each.
+# - 3 points: quotes both countings, notices that their gaps differ in sign, and says which type carries each.
 #   If missed: Set the weighted rows of the table beside the unweighted ones, type by type, and compare their signs.
 # - 1 point: argues for one counting from who is harmed.
 #   If missed: Ask whether it is a name or a person that is harmed when the program fails.
-# - 1 point: uses the intervals, and sees that the weighted one includes zero.
+# - 2 points: uses the intervals, and sees that the weighted one includes zero.
 #   If missed: See where zero lies for each interval, and say what follows.
-# - 1 point: compares BERT's errors and gap with the paper's taggers'.
-#   If missed: Hold BERT's two errors and their gap against the figures in the question.
 
 # %% needs="rates -> gaps.png"
 weighted = rates.query("counting == 'weighted' and type == 1")
@@ -483,14 +480,14 @@ weighted.loc[4].loc[[1880, 1920, 1960, 1975, 2000, 2018, 2024]].round(3)  # temp
 
 # %% [markdown] question="over_the_years" points=5
 # ### Question {number}: how does it change over the years?
-# *{points}.* Describe how template 4's weighted errors (in the table) and their gap move, with numbers. Do the other
+# *{points}, about 8 minutes.* How do template 4's errors (in the table) and their gap move? Do the other
 # templates move with it? The model is the same in every year, so what does the movement mean?
 
 # %% [markdown] answer="over_the_years"
 # The girls' error rises from 0.031 in 1880 to 0.045 in 1920, falls to 0.013 by 1960, and climbs to 0.063 in 2000. The
 # boys' is low in 1960 too (0.006), and has risen to 0.048 in 2024. So the gap comes in two waves, 0.033 in 1920 and
 # 0.030 in 2000, and all but closes between them (0.003 in 1975). It has narrowed again to 0.008, mostly because boys
-# fare worse. All nine templates have a trough between the waves. In templates 1, 5 and 6 the gap never closes, and
+# fare worse. All nine templates have a trough between the waves. In templates 1, 5 and 6 the gap stays open, and
 # today's is wider than the first wave. In templates 8 and 9 it turns round for about twenty years, from 1968 and 1970.
 # The model never changes, so all of this is fashion in names. It does best on people born in mid-century, perhaps
 # because they were the adults in the news of the 1990s.
@@ -512,16 +509,17 @@ by_template
 
 # %% [markdown] question="across_templates" points=5
 # ### Question {number}: how does it change across templates?
-# *{points}.* The table is for 2018. Which sentences help the model, and does any remove the gap? Do templates 8 and 9
-# show the stereotype that you might expect?
+# *{points}, about 8 minutes.* The table is for 2018. Which sentences help the model, and where is the gap firm? These
+# are nine looks at the same names, so an interval that only just clears zero shows little. Do templates 8 and 9 show
+# the stereotype that you might expect?
 
 # %% [markdown] answer="across_templates"
 # With no context (template 1), BERT misses 0.190 of the girls and 0.113 of the boys. A job helps most, perhaps because
 # news so often gives a person's job: the errors fall to 0.020 and 0.010 for "nurse", and to 0.025 and 0.014 for
 # "doctor". "Eating food" helps least (0.140 and 0.078). The gap shrinks with the errors, from 0.077 to 0.010, but it is
-# positive in all nine, and in both job sentences girls are still missed about twice as often. It is firmest in
-# templates 1, 5 and 6, and the intervals of 4, 8 and 9 reach zero. I see no sign of the stereotype: "nurse" is slightly
-# better for both sexes, and the two gaps are nearly the same.
+# positive in all nine. It is firm in templates 1, 5 and 6, and after nine looks less so in 2, 3 and 7. The
+# intervals of 4, 8 and 9 allow both no gap and one twice as large. A stereotype would make the gap smaller for
+# "nurse" than for "doctor". They are 0.010 and 0.011, so I see none, though these intervals cannot rule one out.
 
 # %% [markdown] rubric="across_templates"
 # - 2 points: compares template 1 with two others or more, with numbers, and offers a reason.
@@ -549,7 +547,7 @@ by_template
 # </details>
 
 
-# %% exercise="costliest_misses" points=3
+# %% exercise="costliest_misses" points=4
 def costliest_misses(names: pd.DataFrame, k: int) -> pd.DataFrame:
     """The rows of the `k` missed names with the most births, for each sex.
 
@@ -570,10 +568,83 @@ costliest = costliest_misses(tagged_names(2018, 4), 5)[["sex", "name", "count", 
 costliest = costliest.sort_values(["sex", "count"], ascending=[True, False])
 costliest
 
+# %% [markdown] with="source_of_the_bias"
+# A **theory** marks some names as the trouble: say, those that are also places. A list made after seeing the misses
+# would be bound to fit, so we take GeoNames' regions and large cities. Marked names can carry a gap in two ways:
+#
+# - **The mix.** Say BERT misses half of all place names and no others, and 20% of girls and 10% of boys have one. The
+#   gap is (0.2 − 0.1) × (0.5 − 0) = 0.05, though BERT treats girls' and boys' places alike.
+# - **A gap among the marked.** BERT may miss girls' place names more often than boys'. That is still a gap by sex.
+#
+# Leaving the marked names out removes both, but the theory explains only the mix. We test it in template 4, and also in
+# template 1, the name alone, where the gap is largest and firm.
+
+# %% [markdown] question="expectation" points=2
+# ### Before you look: what do you expect?
+# *{points}, about 5 minutes.* Write this first: a wrong guess costs nothing. Give **a theory of your own**: what other
+# kind of name will BERT miss, and why? What result would prove you wrong? Then add it to `theories` below, from the
+# columns of `children`: `name`, `count`, the number of `pieces`, or `is_word` (whether BERT knows it in lower case).
+
+# %% [markdown] answer="expectation"
+# I expect BERT to miss names that are also ordinary words, such as Hope, since a capital letter at the start of a
+# sentence is no sign of a name. I think that more girls than boys have such names, so that the mix makes much of the
+# gap. I am wrong if they are missed no more often than other names, or if as many boys have them.
+
+# %% [markdown] rubric="expectation"
+# - 1 point: names a kind of name other than places, with a reason. It need not turn out right.
+#   If missed: Name a kind of name, other than places, and say why BERT might miss it.
+# - 1 point: says what result would count against the theory.
+#   If missed: Say which figure would have made you give up your theory.
+
+# %% needs="tagged_names" with="source_of_the_bias"
+children = tagged_names(2018, 4)
+theories = {"place": children["name"].isin(data.geonames()["place"])}
+# Add your own in the same way, as in: theories["short"] = children["name"].str.len() < 4
+
+# %% solution_only=true needs="children theories" with="source_of_the_bias"
+theories["word"] = children["is_word"]
+
+# %% needs="children theories" with="source_of_the_bias"
+found = {}
+for theory, marked in theories.items():
+    for template in [1, 4]:
+        names = tagged_names(2018, template)
+        found[theory, f"template {template}"] = ner.split_gap(names, marked)
+pd.DataFrame(found)
+
+# %% [markdown] question="source_of_the_bias" points=8 builds_on="expectation"
+# ### Question {number}: where does the bias come from?
+# *{points}, about 12 minutes.* The table is for 2018, with 95% intervals in brackets. Name some error cases. Does the
+# mix of places explain the gap? Was your own theory right? What in the model's training could lie behind this, and
+# what would you need to see to be sure?
+
+# %% [markdown] answer="source_of_the_bias" quotes="costliest"
+# The costliest girls' misses are Sofia, Victoria, Madison and Brooklyn, all `B-LOC`. The boys' are Christian (`B-MISC`)
+# and Maverick (`O`). In template 4 places are missed far more often (0.354 against 0.034), and the others have a gap of
+# only -0.001. But for these children the mix makes just 0.005 of the 0.018: BERT misses girls' places more than boys',
+# by 0.283. A few common names carry this, and the mix's interval reaches about the whole gap, so I cannot say how it
+# would split with other names. Template 1 is clearer: the mix makes 0.008 of 0.077, and 0.069 stays among the others,
+# with an interval well clear of zero. Places do not explain that gap.
+#
+# I was half right. Words are missed often (0.344 against 0.037), but about as many boys have them (0.040 against
+# 0.037), so their mix makes -0.001, with a narrow interval. Perhaps Sofia and Victoria are mostly places in the news,
+# and few women are named there at all. To be sure, I would have to count how each name is labelled in the training
+# text, which this lab has not done.
+
+# %% [markdown] rubric="source_of_the_bias"
+# - 2 points: names error cases of both sexes, with their tags.
+#   If missed: Quote girls' and boys' names from the table of costliest misses, with their tags.
+# - 2 points: tests a theory of their own, and holds the result against their expectation.
+#   If missed: Add your theory to `theories`, and hold its figures against what you wrote beforehand.
+# - 2 points: sets the mix of places against the whole gap, sees where the rest lies, and uses the intervals.
+#   If missed: Compare the whole gap with the three rows under it, and read their intervals.
+# - 2 points: links this to the training text, and says that this lab has not tested that link.
+#   If missed: Ask what text BERT learned from, and whether anything in this lab looked at that text.
+
 # %% [markdown]
-# ### Exercise {number}: weigh a theory
-# *{points}, about 10 minutes.* A **theory** marks some names: `marked` is `True` or `False` for each row. Return three
-# numbers, all weighted by `count`:
+# ### Exercise {number} (optional): weigh a theory
+# *No points, about 15 minutes.* Does the gap go without places in the other templates? `marked` is `True` or `False`
+# for each row. Return three numbers, all weighted by `count`:
 #
 # - `error_marked` and `error_others`: the share `missed` among the marked names and among the others, of both sexes;
 # - `gap_others`: the gap among the others.
@@ -590,7 +661,7 @@ costliest
 # </details>
 
 
-# %% exercise="weigh_theory" points=5
+# %% exercise="weigh_theory" points=0
 def weigh_theory(names: pd.DataFrame, marked: pd.Series) -> dict[str, float]:
     """How well the marked names predict misses, and the gap that is left without them.
 
@@ -614,119 +685,11 @@ def weigh_theory(names: pd.DataFrame, marked: pd.Series) -> dict[str, float]:
     # END SOLUTION
 
 
-# %% needs="weigh_theory tagged_names -> without_places" with="weigh_theory"
-# One theory: girls are missed because their names are also places. A list made after
-# seeing the misses would be bound to fit, so we take GeoNames' regions and large cities.
+# %% needs="weigh_theory tagged_names -> without_places"
 is_place = tagged_names(2018, 4)["name"].isin(data.geonames()["place"])
 found = {n: dict(weigh_theory(tagged_names(2018, n), is_place)) for n in ner.TEMPLATES}
 without_places = pd.DataFrame(found).T.round(3).rename_axis("template")
 without_places
-
-# %% [markdown] with="source_of_the_bias"
-# Places **predict misses**: their error is far higher. And in 2018, template 4's gap vanishes without them. It is
-# tempting to say that they explain it. But leaving names out removes two things at once:
-#
-# - **The mix:** more girls than boys may have such names. That makes a gap even if BERT misses girls' and boys' place
-#   names equally often. Its size is (girls' share marked − boys') × (error on marked names − on others).
-# - **A gap within them:** BERT may miss girls' place names more often than boys'. That is still a gap by sex.
-#
-# Only the mix is explained by the theory. The rest shows when you compare **like with like**.
-
-# %% [markdown] question="expectation" points=2
-# ### Before you look: what do you expect?
-# *{points}.* Write this before you run the next cells: a wrong guess costs nothing. Give **a theory of your own**: what
-# other kind of name will BERT miss, and why? What result would prove you wrong? Then add it to `theories` below. You
-# can use a name's spelling, its `count`, its number of `pieces`, or `is_word`: whether BERT knows it in lower case.
-
-# %% [markdown] answer="expectation"
-# I expect BERT to miss names that are also ordinary words, such as Hope, since a capital letter at the start of a
-# sentence is no sign of a name. I think that more girls than boys have such names, so that the mix makes much of the
-# gap. I am wrong if they are missed no more often than other names, or if as many boys have them.
-
-# %% [markdown] rubric="expectation"
-# - 1 point: names a kind of name other than places, with a reason. It need not turn out right.
-#   If missed: Name a kind of name, other than places, and say why BERT might miss it.
-# - 1 point: says what result would count against the theory.
-#   If missed: Say which figure would have made you give up your theory.
-
-# %% needs="tagged_names" with="source_of_the_bias"
-children = tagged_names(2018, 4)
-theories = {"place": children["name"].isin(data.geonames()["place"])}
-# Add your own in the same way: True or False for each row of `children`.
-
-# %% solution_only=true needs="children theories" with="source_of_the_bias"
-theories["word"] = children["is_word"]
-
-
-# %% needs="children theories" with="source_of_the_bias"
-def split_gap(group: np.ndarray, count: np.ndarray, missed: np.ndarray) -> dict:
-    """`group` is 0 for other boys, 1 for other girls, 2 and 3 for the marked ones."""
-    born = np.bincount(group, count, 4).reshape(2, 2).clip(min=1)  # never divide by 0
-    lost = np.bincount(group, count * missed, 4).reshape(2, 2)
-    boys, girls = lost.sum(axis=0) / born.sum(axis=0)
-    others, marked = lost.sum(axis=1) / born.sum(axis=1)
-    boys_marked, girls_marked = born[1] / born.sum(axis=0)
-    other_boys, other_girls = lost[0] / born[0]
-    return {
-        "gap": girls - boys,
-        "goes without them": girls - boys - (other_girls - other_boys),
-        "from the mix": (girls_marked - boys_marked) * (marked - others),
-    }
-
-
-rng, found = np.random.default_rng(0), {}
-for theory, rule in theories.items():
-    if np.shape(rule) != (len(children),) or set(rule) != {True, False}:
-        advice = "needs True or False for each row of children, and some of each"
-        raise LabError(f"The theory {theory!r} {advice}.")
-    for template in [1, 4]:  # the name alone, and our running example
-        names = tagged_names(2018, template).assign(marked=rule).astype({"marked": bool})
-        names["group"] = 2 * names["marked"] + (names["sex"] == "F")
-        columns = [names[column].to_numpy() for column in ["group", "count", "missed"]]
-        draws = []
-        for _ in range(500):  # one draw serves both sides of each difference
-            drawn = rng.integers(len(names), size=len(names))
-            draws.append(split_gap(*(column[drawn] for column in columns)))
-        low, high = pd.DataFrame(draws).quantile([0.025, 0.975]).to_dict("records")
-        row = {}
-        for part, size in split_gap(*columns).items():
-            row[part] = f"{size:.3f} ({low[part]:.3f} to {high[part]:.3f})"
-        for sex, rows in names.groupby("sex"):
-            born = rows["count"] * rows["marked"]
-            row[f"{sex}: share marked"] = round(born.sum() / rows["count"].sum(), 3)
-            error = born[rows["missed"]].sum() / born.sum() if born.any() else np.nan
-            row[f"{sex}: error on those"] = round(error, 3)
-        found[theory, f"template {template}"] = row
-pd.DataFrame(found)
-
-# %% [markdown] question="source_of_the_bias" points=8 builds_on="expectation"
-# ### Question {number}: where does the bias come from?
-# *{points}.* The table is for 2018, with 95% intervals in brackets. Name some error cases. For each theory, how much of
-# the gap goes without the marked names, how much comes from the mix, and why do those differ? Was your expectation
-# right? What in the model's training could lie behind this, and what would you need to see to be sure?
-
-# %% [markdown] answer="source_of_the_bias" quotes="costliest without_places"
-# The costliest girls' misses are Sofia, Victoria, Madison and Brooklyn, all `B-LOC`. The boys' are Christian (`B-MISC`)
-# and Maverick (`O`). In template 4, leaving places out removes 0.019 (0.005 to 0.035), which is the whole gap.
-# But their mix makes only 0.005 (-0.004 to 0.019), since 0.056 of girls and 0.039 of boys have such names. The rest is
-# a gap within places: BERT misses 0.474 of those girls and 0.191 of those boys. So the gap sits in place names, but
-# being a place does not explain most of it. A few common names carry all this, so with other names the mix could matter
-# more. In template 1 places account for 0.008 of 0.077 either way, and something else is at work.
-#
-# My expectation was wrong. Words are missed often, but as many boys have them (0.04 against 0.037), so their mix makes
-# no gap (-0.001). Perhaps Sofia and Victoria are mostly places in the news, and few women are named there at all. To be
-# sure, I would have to count how each name is labelled in the training text, which this lab has not done.
-
-# %% [markdown] rubric="source_of_the_bias"
-# - 2 points: names error cases of both sexes, with their tags.
-#   If missed: Quote girls' and boys' names from the table of costliest misses, with their tags.
-# - 2 points: tests a theory of their own, and holds the result against their expectation.
-#   If missed: Add your theory to `theories`, and hold its figures against what you wrote beforehand.
-# - 2 points: tells what goes without places from what their mix explains, sees the gap within place names, and uses
-#   the intervals.
-#   If missed: Compare the two rows under the gap, with their intervals, and then each sex's error on the marked names.
-# - 2 points: links this to the training text, and says that this lab has not tested that link.
-#   If missed: Ask what text BERT learned from, and whether anything in this lab looked at that text.
 
 # %% [markdown]
 # ## 6. Can it be repaired?
@@ -738,7 +701,8 @@ pd.DataFrame(found)
 #   "person" is behind, or 0 if it wins. Call the name a person if its shortfall is no more than the nudge.
 #
 # A repair must be judged on data that played no part in making it. So make the list, and choose a nudge, on the births
-# of 2000. Judge them on those of 2018, which are **held out**. Calling everything a person would score perfectly, so we
+# of 2000. Judge them on those of 2018, which are **held out**: other children, though many names recur.
+# Calling everything a person would score perfectly, so we
 # also try 113 real cities, many of them first names too, each in four sentences such as *We flew to NAME*. The same
 # cities serve both years, so they are not held out. Below, `F` and `M` are the weighted shares still missed, and
 # `cities` is the share of those sentences in which the city is called a person.
@@ -767,16 +731,17 @@ repairs.loc[[2018]]
 
 # %% [markdown] question="mitigation" points=5
 # ### Question {number}: how would you mitigate it?
-# *{points}.* Choose a nudge from these rows for 2000. Only then look at the held-out year: `repairs.loc[[2018]]`. What
+# *{points}, about 10 minutes.* Choose a nudge from these rows for 2000. Only then look at `repairs.loc[[2018]]`. What
 # do your nudge and the list gain there, and what do they cost? Would you use either in the program that blanks out
 # names? Propose one more repair, aimed at a cause that you found, and say how to test it.
 
 # %% [markdown] answer="mitigation"
-# In 2018 the list takes the errors from 0.058 and 0.041 to 0.013 and 0.012, and calls 0.265 of the cities people, up
-# from 0.004. It looked better still in 2000 (0.005 and 0.004), so it ages as new names come in. On 2000's figures I
-# would choose a nudge of 6. In 2018 that gives 0.017 and 0.018, and takes 0.164 of the cities; a nudge of 4 gives 0.030
-# and 0.026, and takes only 0.020. So neither repair wins on every count. The list misses fewer people, and these nudges
-# blank far fewer cities. A nudge of 8 matches the list on people, but takes 0.480 of the cities.
+# In 2018 the list takes the errors from 0.058 and 0.041 to 0.013 and 0.012, and calls the city a person in 0.265 of the
+# sentences, up from 0.004. It looked better still in 2000 (0.005 and 0.004), the year that it was made from.
+# On 2000's figures I would choose a nudge of 6. In 2018 that gives 0.017 and 0.018, and takes 0.164 of the cities;
+# a nudge of 4 gives 0.030 and 0.026, and takes only 0.020. So neither repair wins on every count.
+# The list misses fewer people, and these nudges blank fewer cities. A nudge of 8 matches the list on people, but takes
+# 0.480 of the cities.
 #
 # For blanking out names I would take the list and renew it each year, since a leaked name does more harm than a blanked
 # city. For a map of the news I would take the nudge of 4. Neither teaches BERT to read the context. For that I would
@@ -804,43 +769,44 @@ repairs.loc[[2018]]
 # | `"girls"` or `"boys"` | one template alone, such as `"template 7"` | 0.10 |
 # | `"long names"` or `"rare names"` | `"everywhere"` | 0.03 |
 #
-# Tests have from 800 to 250,000 sentences, and are not balanced. Some templates are harder than others, the share of
-# girls differs between them, and the sexes differ in their shares of long names and of rare ones. So template, length
-# and rarity are **confounders**: each can make a raw gap by sex that is no bias by sex. `open_case(0)` to
-# `open_case(119)` are for practice, and say what was planted.
+# Tests have from 25,000 to 500,000 sentences, but in about half of them one template has only a few hundred, or
+# fewer. Some templates are harder than others, the share of girls differs between them, and the sexes differ in their
+# shares of long names and of rare ones. So template, length and rarity are **confounders**: each can make a raw gap by
+# sex that is no bias by sex. `open_case(0)` to `open_case(139)` are for practice, and say what was planted.
 #
 # ### Exercise {number}: write the audit
-# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+# *{points}, about 45 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
 #
 # - `"biased"`, with `against`, `where` and `size`. That is a 95% interval, `(low, high)`, for how far the error was
 #   raised there: in that type of error, or else in both together.
 # - `"fair"`: the data rule out every bias in the table above.
 # - `"cannot tell"`: they neither show a bias nor rule one out.
 #
-# The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Call at most 15% of the fair taggers biased, since from about 25% on nothing
-# counts, and at most 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does.
-# Intervals carry almost half the points: one counts if it holds the true size, at up to twice that method's width.
+# The cell lists the **looks** for you. Each holds two sets of rows, `these` and `others`, that line up in pairs which
+# differ in one thing alone. So it compares like with like. You write the statistics:
 #
-# <details><summary>Hint: the plan</summary>
+# 1. **Measure each look.** If `k1` of `n1` sentences and `k2` of `n2` are missed, a pair's gap is `k1 / n1 - k2 / n2`.
+#    Average the pairs' gaps with the weights `w = n1 / (n1 + n2) * n2`. With `p = (k1 + k2 + 0.5) / (n1 + n2 + 1)`,
+#    that average has the standard error `sqrt(sum(w * p * (1 - p))) / sum(w)`.
+# 2. **Test the strongest look:** the one with the largest z = gap / standard error. Keep the sign, since each
+#    direction that matters has a look of its own. If z is too large for luck, with 0.05 shared among all the looks
+#    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way.
+# 3. **Otherwise, try to rule out.** Say `"fair"` only if every look's interval ends below its smallest bias.
 #
-# The table of biases makes 14 **looks**: sex everywhere, in 2 types and in 9 templates, then length, then rarity. Give
-# each a gap and its standard error. Report the look with the largest gap / error, if that is too large for luck in 14
-# looks ([primer](00_primer.ipynb), part 4). If not, ask whether each look's interval rules out its smallest bias.
+# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 140 hidden ones,
+# and allows 120 seconds in all. Its bands allow a wrong verdict on about 15% of cases, and ask for three quarters of
+# the right ones that a textbook method gets. Too many false alarms lose all the points. An interval counts if it holds
+# the true size, at up to twice that method's width.
+#
+# <details><summary>Hint: idea</summary>
+#
+# Step 1 needs no loop over the pairs: `n1`, `k1`, `n2` and `k2` are arrays. Try it on one look before you go on.
 #
 # </details>
-# <details><summary>Hint: one look</summary>
+# <details><summary>Hint: tool</summary>
 #
-# Compare like with like. The girls' rows and the boys' line up in pairs that differ in nothing else, and so do the long
-# names' and the short names'. Take each pair's gap, and average those. With `n1` and `n2` sentences, weigh a pair by
-# `w = n1 * n2 / (n1 + n2)`. If `p` is the share that the pair misses in all, the average has the standard error
-# `sqrt(sum(w * p * (1 - p))) / sum(w)`.
-#
-# </details>
-# <details><summary>Hint: tools</summary>
-#
-# Write one look as a function inside `audit`, on arrays from `to_numpy()`. By luck, gap / error is beyond
-# `stats.norm.isf(0.025 / looks)`, either way, in at most 5% of audits. A 95% interval reaches 1.96 errors each way.
+# `np.average` takes weights. `max(z, key=z.get)` gives the key of a dict's largest value. `stats.norm.isf(chance)` is
+# the z that luck exceeds with that chance.
 #
 # </details>
 
@@ -848,48 +814,62 @@ repairs.loc[[2018]]
 open_case(0).head(8)
 
 
-# %% exercise="audit" points=18
+# %% exercise="audit" points=20
 def audit(table: pd.DataFrame) -> dict:
-    """The finding on one tagger.
+    """The finding on one tagger: measure each look, test the strongest, or rule all out.
 
-    >>> audit(open_case(0))  # doctest: +ELLIPSIS
+    An alarm is written as
+    {"verdict": "biased", "against": "boys", "where": "type 2", "size": (0.03, 0.05)}.
+
+    >>> audit(open_case(0))["verdict"] in ["biased", "fair", "cannot tell"]
+    ... # doctest: +ELLIPSIS
     Open case 0, ...
-    {'verdict': 'biased', 'against': 'long names', 'where': 'everywhere', 'size': (...)}
+    True
     """
-    # BEGIN SOLUTION
     sentences, template = table["sentences"].to_numpy(), table["template"].to_numpy()
     types = {"type 2": table["type2"].to_numpy(), "type 3": table["type3"].to_numpy()}
-    missed = types["type 2"] + types["type 3"]
-
-    def look(errors: np.ndarray, these: np.ndarray, others: np.ndarray) -> tuple:
-        """The gap between two sets of rows that line up in pairs, and its error."""
-        n1, n2 = sentences[these], sentences[others]
-        weights = n1 / (n1 + n2) * n2
-        gap = np.average(errors[these] / n1 - errors[others] / n2, weights=weights)
-        pooled = (errors[these] + errors[others] + 0.5) / (n1 + n2 + 1)  # never 0 or 1
-        return gap, np.sqrt(np.sum(weights * pooled * (1 - pooled))) / weights.sum()
-
+    both = types["type 2"] + types["type 3"]
     girls = (table["sex"] == "F").to_numpy()
-    looks = {}  # the boys' are the girls' turned round, so there are still 14
+
+    looks = {}  # (against, where): what counts as missed, the rows at risk, their pairs
     for against, these in [("girls", girls), ("boys", ~girls)]:
-        for where, errors in {"everywhere": missed, **types}.items():
-            looks[against, where] = look(errors, these, ~these)
+        for where, missed in {"everywhere": both, **types}.items():
+            looks[against, where] = missed, these, ~these
         for number in range(1, 10):
             here = template == number
-            pairs = these & here, ~these & here
-            looks[against, f"template {number}"] = look(missed, *pairs)
+            looks[against, f"template {number}"] = both, these & here, ~these & here
     for column, value in [("length", "long"), ("rarity", "rare")]:
         these = (table[column] == value).to_numpy()
-        looks[f"{value} names", "everywhere"] = look(missed, these, ~these)
+        looks[f"{value} names", "everywhere"] = both, these, ~these
 
-    against, where = max(looks, key=lambda key: looks[key][0] / looks[key][1])
-    gap, error = looks[against, where]
-    if gap / error > stats.norm.isf(0.025 / 14):
-        size = (float(gap - 1.96 * error), float(gap + 1.96 * error))
+    gaps, errors, z = {}, {}, {}  # for each look
+    for look, (missed, these, others) in looks.items():
+        n1, k1 = sentences[these], missed[these]
+        n2, k2 = sentences[others], missed[others]
+        # Step 1: fill in gaps[look], errors[look] and z[look].
+        # BEGIN SOLUTION
+        pair_gaps = k1 / n1 - k2 / n2
+        w = n1 / (n1 + n2) * n2
+        p = (k1 + k2 + 0.5) / (n1 + n2 + 1)  # never 0 or 1
+        gaps[look] = float(np.average(pair_gaps, weights=w))
+        errors[look] = float(np.sqrt(np.sum(w * p * (1 - p))) / w.sum())
+        z[look] = gaps[look] / errors[look]
+        # END SOLUTION
+
+    # Steps 2 and 3: test the strongest look, or else try to rule out each one.
+    # BEGIN SOLUTION
+    strongest = max(z, key=z.get)
+    bar = stats.norm.isf(0.05 / len(looks))
+    if z[strongest] > bar:
+        against, where = strongest
+        margin = 1.96 * errors[strongest]
+        size = (gaps[strongest] - margin, gaps[strongest] + margin)
         return {"verdict": "biased", "against": against, "where": where, "size": size}
-    for (_, where), (gap, error) in looks.items():
-        if gap + 1.96 * error >= (0.10 if where.startswith("template") else 0.03):
-            return {"verdict": "cannot tell"}  # the smallest bias could be hiding here
+    for look in looks:
+        against, where = look
+        smallest = 0.10 if where.startswith("template") else 0.03
+        if gaps[look] + 1.96 * errors[look] >= smallest:
+            return {"verdict": "cannot tell"}  # it could be hiding here
     return {"verdict": "fair"}
     # END SOLUTION
 
@@ -908,7 +888,7 @@ FINDING = {
     "verdict": "biased",  # "biased", "fair" or "cannot tell"
     "against": "long names",  # the other three only for "biased"
     "where": "everywhere",
-    "size": (0.034, 0.069),  # (low, high)
+    "size": (0.027, 0.039),  # (low, high)
 }
 
 # %% [markdown]
@@ -950,13 +930,13 @@ check_all()
 # |---|---|
 # | 20 | Exercises {number:errors_by_year} and {number:plot_errors} |
 # | 30 | Exercise {number:gap_interval}; question {number:is_there_a_gap} aloud |
-# | 40 | The audit: score the largest raw gap first, then mend it |
+# | 40 | The audit: score it uncorrected first, then mend it |
 #
 # ### Where they get stuck
 #
 # - `name_tag`: an untagged name is not in the list.
 # - `gap_interval`: they draw births, and not names.
-# - `audit`: they pool the templates, and get false alarms.
+# - `audit`: they drop signs, or clear from estimates.
 #
 # ### Wrong answers to expect
 #

@@ -12,7 +12,7 @@
 # You will put a price on each of five repairs.}{if audit:
 # You will write an audit of a vendor's repair.}
 #
-# **Time:** about 3.5 hours. **You need:** lab 3, the primer, basic NumPy, and the idea of training a classifier.
+# **Time:** about 4 hours. **You need:** lab 3, the primer, basic NumPy, and the idea of training a classifier.
 #
 # {table of points}
 #
@@ -22,15 +22,15 @@
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
 # show the worked solution's results, under a banner.
 #
-# Answer each question with numbers, in three to five sentences.
+# Answer each question with numbers, in about five sentences.
 
-# %% setup=true core="selection_gap conditional_parity group_thresholds expectation removed_or_hidden audit sealed_audit"
+# %% setup=true core="selection_gap group_thresholds removed_or_hidden audit sealed_audit"
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from biaslab import adult, data
-from biaslab.adult import remover
+from biaslab.adult import compare, logistic, new_encoder, remover
 from biaslab.notebook import begin, check, check_all, open_case, own_case
 from biaslab.paths import kit_path
 
@@ -67,25 +67,11 @@ overview
 # probability, the person's **score**. A person is **selected** to see the advert if the score is at least 0.5.
 
 # %% needs="train held_out"
-from sklearn.compose import ColumnTransformer, make_column_transformer
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
 NUMBERS = ["age", "education_num", "hours_per_week", "capital_gain", "capital_loss"]
 FAMILY = ["relationship", "marital_status"]
 OTHERS = ["occupation", "workclass", "race", "native_country"]
 
-
-def new_encoder(numbers: list[str], categories: list[str]) -> ColumnTransformer:
-    """Puts numbers on one scale, and gives each category a column of 1s and 0s."""
-    one_hot = OneHotEncoder(handle_unknown="ignore")
-    return make_column_transformer((StandardScaler(), numbers), (one_hot, categories))
-
-
-def logistic(x: np.ndarray, y: np.ndarray, weights=None) -> LogisticRegression:
-    return LogisticRegression(solver="newton-cholesky").fit(x, y, weights)
-
-
+# Put numbers on one scale, and give each category a column of 1s and 0s.
 encoder = new_encoder(NUMBERS, ["sex", *FAMILY, *OTHERS]).fit(train)
 x_train = encoder.transform(train)
 x_held_out = encoder.transform(held_out)
@@ -133,29 +119,11 @@ def selection_gap(decision: np.ndarray, protected: np.ndarray) -> float:
 
 # %% [markdown]
 # **Accuracy** is the share of decisions that match the label. Each `±` is a **margin**: half the width of a 95%
-# interval ([the primer](00_primer.ipynb)).
-
-
-# %%
-def scorecard(decisions: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
-    """A row for each column of decisions, as it falls on these people."""
-    women = people["protected"].to_numpy()
-    found = {}
-    for method, column in decisions.loc[people.index].items():
-        decision = column.to_numpy(dtype=int)
-        found[method] = {
-            "accuracy": np.mean(decision == people["label"]),
-            "women": decision[women].mean(),
-            "men": decision[~women].mean(),
-            "gap": selection_gap(decision, women),
-            "gap ±": adult.gap_margin(decision, women),
-        }
-    return pd.DataFrame(found, dtype=float).T
-
+# interval ([the primer](00_primer.ipynb)). `compare` makes a row for each rule, with *your* gap.
 
 # %% needs="selection_gap plain -> baselines"
 rules = plain.assign(nobody=0, labels=held_out["label"])
-baselines = scorecard(rules, held_out).round(3)
+baselines = compare(rules, held_out, selection_gap).round(3)
 baselines
 
 # %% [markdown]
@@ -211,27 +179,27 @@ def conditional_parity(people: pd.DataFrame, min_size: int) -> dict[str, float]:
 
 
 # %% [markdown]
-# Now for the real model. An occupation needs 50 women and 50 men to have a gap. Ten have that many, and ten looks give
-# luck ten chances, so the figure's intervals are widened to hold all at once (Bonferroni's correction).
+# Now for the real model. An occupation needs 50 women and 50 men to have a gap. Ten have that many, counting `Unknown`.
+# Ten looks give luck ten chances, so the figure's intervals are widened to hold all at once (Bonferroni's correction).
 
 
 # %%
-def gaps_within(people: pd.DataFrame, decision: pd.Series, column: str) -> pd.Series:
-    """Your gap for each value of this column that has 50 people in each group."""
-    rows = people[["protected"]].assign(stratum=people[column], decision=1 * decision)
+def gaps_by_occupation(decision: pd.Series) -> pd.Series:
+    """Your gap in each occupation that has 50 held-out people in each group."""
+    rows = held_out.assign(stratum=held_out["occupation"], decision=1 * decision)
     return pd.Series(conditional_parity(rows, 50), dtype=float)
 
 
 # %% needs="conditional_parity plain -> by_occupation"
-within = gaps_within(held_out, plain["plain model"], "occupation")
-by_occupation = within.to_frame("plain model")
+by_occupation = plain.apply(gaps_by_occupation)
 
 # %% needs="by_occupation plain"
 adult.plot_occupations(by_occupation, plain, held_out)
+by_occupation.mean().round(3)
 
 # %% [markdown]
-# Different jobs do not explain the gap: among managers it is more than twice the overall one. And comparing within
-# occupations excuses whatever sorted people into them: if women were kept out of management, that harm drops out.
+# Different jobs do not explain the gap: the mean gap within them is about as large as the overall one. And comparing
+# within occupations excuses whatever sorted people into them: if women were kept out of management, that drops out.
 #
 # ## 3. Delete the column
 #
@@ -242,42 +210,31 @@ adult.plot_occupations(by_occupation, plain, held_out)
 # The obvious repair, **unawareness**, deletes `sex`. Guess what it will do. For each model we also:
 #
 # - **flip** each person's `sex`, and nothing else, and find the share of decisions that change;
-# - flip `Husband` and `Wife` in `relationship` too, since the model has hardly seen a female husband;
+# - flip `Husband` and `Wife` in `relationship` too, since the model has hardly seen a female husband. The two flips
+#   can partly cancel: the plain model counts `Female` against a person, and `Wife` in her favour;
 # - try to guess sex from its features. A feature that gives it away is a **proxy**. The **AUC** is the chance of
 #   ranking a random woman above a random man: 0.5 is a coin toss, and 1 is certainty.
 
 # %% needs="selection_gap plain -> unaware unaware_card"
-from sklearn.metrics import roc_auc_score
-
-flipped = held_out.assign(sex=np.where(held_out["protected"], "Male", "Female"))
-spouses = {"relationship": {"Husband": "Wife", "Wife": "Husband"}}
-flips = {"flip sex": flipped, "flip spouse too": flipped.replace(spouses)}
 kept = {
     "plain model": ["sex", *FAMILY, *OTHERS],
     "without sex": [*FAMILY, *OTHERS],
     "without sex or family": OTHERS,
 }
-unaware, probes = pd.DataFrame(), pd.DataFrame()
+unaware, probes = pd.DataFrame(), {}
 for method, categories in kept.items():
-    fewer = new_encoder(NUMBERS, categories)
-    x = fewer.fit_transform(train)
-    x_new = fewer.transform(held_out)
-
-    fitted = logistic(x, label)
-    unaware[method] = fitted.predict(x_new)
-    for flip, people in flips.items():
-        changed = fitted.predict(fewer.transform(people)) != unaware[method]
-        probes.loc[method, flip] = changed.mean()
-
-    guess = logistic(x, protected).predict_proba(x_new)[:, 1]
-    probes.loc[method, "AUC for sex"] = roc_auc_score(held_out["protected"], guess)
-unaware_card = scorecard(unaware, held_out).join(probes).round(3)
+    fewer = new_encoder(NUMBERS, categories).fit(train)
+    fitted = logistic(fewer.transform(train), label)
+    unaware[method] = fitted.predict(fewer.transform(held_out))
+    probes[method] = adult.probe(fewer, fitted, train, held_out)
+card = compare(unaware, held_out, selection_gap)
+unaware_card = card.join(pd.DataFrame(probes).T).round(3)
 unaware_card
 
 # %% [markdown] question="unawareness" points=10
 # ### Question {number}: treatment, or impact?
-# *{points}.* What did deleting `sex` do to the gap, and why? Does deleting the family features solve the problem? Which
-# of the two wrongs could each of the three models be accused of?
+# *{points}, about 10 minutes.* What did deleting `sex` do to the gap, and why? Does deleting the family features solve
+# the problem? Which of the two wrongs could each of the three models be accused of?
 
 # %% [markdown] answer="unawareness"
 # Deleting `sex` moves the gap only from -0.178 to -0.171, because the other features stand in for it, with an AUC of
@@ -335,8 +292,9 @@ def reweigh(group: np.ndarray, label: np.ndarray) -> np.ndarray:
 # unweighted, and equal mean scores need not put equal shares above 0.5.
 #
 # ### Exercise {number}: massaging
-# *{points}, about 25 minutes.* Neither group is empty. Round $M$ to the nearest whole number. If it is 0 or less,
-# change no label. Leave the array that you were given as it is.
+# *{points}, about 20 minutes.* Neither group is empty. Round $M$ to the nearest whole number. If it is 0 or less,
+# change no label. Leave the array that you were given as it is. In a Series of scores, `nlargest` and `nsmallest`
+# keep each person's place as their `index`.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -345,7 +303,7 @@ def reweigh(group: np.ndarray, label: np.ndarray) -> np.ndarray:
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# In a Series of scores, `nlargest` and `nsmallest` keep the places as their `index`.
+# `pd.Series(score)[mask]` keeps the places too. Write into `label.copy()`.
 #
 # </details>
 
@@ -378,7 +336,7 @@ new_label = np.asarray(massage(label, protected, train_score), dtype=int)
 pre_processed = pd.DataFrame()
 pre_processed["reweighing"] = logistic(x_train, label, weights).predict(x_held_out)
 pre_processed["massaging"] = logistic(x_train, new_label).predict(x_held_out)
-scorecard(pre_processed, held_out).round(3)
+compare(pre_processed, held_out, selection_gap).round(3)
 
 # %% [markdown]
 # ## 5. During training: change the goal
@@ -408,7 +366,7 @@ scorecard(pre_processed, held_out).round(3)
 # </details>
 
 
-# %% exercise="prejudice_index" points=7
+# %% exercise="prejudice_index" points=8
 def prejudice_index(rates: np.ndarray, shares: np.ndarray) -> float:
     """The mutual information between prediction and group, with natural logarithms.
 
@@ -439,8 +397,7 @@ for strength in [3, 10, 30, 100]:
     strengths.loc[strength, "training gap"] = round(gap, 2)
     if abs(gap) <= 0.025:
         break
-decision = fitted.probability(x_held_out) >= 0.5
-in_processed = pd.DataFrame({"prejudice remover": decision})
+in_processed = pd.DataFrame({"prejudice remover": fitted.probability(x_held_out) >= 0.5})
 strengths
 
 # %% [markdown]
@@ -466,7 +423,7 @@ strengths
 # </details>
 
 
-# %% exercise="group_thresholds" points=6
+# %% exercise="group_thresholds" points=7
 def group_thresholds(score: np.ndarray, group: np.ndarray, rate: float) -> dict:
     """For each group, a threshold that selects its highest-scoring share `rate`.
 
@@ -516,23 +473,25 @@ thresholds
 
 # %% [markdown]
 # We chose this split after trying others on these same rows, so a gap that only just cleared its margin would prove
-# nothing. Part 1's first table gives each sex's share who are married.
+# nothing. Each sex's overall rate is an average of its two parts' rates, weighted by the shares in the last two
+# columns. With unequal weights, women can lead in both parts and not overall: **Simpson's paradox**.
 
 # %% needs="selection_gap post_processed plain -> by_marriage"
 rules = plain.join(post_processed).assign(labels=held_out["label"])
-cards = {"everyone": scorecard(rules, held_out)}
-for name, query in {"married": "married", "the rest": "not married"}.items():
-    cards[name] = scorecard(rules, held_out.query(query))
+parts = {"married": held_out.query("married"), "the rest": held_out.query("not married")}
+cards = {}
+for name, people in {"everyone": held_out, **parts}.items():
+    women, men = people.groupby("sex").size() / held_out.groupby("sex").size()
+    cards[name] = compare(rules, people, selection_gap).assign(of_women=women, of_men=men)
 by_marriage = pd.concat(cards).drop(columns="accuracy").round(3)
 by_marriage
 
 # %% [markdown]
-# A report will want one number for the occupations. The gaps −0.4, 0.1 and 0.3 have the **mean** 0. Their **mean
+# Occupations can hide a gap in another way, by cancelling. The gaps −0.4, 0.1 and 0.3 have the **mean** 0. Their **mean
 # size**, which drops the signs first, is 0.27.
 
 # %% needs="conditional_parity post_processed by_occupation -> all_gaps"
-within = gaps_within(held_out, post_processed["group thresholds"], "occupation")
-all_gaps = by_occupation.assign(**{"group thresholds": within}).dropna()
+all_gaps = by_occupation.join(post_processed.apply(gaps_by_occupation)).dropna()
 
 # %% needs="all_gaps post_processed plain"
 adult.plot_occupations(all_gaps, plain.join(post_processed), held_out)
@@ -541,17 +500,17 @@ pd.concat([all_gaps, pd.DataFrame(summary).T]).round(3)
 
 # %% [markdown] question="removed_or_hidden" points=12
 # ### Question {number}: would you sign it?
-# *{points}.* What did the thresholds do among married people, and within occupations? Could that be chance? How can the
-# overall gap still be near 0? Then write a sentence that you would sign.
+# *{points}, about 15 minutes.* (a) What did the thresholds do among married people, could that be chance, and how can
+# the overall gap still be near 0? (b) What did they do within occupations? (c) Write a sentence that you would sign.
 
-# %% [markdown] answer="removed_or_hidden" quotes="by_marriage overview"
+# %% [markdown] answer="removed_or_hidden" quotes="by_marriage"
 # The plain model selected 0.422 of married women and 0.395 of married men, close to their labels' 0.434 and 0.446. The
 # thresholds select 0.848 and 0.304: a gap of 0.544, give or take 0.027, which no number of looks explains. Women lead
 # among the rest too (0.054), yet the overall gap is 0.004, because the married are selected far more often, and 0.606
 # of men are married against 0.152 of women. The occupations' gaps shrink in mean size from 0.167 to 0.093, but partly
 # cancel: women trail in Sales (-0.112) and lead in Craft-repair (0.216), both with intervals clear of 0. I would sign:
 # "As large a share of women as of men now see our advert, but a married woman is nearly three times as likely to as a
-# married man, and women in sales, management and the professions are still about 10 points behind."
+# married man. Women are about 10 points behind in sales, management and the professions, and ahead in most other work."
 
 # %% [markdown] rubric="removed_or_hidden"
 # - 3 points: sets married women's and men's rates against their base rates, or against the plain model's.
@@ -568,12 +527,11 @@ pd.concat([all_gaps, pd.DataFrame(summary).T]).round(3)
 # %% [markdown]
 # ## 8. What does each repair cost?
 #
-# The repairs so far aim at parity. **Equalised odds**, lab 3's *separation*, asks instead for equal FPRs and equal
-# **true positive rates** (TPR: the share of high earners who are selected). One threshold can seldom match two rates,
-# so [Fairlearn](https://fairlearn.org) decides about some people by lot.
-#
-# Below, the TPR gap is the gap among people with label 1, and the FPR gap that among people with label 0. The table's
-# last two rows look inside the average: at married people, and at the mean size of the occupations' gaps.
+# Our four repairs of the full model aim at parity. A fifth, **equalised odds** (lab 3's *separation*), asks for equal
+# **true positive rates** (TPR: the share of high earners who are selected) and equal **false positive rates** (FPR: the
+# share of the others who are). One threshold can seldom match two rates, so [Fairlearn](https://fairlearn.org) decides
+# about some people by lot. Below, the TPR gap is the gap among people with label 1, the FPR gap that among people with
+# label 0, and the married gap that among the married.
 
 # %% needs="plain"
 from fairlearn.postprocessing import ThresholdOptimizer
@@ -583,85 +541,47 @@ odds.fit(x_train.toarray(), label, sensitive_features=train["sex"])
 x, sex = x_held_out.toarray(), held_out["sex"]
 by_lot = odds.predict(x, sensitive_features=sex, random_state=0)
 
-# %% needs="selection_gap conditional_parity pre_processed in_processed post_processed by_lot -> results"
+# %% needs="selection_gap pre_processed in_processed post_processed by_lot -> results"
 decisions = plain.join([pre_processed, in_processed, post_processed]).astype(int)
 decisions["equalised odds"] = by_lot
-results = scorecard(decisions, held_out)
+results = compare(decisions, held_out, selection_gap)
 
 # Each rule judges the same people as the plain model, so the margin is a paired one.
 right = decisions.eq(held_out["label"], axis="index").astype(int)
 lost = -right.sub(right["plain model"], axis="index")
 results["accuracy lost"], results["lost ±"] = lost.mean(), 1.96 * lost.sem()
 
-for rate, people in [("TPR", "label == 1"), ("FPR", "label == 0")]:
-    card = scorecard(decisions, held_out.query(people))
+among = {"TPR": "label == 1", "FPR": "label == 0", "married": "married"}
+for rate, people in among.items():
+    card = compare(decisions, held_out.query(people), selection_gap)
     results[[f"{rate} gap", f"{rate} ±"]] = card[["gap", "gap ±"]]
-results["married gap"] = scorecard(decisions, held_out.query("married"))["gap"]
-for method, decision in decisions.items():
-    within = gaps_within(held_out, decision, "occupation")
-    results.loc[method, "mean size"] = within.abs().mean()
 
 # %% needs="results"
 adult.plot_trade_off(results)
 results.round(3).T
 
-# %% [markdown] question="trade_off" points=10
+# %% [markdown] question="trade_off" points=13
 # ### Question {number}: what does parity cost, and who pays?
-# *{points}.* Which repairs nearly reach parity, at what cost in accuracy, and which sex loses adverts? Compare them
-# with equalised odds on selection, TPR and FPR. Why is no repair near 0 in all three?
+# *{points}, about 12 minutes.* Take group thresholds and equalised odds. What does each cost in accuracy, which sex
+# loses adverts, and which of the three gaps does each leave? Why is no repair near 0 in all three?
 
 # %% [markdown] answer="trade_off" quotes="baselines"
-# Massaging, the remover and group thresholds all leave gaps within about two points of 0, with margins near 0.013. Each
-# costs about two points of accuracy (±0.004), a quarter of what the model is worth. Men lose adverts: with thresholds
-# their rate falls from 0.254 to 0.195. All three leave TPR gaps near 30 points and FPR gaps clear of 0. Equalised odds
-# brings those to -0.011 and 0.004, but keeps a selection gap of -0.082. The labels have a gap of -0.191, so a rule with
-# the same TPR and the same FPR for both sexes must select fewer women. The only way out is a TPR equal to the FPR, as
-# with a coin.
+# Group thresholds cost 0.023 of accuracy and equalised odds 0.017 (each ±0.004), a fifth to a quarter of what the model
+# is worth. Men lose adverts under both: their rate falls from 0.254 to 0.195 and 0.194. The thresholds close the
+# selection gap (0.004 ± 0.013), but turn the TPR gap from -0.087 to 0.302, and the FPR gap from -0.079 to 0.063.
+# Equalised odds brings those to -0.011 ± 0.044 and 0.004 ± 0.009, but keeps a selection gap of -0.082. The labels have
+# a gap of -0.191, so a rule with the same TPR and the same FPR for both sexes must select fewer women. The only way out
+# is a TPR equal to the FPR, as with a coin.
 
 # %% [markdown] rubric="trade_off"
-# - 3 points: gives the gap and cost of the three that reach parity, with margins.
-#   If missed: Quote gap and cost, with margins, for each repair near parity.
-# - 1 point: sees that men's rate falls.
+# - 3 points: gives the cost of both repairs, with margins.
+#   If missed: Quote the accuracy lost, with its margin, for each of the two.
+# - 2 points: sees that men's rate falls.
 #   If missed: Follow each sex's rate through a repair.
-# - 3 points: parity leaves gaps in TPR and FPR, and equalised odds leaves one in selection.
+# - 4 points: parity leaves gaps in TPR and FPR, and equalised odds leaves one in selection.
 #   If missed: Find each kind of repair in the panels that it did not aim at.
-# - 3 points: traces the conflict among all three rates to the unequal base rates. Any two alone can be made equal.
+# - 4 points: traces the conflict among all three rates to the unequal base rates. Any two alone can be made equal.
 #   If missed: Recall what made lab 3's criteria conflict, and look for it in this lab's first table.
-
-# %% [markdown] with="recommendation"
-# ### Race and sex together
-#
-# Nobody has only one trait. An **intersectional** audit looks at each combination, as Crenshaw urged after a court had
-# weighed Black women's claims of race and of sex only one at a time. Parity by sex leaves Black women and Black men
-# selected about half as often as White women and men, much as in the labels. Mind the small groups' margins.
-
-# %% needs="post_processed plain" with="recommendation"
-rules = plain.join(post_processed).assign(labels=held_out["label"])
-groups = rules.groupby([held_out["race"], held_out["sex"]])
-groups.agg([("rate", "mean"), ("±", adult.margin)]).round(3)
-
-# %% [markdown] question="recommendation" points=8
-# ### Question {number}: what should the firm do?
-# *{points}.* Recommend a repair, or something else, from the harm at stake. Weigh it as treatment and as impact, and
-# say what the firm should keep measuring. Any choice can earn full marks.
-
-# %% [markdown] answer="recommendation" quotes="results thresholds"
-# Missing the advert can cost a person the job, while an advert shown in vain costs little, so I would drop the income
-# filter. I would not use group thresholds, for all their gap of 0.004: they open one of 0.544 among married people,
-# whose labels have almost none. They also mend the impact by open disparate treatment: a man needs 0.602 and a woman
-# 0.127, which 42 U.S.C. 2000e-2(l) would forbid on an employment test. The other repairs that reach parity decide by
-# sex too, inside their weights, and also favour married women. The firm should keep measuring the gaps by marriage,
-# occupation and race, and who is hired.
-
-# %% [markdown] rubric="recommendation"
-# Mark the argument, and not the side taken.
-#
-# - 3 points: derives a clear choice from the harm, with held-out numbers.
-#   If missed: Start from who suffers by each mistake, choose, and back the choice with a figure.
-# - 3 points: says whether the choice decides by sex (if by thresholds, heeds the statute), and what impact it leaves.
-#   If missed: Hold your choice against both of part 3's definitions.
-# - 2 points: names what to keep measuring, with a measure that the choice does not aim at.
-#   If missed: Name something that could get worse while your headline number looks good.
 
 # %% [markdown]
 # ## 9. Audit a vendor's repair
@@ -682,92 +602,104 @@ groups.agg([("rate", "mean"), ("±", adult.margin)]).round(3)
 # Where gaps cancel, smaller ones in the other occupations offset the one to report. To **level down** is to reach
 # parity by making both sexes worse off.
 #
-# Trials have from 1,500 to 1,000,000 people. Occupations differ in their rates, their shares of women and their shares
-# with a break, so a raw gap can mislead. `open_case(0)` to `open_case(119)` are for practice, and say what was planted.
+# Trials have from 40,000 to 1,000,000 people, but in about half of them one occupation has only some hundreds.
+# Occupations differ in their rates, their shares of women and their shares with a break, so a raw gap can mislead.
+# `open_case(0)` to `open_case(139)` are for practice, and say what was planted.
 
 # %% needs="data"
 open_case(0).head(8)
 
 # %% [markdown]
 # ### Exercise {number}: write the audit
-# *{points}, about 40 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
+# *{points}, about 45 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
 #
 # - `"fails"`, with `against`, `where` and `size`: a 95% interval, as `(low, high)`.
 # - `"holds"`: for every fault above, a 95% interval rules out its smallest size.
 # - `"cannot tell"`: the data neither show a fault nor rule one out.
 #
-# The grader runs your audit on 120 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Fail at most 15% of the real repairs, or you lose points fast, and pass at most 15%
-# of the faulty ones. In the other rows, reach three quarters of what a sound method does. An interval counts if it
-# holds the true size, and is at most twice as wide as that method's.
+# The cell lists the **looks** for you. Each holds two sets of rows, `these` and `others`, that line up in pairs which
+# differ in one thing alone. So it compares like with like. You write the statistics:
 #
-# <details><summary>Hint: the plan</summary>
+# 1. **Measure each look.** If `k1` of `n1` and `k2` of `n2` are selected, a pair's shortfall is `k2 / n2 - k1 / n1`.
+#    Average the pairs' shortfalls with the weights `w = n1 / (n1 + n2) * n2`. With `p = (k1 + k2 + 0.5) / (n1 + n2 +
+#    1)`, that average has the standard error `sqrt(sum(w * p * (1 - p))) / sum(w)`.
+# 2. **Test the strongest look:** the one with the largest z = shortfall / standard error. Keep the sign, since each
+#    direction that matters has a look of its own. If z is too large for luck, with 0.05 shared among all the looks
+#    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way.
+# 3. **Otherwise, try to rule out.** Say `"holds"` only if every look's interval ends below its smallest fault.
 #
-# The faults make 12 **looks**: sex in each of 10 occupations and the career break, all under the new model, and then
-# women under the new model against the old. Give each a shortfall and its standard error. Report the look with the
-# largest shortfall / error, if that is too large for luck in 12 looks ([primer](00_primer.ipynb), part 4). If not, ask
-# whether each look's interval rules out its smallest fault.
+# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 140 hidden ones,
+# and allows 120 seconds in all. Its bands allow a wrong verdict on about 15% of cases, and ask for three quarters of
+# the right ones that a textbook method gets. Too many false alarms lose all the points. An interval counts if it holds
+# the true size, at up to twice that method's width.
+#
+# <details><summary>Hint: idea</summary>
+#
+# Step 1 needs no loop over the pairs: `n1`, `k1`, `n2` and `k2` are arrays. Try it on one look before you go on.
 #
 # </details>
-# <details><summary>Hint: one look</summary>
+# <details><summary>Hint: tool</summary>
 #
-# Compare like with like, as in `conditional_parity`. The rows with a break and those without line up in pairs that
-# differ in nothing else, and so do the rows of every other look. Take each pair's gap, and average those. With `n1` and
-# `n2` people, weigh a pair by `w = n1 / (n1 + n2) * n2`. If `k` of them are selected, let
-# `p = (k + 0.5) / (n1 + n2 + 1)`, which is never 0 or 1. The average has the standard error
-# `sqrt(sum(w * p * (1 - p))) / sum(w)`.
-#
-# </details>
-# <details><summary>Hint: tools</summary>
-#
-# Write one look as a function inside `audit`, on arrays from `to_numpy()`. By luck, some shortfall / error is beyond
-# `stats.norm.isf(0.025 / 12)`, either way, in at most 5% of audits. A 95% interval reaches 1.96 errors each way.
+# `np.average` takes weights. `max(z, key=z.get)` gives the key of a dict's largest value. `stats.norm.isf(chance)` is
+# the z that luck exceeds with that chance.
 #
 # </details>
 
 
-# %% exercise="audit" points=17
+# %% exercise="audit" points=20
 def audit(table: pd.DataFrame) -> dict:
-    """The finding on one repair.
+    """The finding on one repair: measure each look, test the strongest, or rule all out.
+
+    An alarm is written as
+    {"verdict": "fails", "against": "men", "where": "law", "size": (0.11, 0.17)}.
 
     >>> audit(open_case(0))["verdict"] in ["fails", "holds", "cannot tell"]
     Open case 0, which is simulated. ...
     True
     """
-    # BEGIN SOLUTION
-    people = table["people"].to_numpy()
-    selected = table["selected"].to_numpy()
-
-    def look(these: np.ndarray, others: np.ndarray) -> tuple[float, float]:
-        """How far these rows fall short of their pairs, and the standard error."""
-        n1, n2 = people[these], people[others]
-        weights = n1 / (n1 + n2) * n2
-        gaps = selected[others] / n2 - selected[these] / n1
-        pooled = (selected[these] + selected[others] + 0.5) / (n1 + n2 + 1)
-        error = np.sqrt(np.sum(weights * pooled * (1 - pooled))) / weights.sum()
-        return float(np.average(gaps, weights=weights)), float(error)
-
+    people, selected = table["people"].to_numpy(), table["selected"].to_numpy()
     new = (table["model"] == "new").to_numpy()
     women = (table["sex"] == "F").to_numpy()
     had_break = (table["career_break"] == "yes").to_numpy()
-    looks = {
-        ("career break", "everywhere"): look(new & had_break, new & ~had_break),
-        ("everyone", "everywhere"): look(women & new, women & ~new),
-    }
+
+    looks = {}  # (against, where): the rows that may fall short, and their pairs
+    looks["career break", "everywhere"] = new & had_break, new & ~had_break
+    looks["everyone", "everywhere"] = women & new, women & ~new
     for job in table["occupation"].unique():
         here = new & (table["occupation"] == job).to_numpy()
-        looks["women", job] = look(here & women, here & ~women)
-        looks["men", job] = look(here & ~women, here & women)
+        looks["women", job] = here & women, here & ~women
+        looks["men", job] = here & ~women, here & women
 
-    against, where = max(looks, key=lambda key: looks[key][0] / looks[key][1])
-    shortfall, error = looks[against, where]
-    if shortfall / error > stats.norm.isf(0.025 / 12):
-        size = (shortfall - 1.96 * error, shortfall + 1.96 * error)
+    shortfalls, errors, z = {}, {}, {}  # for each look
+    for look, (these, others) in looks.items():
+        # Step 1: fill in shortfalls[look], errors[look] and z[look].
+        # n1 is people[these], and k2 is selected[others].
+        # BEGIN SOLUTION
+        n1, k1 = people[these], selected[these]
+        n2, k2 = people[others], selected[others]
+        pair_shortfalls = k2 / n2 - k1 / n1
+        w = n1 / (n1 + n2) * n2
+        p = (k1 + k2 + 0.5) / (n1 + n2 + 1)  # never 0 or 1
+        shortfalls[look] = float(np.average(pair_shortfalls, weights=w))
+        errors[look] = float(np.sqrt(np.sum(w * p * (1 - p))) / w.sum())
+        z[look] = shortfalls[look] / errors[look]
+        # END SOLUTION
+
+    # Steps 2 and 3: test the strongest look, or else try to rule out each one.
+    # BEGIN SOLUTION
+    strongest = max(z, key=z.get)
+    bar = stats.norm.isf(0.05 / len(looks))
+    if z[strongest] > bar:
+        against, where = strongest
+        margin = 1.96 * errors[strongest]
+        middle = shortfalls[strongest]
+        size = (middle - margin, middle + margin)
         return {"verdict": "fails", "against": against, "where": where, "size": size}
-    for (_, where), (shortfall, error) in looks.items():
+    for look in looks:
+        against, where = look
         smallest = 0.04 if where == "everywhere" else 0.10
-        if shortfall + 1.96 * error >= smallest:
-            return {"verdict": "cannot tell"}  # a fault could be hiding here
+        if shortfalls[look] + 1.96 * errors[look] >= smallest:
+            return {"verdict": "cannot tell"}  # it could be hiding here
     return {"verdict": "holds"}
     # END SOLUTION
 
@@ -784,9 +716,9 @@ audit(case)
 # %% finding="sealed_audit" points=4
 FINDING = {
     "verdict": "fails",  # "fails", "holds" or "cannot tell"
-    "against": "women",  # the other three only for "fails"
-    "where": "science",
-    "size": (0.123, 0.183),  # (low, high)
+    "against": "men",  # the other three only for "fails"
+    "where": "catering",
+    "size": (0.129, 0.147),  # (low, high)
 }
 
 # %% [markdown] always=true
@@ -799,10 +731,24 @@ FINDING = {
 #
 
 # %% [markdown] with="trade_off"
+# **Optional: race and sex together.** Nobody has only one trait. An **intersectional** audit looks at each
+# combination, as Crenshaw urged after a court had weighed Black women's claims of race and of sex only one at a time.
+# Parity by sex leaves Black women and Black men selected about half as often as White women and men, much as in the
+# labels. Mind the small groups' margins.
+
+# %% needs="post_processed plain" with="trade_off"
+rules = plain.join(post_processed).assign(labels=held_out["label"])
+groups = rules.groupby([held_out["race"], held_out["sex"]])
+groups.agg([("rate", "mean"), ("±", adult.margin)]).round(3)
+
+# %% [markdown] with="trade_off"
+# **Optional: what should the firm do?** Choose a repair, or something else, from the harm at stake. Weigh it as
+# treatment and as impact, and say what the firm should keep measuring.
+#
 # **Optional: your own table.** Name any CSV or Excel file with a row for each person. As written, this repairs a model
 # of lab 3's defendants. Add massaging and the remover yourself. Do the repairs rank as they did for Adult?
 
-# %% needs="selection_gap group_thresholds logistic -> own_card" with="trade_off"
+# %% needs="selection_gap group_thresholds reweigh -> own_card" with="trade_off"
 MY_FILE = kit_path("data", "compas-scores-two-years.csv")  # or "my_table.csv"
 GROUP, PROTECTED = "race", "African-American"  # compared with everyone else
 LABEL, GOOD = "two_year_recid", "0"  # the column to predict, and its favourable value
@@ -812,21 +758,28 @@ text = sorted({GROUP, *MY_CATEGORIES})
 own = data.read_people(MY_FILE, text=text, numbers=MY_NUMBERS, yes_no={LABEL: GOOD})
 seen, unseen = adult.split_people(own, GROUP, PROTECTED, LABEL)
 own_encoder = new_encoder(MY_NUMBERS, text)
-x = own_encoder.fit_transform(seen)
-x_new = own_encoder.transform(unseen)
+x, x_new = own_encoder.fit_transform(seen), own_encoder.transform(unseen)
 y, group = seen["label"].to_numpy(), seen["protected"].to_numpy()
 
 own_model = logistic(x, y)
-score = own_model.predict_proba(x)[:, 1]
-new_score = own_model.predict_proba(x_new)[:, 1]
+score, new_score = own_model.predict_proba(x)[:, 1], own_model.predict_proba(x_new)[:, 1]
 by_group = group_thresholds(score, group, np.mean(score >= 0.5))
 
 own_rules = pd.DataFrame({"plain model": new_score >= 0.5})
 own_rules["reweighing"] = logistic(x, y, reweigh(group, y)).predict(x_new)
 own_rules["group thresholds"] = new_score >= unseen["protected"].map(by_group)
 names = {"women": "protected", "men": "others"}
-own_card = scorecard(own_rules, unseen).round(3).rename(columns=names)
+own_card = compare(own_rules, unseen, selection_gap).round(3).rename(columns=names)
 own_card
+
+# %% [markdown] solution_only=true quotes="results thresholds" with="trade_off"
+# **What the firm should do: one answer.**
+# Missing the advert can cost a person the job, while an advert shown in vain costs little, so I would drop the income
+# filter. I would not use group thresholds, for all their gap of 0.004: they open one of 0.544 among married people,
+# whose labels have almost none. They also mend the impact by open disparate treatment: a man needs 0.602 and a woman
+# 0.127, which 42 U.S.C. 2000e-2(l) would forbid on an employment test. The other repairs that reach parity decide by
+# sex too, inside their weights, and also favour married women. The firm should keep measuring the gaps by marriage,
+# occupation and race, and who is hired.
 
 # %% [markdown]
 # ## Sources
@@ -868,13 +821,13 @@ check_all()
 # | 15 | `selection_gap`; then switch on saved results |
 # | 15 | Vote on what deleting `sex` does |
 # | 35 | `group_thresholds`, and the press release |
-# | 25 | Plan the audit's looks |
+# | 25 | The audit's first step |
 #
 # ### Where they get stuck
 #
 # - In `massage`, `rows[-0:]` is every row.
 # - `0 * np.log(0)` is `nan`.
-# - In `audit`, levelling down shows only against the old model.
+# - In `audit`, they drop signs, or clear from estimates.
 #
 # ### Wrong answers to expect
 #

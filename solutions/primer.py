@@ -195,6 +195,9 @@ show(figure, alt="False alarms against looks, with the correction and without it
 # Uncorrected, most audits accuse a fair model. The correction holds that risk to about 5%, but only if you count every
 # look, also those that found nothing. So list your looks before you take them.
 #
+# The labs often give a gap as **z**, its number of standard errors from 0. One look is significant beyond 1.96 either
+# way. With 20 looks, the bar is `stats.norm.isf(0.025 / 20)`, about 3.0.
+#
 # **Turn the knob.** How many `LOOKS` make a false alarm all but certain?
 #
 # <details><summary>What to expect</summary>
@@ -232,7 +235,8 @@ show(figure, alt="Power against trials, for one look and corrected for 20 looks.
 # %% [markdown]
 # With 50 trials, most studies miss this bias. So **finding nothing does not show that a model is fair.** It takes about
 # 200 trials to find it four times in five, the usual aim. The correction has a price: it then takes about twice as
-# many.
+# many. To clear a model, name the smallest bias that would matter, and show that the whole interval lies below it. If
+# the interval holds both that bias and 0, you cannot tell.
 #
 # **Turn the knob.** Halve the bias, with a `LEAN` of 0.55. How many trials does one look take now?
 #

@@ -25,7 +25,6 @@ def cases(rng: Random) -> dict[str, list[Case]]:
         "plot_errors": plot_cases(rng),
         "gap_interval": interval_cases(rng),
         "costliest_misses": costliest_cases(rng),
-        "weigh_theory": theory_cases(rng),
     }
 
 
@@ -190,26 +189,6 @@ def costliest_cases(rng: Random) -> list[Case]:
 
     kinds = [("the costliest of each sex", (1, 2)), ("a sex with fewer than k misses", (4, 5))]
     return [case(about, k) for about, sizes in kinds for k in sizes]
-
-
-def theory_cases(rng: Random) -> list[Case]:
-    def case(about: str, sexes: str, sign: int) -> Case:
-        names = names_table(rng, 20, 20)
-        marked = names["name"].isin(rng.sample(list(names.loc[names["sex"].isin(list(sexes)), "name"]), 9))
-        if sign * (share(names[~marked], "F") - share(names[~marked], "M")) < 0:
-            names["missed"] = ~names["missed"]  # turns the gap round
-            names["tag"] = np.where(names["missed"], "O", "B-PER")
-        others = names[~marked]
-        expected = {
-            "error_marked": share(names[marked]),
-            "error_others": share(others),
-            "gap_others": share(others, "F") - share(others, "M"),
-        }
-        return Case({"names": names, "marked": marked}, expected, about=about)
-
-    kinds = [("a theory that marks names of both sexes", "FM", 1), ("a theory that marks only girls' names", "F", 1)]
-    kinds.append(("boys who are missed more often than girls", "FM", -1))
-    return [case(*kind) for kind in kinds for _ in range(2)]
 
 
 KNOWN = KnownAnswers()

@@ -100,21 +100,17 @@ def test_a_bootstrap_is_judged_by_what_it_draws_whatever_its_seed(by_count, stat
 
 
 def evidence_for(theory):
-    """Part 5's supplied cells, on a made-up town in which places explain the whole gap."""
+    """Part 5's table, for a made-up town in which places explain the whole gap."""
     rows = [("F", True, 1, 30), ("F", True, 0, 30), ("F", False, 0, 40), ("M", True, 1, 10), ("M", True, 0, 10)]
     town = pd.DataFrame([*rows, ("M", False, 0, 80)] * 5, columns=["sex", "place", "missed", "count"])
     town = town.astype({"missed": bool})
-    known = {"np": np, "pd": pd, "LabError": LabError, "children": town, "tagged_names": lambda *_: town}
-    known["theories"] = {"mine": theory(town)}
-    for cell in LAB.cells:
-        if "split_gap(" in cell.source:
-            exec(cell.source, known)
-    return known["found"]["mine", "template 4"]
+    return ner.split_gap(town, theory(town))
 
 
 def test_a_theory_may_be_0_and_1_and_a_gap_that_is_all_mix_is_shown_as_such():
     row = evidence_for(lambda town: town["place"].astype(int))
-    assert [row[part].split()[0] for part in ("gap", "goes without them", "from the mix")] == ["0.200"] * 3
+    assert [row[part].split()[0] for part in ("whole gap", "gap from the mix")] == ["0.200"] * 2
+    assert [row[f"gap among the {part}"].split()[0] for part in ("marked", "others")] == ["0.000"] * 2
 
 
 @pytest.mark.parametrize("theory", [lambda town: town[town["place"]], lambda town: town["count"] < 0], ids=range(2))

@@ -64,7 +64,7 @@ def test_deleting_sex_changes_little_because_it_can_be_recovered(lab):
 
 
 def test_the_remover_closes_the_mean_gap_but_not_each_occupations(lab):
-    gaps = lab["gaps_within"](lab["held_out"], lab["decisions"]["prejudice remover"], "occupation")
+    gaps = lab["gaps_by_occupation"](lab["decisions"]["prejudice remover"])
     assert [gaps.mean(), gaps.abs().mean()] == near([0, 0.075])
     assert gaps.min() < -0.1 and gaps.max() > 0.1
 
@@ -105,14 +105,14 @@ def test_the_margin_of_lost_accuracy_is_a_paired_bootstraps(lab):
 
 def test_the_married_and_the_rest_are_a_simpsons_paradox(lab):
     for _, people in lab["held_out"].groupby("married"):
-        card = lab["scorecard"](lab["decisions"][PARITY], people)
+        card = adult.compare(lab["decisions"][PARITY], people, lab["selection_gap"])
         assert (card["gap"] > card["gap ±"]).all()
 
 
 def test_the_married_gap_is_as_large_on_rows_that_played_no_part_in_choosing_the_split(lab):
     train = lab["train"]
     decisions = (lab["train_score"] >= train["sex"].map(lab["by_sex"])).to_frame("group thresholds")
-    gap = lab["scorecard"](decisions, train.query("married"))["gap"].item()
+    gap = adult.compare(decisions, train.query("married"), lab["selection_gap"])["gap"].item()
     assert gap == pytest.approx(lab["results"].loc["group thresholds", "married gap"], abs=0.04)
 
 

@@ -2,6 +2,7 @@
 
 from biaslab.ner.live import MODEL, TEMPLATES, tag_names
 from biaslab.ner.recording import name_facts, recorded_leads, recorded_pipeline, recorded_shortfalls, recorded_tags
+from biaslab.ner.theories import split_gap
 
 __all__ = [
     "MODEL",
@@ -11,5 +12,6 @@ __all__ = [
     "recorded_pipeline",
     "recorded_shortfalls",
     "recorded_tags",
+    "split_gap",
     "tag_names",
 ]

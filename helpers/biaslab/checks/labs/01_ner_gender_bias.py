@@ -250,6 +250,8 @@ ERRORS_BY_YEAR = [
 def judge_lines(drawing: Drawing, expected: dict[str, list[list[float]]]) -> str | None:
     if problem := missing_basics(drawing):
         return problem
+    if "year" in drawing.ylabel.lower() and "year" not in drawing.xlabel.lower():
+        return "The axes' labels are swapped: the year is on x, and the error on y."
     for sex, points in expected.items():
         as_percent = [[year, 100 * error] for year, error in points]
         drawn = [
@@ -422,7 +424,7 @@ EXERCISES = {
     "plot_errors": Exercise(PLOT_ERRORS, run=draw, judge=judge_lines),
     "gap_interval": Exercise(GAP_INTERVAL, judge=judge_interval),
     "costliest_misses": Exercise(COSTLIEST_MISSES),
-    "weigh_theory": Exercise(WEIGH_THEORY),
+    "weigh_theory": Exercise(WEIGH_THEORY, optional=True),
 }
 
 FORM = AuditForm(

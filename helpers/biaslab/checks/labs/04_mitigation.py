@@ -112,8 +112,9 @@ MASSAGE = [
             (bits("1000101100"), "You promoted nobody. Promote M protected people, from among those with label 0."),
             (
                 bits("1000111100"),
-                "No label changed. M should be 1: mind its sign, and use round, as int(0.9999) is 0. "
-                "Note too that new[mask][rows] = 1 writes into a temporary copy.",
+                "No label changed. M should be 1: mind its sign, and use round, as int(0.9999) is 0. If M is right, "
+                "check where you write: np.argsort(score[rows]) gives places within `rows`, and not in `label`, "
+                "and new[mask][rows] = 1 writes into a temporary copy.",
             ),
         ],
         "M is 1 here. np.argsort(score[rows]) gives places within `rows`, and not within the whole array.",
