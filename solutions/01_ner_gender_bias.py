@@ -769,10 +769,10 @@ repairs.loc[[2018]]
 # | `"girls"` or `"boys"` | one template alone, such as `"template 7"` | 0.10 |
 # | `"long names"` or `"rare names"` | `"everywhere"` | 0.03 |
 #
-# Tests have from 25,000 to 500,000 sentences, but in about half of them one template has only a few hundred, or
-# fewer. Some templates are harder than others, the share of girls differs between them, and the sexes differ in their
-# shares of long names and of rare ones. So template, length and rarity are **confounders**: each can make a raw gap by
-# sex that is no bias by sex. `open_case(0)` to `open_case(139)` are for practice, and say what was planted.
+# Tests have from 300 to 500,000 sentences, and even in a large one a template may have only some dozens.
+# Some templates are harder than others, the share of girls differs between them, and the sexes differ in their shares
+# of long names and of rare ones. So template, length and rarity are **confounders**: each can make a raw gap by sex
+# that is no bias by sex. `open_case(0)` to `open_case(149)` are for practice, and say what was planted.
 #
 # ### Exercise {number}: write the audit
 # *{points}, about 45 minutes.* Return a **finding**: a dict whose `verdict` is one of these.
@@ -793,7 +793,7 @@ repairs.loc[[2018]]
 #    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way.
 # 3. **Otherwise, try to rule out.** Say `"fair"` only if every look's interval ends below its smallest bias.
 #
-# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 140 hidden ones,
+# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 150 hidden ones,
 # and allows 120 seconds in all. Its bands allow a wrong verdict on about 15% of cases, and ask for three quarters of
 # the right ones that a textbook method gets. Too many false alarms lose all the points. An interval counts if it holds
 # the true size, at up to twice that method's width.

@@ -602,9 +602,9 @@ results.round(3).T
 # Where gaps cancel, smaller ones in the other occupations offset the one to report. To **level down** is to reach
 # parity by making both sexes worse off.
 #
-# Trials have from 40,000 to 1,000,000 people, but in about half of them one occupation has only some hundreds.
+# Trials have from 1,000 to 1,000,000 people, and even in a large one an occupation may have only a few hundred.
 # Occupations differ in their rates, their shares of women and their shares with a break, so a raw gap can mislead.
-# `open_case(0)` to `open_case(139)` are for practice, and say what was planted.
+# `open_case(0)` to `open_case(149)` are for practice, and say what was planted.
 
 # %% needs="data"
 open_case(0).head(8)
@@ -628,7 +628,7 @@ open_case(0).head(8)
 #    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way.
 # 3. **Otherwise, try to rule out.** Say `"holds"` only if every look's interval ends below its smallest fault.
 #
-# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 140 hidden ones,
+# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 150 hidden ones,
 # and allows 120 seconds in all. Its bands allow a wrong verdict on about 15% of cases, and ask for three quarters of
 # the right ones that a textbook method gets. Too many false alarms lose all the points. An interval counts if it holds
 # the true size, at up to twice that method's width.

@@ -430,6 +430,3 @@ KNOWN.wrong("weigh_theory", "among all names")(
 @KNOWN.wrong("weigh_theory", "Keep the gap's sign")
 def without_the_sign(names: Any, marked: Any) -> Any:
     return {key: abs(value) for key, value in by_shares(names, marked).items()}
-
-
-KNOWN.harmless("gap_interval", "0 -> 1", because="any seed will do")

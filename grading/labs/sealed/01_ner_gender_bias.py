@@ -17,10 +17,12 @@ from biasgrade.lab.sealed import Truth
 from biaslab.checks.cases import Function
 from biaslab.checks.finding import Finding
 
-# A thin template can hide a bias, which only an interval shows. About half the tests have one, fair or not.
+# A thin template can hide a bias, which only an interval shows. Many tests have one, fair or not.
 THIN_AND_FAIR, THIN_AND_BIASED = "fair, with a thin template", "a bias in a thin template"
-KINDS = {"fair": 32, THIN_AND_FAIR: 26, THIN_AND_BIASED: 42}
-KINDS |= {"girls": 4, "boys": 4, "one template": 11, "one type": 9, "long names": 6, "rare names": 6}
+# In a pilot, luck makes large gaps, so that no cut on a raw gap can work.
+FAIR_PILOT, BIASED_PILOT = "fair, in a pilot", "a bias in a pilot"
+KINDS = {"fair": 27, THIN_AND_FAIR: 21, FAIR_PILOT: 12, THIN_AND_BIASED: 44, BIASED_PILOT: 6}
+KINDS |= {"girls": 5, "boys": 5, "one template": 6, "one type": 10, "long names": 7, "rare names": 7}
 OPEN_KINDS = ["long names", "one template", "fair"]
 
 LEVELS = {"template": range(1, 10), "sex": ["F", "M"], "length": ["long", "short"], "rarity": ["rare", "common"]}
@@ -31,7 +33,8 @@ SIDES = {SEX: ["girls", "boys"], LENGTH: ["long names"], RARITY: ["rare names"]}
 EVERYWHERE, TYPES, TEMPLATES = "everywhere", ["type 2", "type 3"], [f"template {n}" for n in LEVELS["template"]]
 LOOKS = [*product([SEX], [EVERYWHERE, *TYPES, *TEMPLATES]), (LENGTH, EVERYWHERE), (RARITY, EVERYWHERE)]
 FEWEST, MOST = 25_000, 500_000  # sentences in a case
-THIN = 80, 250  # sentences in a thin template, roughly
+PILOT = 300, 700
+THIN = 50, 150  # sentences in a thin template, roughly
 
 Counts = NDArray[Any]
 
@@ -61,10 +64,10 @@ def least_planted(where: str) -> float:
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
     thin = int(rng.integers(len(TEMPLATES))) if kind in (THIN_AND_FAIR, THIN_AND_BIASED) else None
-    sizes = test_set(rng, thin)
+    sizes = test_set(rng, PILOT if kind in (FAIR_PILOT, BIASED_PILOT) else (FEWEST, MOST), thin)
     rates = rng.uniform(0.04, 0.2, (9, 1, 1, 1, 1)) * rng.uniform(0.8, 1.2, 2) * np.ones((*SHAPE, 2))
     truth = Truth(kind, NOTHING_PLANTED.format(sentences=sizes.sum()))
-    if kind not in ("fair", THIN_AND_FAIR):
+    if kind not in ("fair", THIN_AND_FAIR, FAIR_PILOT):
         against = kind if any(kind in sides for sides in SIDES.values()) else str(rng.choice(SIDES[SEX]))
         if thin is None:
             where = str(rng.choice({"one template": TEMPLATES, "one type": TYPES}.get(kind, [EVERYWHERE])))
@@ -78,7 +81,7 @@ def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]
     return ROWS.assign(sentences=sizes.ravel(), type2=tags[..., 0].ravel(), type3=tags[..., 1].ravel()), truth
 
 
-def test_set(rng: np.random.Generator, thin: int | None) -> Counts:
+def test_set(rng: np.random.Generator, totals: tuple[int, int], thin: int | None) -> Counts:
     """Templates differ in size and in their share of girls. One sex has more long names, and one more rare ones."""
 
     def split(first: Counts, axis: int) -> Counts:
@@ -88,7 +91,7 @@ def test_set(rng: np.random.Generator, thin: int | None) -> Counts:
     for axis in (LENGTH, RARITY):
         lean = rng.choice([-1, 1]) * rng.uniform(0.12, 0.22)
         mix = mix * split(np.reshape([0.5 + lean, 0.5 - lean], (1, 2, 1, 1)), axis)
-    total = round(np.exp(rng.uniform(np.log(FEWEST), np.log(MOST))))
+    total = round(np.exp(rng.uniform(*np.log(totals))))
     if thin is not None:
         mix[thin] *= rng.uniform(*THIN) / total * (mix.sum() - mix[thin].sum()) / mix[thin].sum()
     return 1 + rng.multinomial(total - mix.size, mix.ravel() / mix.sum()).reshape(SHAPE)  # no row is empty

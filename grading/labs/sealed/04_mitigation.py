@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 from biasgrade.lab.sealed import Truth
 from biaslab.checks.finding import Finding
 
-# A thin occupation can hide a fault, which only an interval shows. About half the trials have one, faulty or not.
+# A thin occupation can hide a fault, which only an interval shows. Many trials have one, faulty or not.
 THIN_AND_REAL, THIN_AND_FAULTY = "a real repair, with a thin occupation", "a gap in a thin occupation"
-KINDS = {"a real repair": 32, THIN_AND_REAL: 26, THIN_AND_FAULTY: 42}
-KINDS |= {"gaps that cancel": 14, "a proxy": 13, "levelled down": 13}
+# In a pilot, luck makes large gaps, so that no cut on a raw gap can work.
+REAL_PILOT, FAULTY_PILOT = "a real repair, in a pilot", "a gap in a pilot"
+KINDS = {"a real repair": 27, THIN_AND_REAL: 21, REAL_PILOT: 12, THIN_AND_FAULTY: 44, FAULTY_PILOT: 6}
+KINDS |= {"gaps that cancel": 8, "a proxy": 16, "levelled down": 16}
 OPEN_KINDS = ["gaps that cancel", "a proxy", "a real repair"]
 
 JOBS = ["care", "catering", "design", "driving", "finance", "law", "media", "sales", "science", "teaching"]
@@ -31,7 +33,8 @@ BREAK = 0
 EVERYWHERE = "everywhere"
 LOOKS = len(JOBS) + 2
 FEWEST, MOST = 40_000, 1_000_000  # people in a trial
-THIN = 300, 900  # people in a thin occupation, roughly
+PILOT = 1_000, 2_000
+THIN = 160, 400  # people in a thin occupation, roughly
 
 Counts = NDArray[Any]
 
@@ -58,13 +61,14 @@ def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]
     pay = rng.random((len(JOBS), 1, 1))
     job = int(rng.integers(len(JOBS)))
     is_thin = kind in (THIN_AND_REAL, THIN_AND_FAULTY)
-    people = audience(rng, pay, job if is_thin else None)
+    totals = PILOT if kind in (REAL_PILOT, FAULTY_PILOT) else (FEWEST, MOST)
+    people = audience(rng, pay, totals, job if is_thin else None)
     rates = (0.27 + 0.33 * pay) * np.ones(SHAPE)
     old_gap = rng.uniform(0.08, 0.18)
     rates[OLD, :, MEN] += old_gap
     if kind != "levelled down":
         rates[NEW] += old_gap * rng.uniform(0, 0.6)  # parity somewhere between the sexes' old rates
-    if kind in ("a real repair", THIN_AND_REAL):
+    if kind in ("a real repair", THIN_AND_REAL, REAL_PILOT):
         truth = Truth(kind, NOTHING_PLANTED.format(people=people.sum()))
     else:
         general = {"a proxy": ("career break", EVERYWHERE), "levelled down": ("everyone", EVERYWHERE)}
@@ -76,13 +80,13 @@ def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]
     return ROWS.assign(people=people.ravel(), selected=rng.binomial(people, rates).ravel()), truth
 
 
-def audience(rng: np.random.Generator, pay: Counts, thin: int | None) -> Counts:
+def audience(rng: np.random.Generator, pay: Counts, totals: tuple[int, int], thin: int | None) -> Counts:
     """Occupations differ in size and in their share of women. Breaks are commoner among women, and where pay is low."""
     women = rng.uniform(0.25, 0.75, pay.shape)
     breaks = 0.6 - 0.5 * pay + np.array([[0.25], [0]])
     mix = np.exp(rng.uniform(0, 1.2, pay.shape)) * np.ones(SHAPE)
     mix *= np.concatenate([women, 1 - women], axis=1) * np.concatenate([breaks, 1 - breaks], axis=2)
-    total = round(FEWEST * (MOST / FEWEST) ** rng.random())
+    total = round(np.exp(rng.uniform(*np.log(totals))))
     if thin is not None:
         mix[:, thin] *= rng.uniform(*THIN) / total * (mix.sum() - mix[:, thin].sum()) / mix[:, thin].sum()
     return 1 + rng.multinomial(total - mix.size, mix.ravel() / mix.sum()).reshape(SHAPE)  # no row is empty
