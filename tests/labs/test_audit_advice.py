@@ -73,7 +73,7 @@ def test_a_reversed_sign_is_named_once():
 
 def test_a_missing_look_is_traced_to_its_kind():
     said = told(LABS[1], lambda _, sound: {"verdict": "cannot tell"} if sound.get("where") == "everywhere" else sound)
-    assert "'a proxy'" in said or "'levelled down'" in said
+    assert "'a proxy'" in said and "'levelled down'" in said
 
 
 @pytest.mark.parametrize(

@@ -56,24 +56,26 @@ def _on_row(name: str, form: AuditForm, card: Scorecard, tried: list[Tried]) -> 
     if above and any(one.number in card.rows[above].cases and one.number not in row.cases for one in pool):
         pool = [one for one in pool if one.number in card.rows[above].cases]
     wrong = [one for one in pool if (one.number in row.cases) == row.is_limit]
-    kind, where = _worst_kind(wrong, pool)
-    examples = [f"open_case({one.number})" for one in wrong if kind in ("", one.truth["kind"])]
-    sentences = [f"{row}.", where, _cause(name, form, wrong, kind), f"Look at {', '.join(examples[:3])}."]
+    kinds, where = _worst_kinds(wrong, pool)
+    examples = [f"open_case({one.number})" for one in wrong if not kinds or one.truth["kind"] in kinds]
+    sentences = [f"{row}.", where, _cause(name, form, wrong, kinds), f"Look at {', '.join(examples[:3])}."]
     return " ".join(filter(None, sentences))
 
 
-def _worst_kind(wrong: list[Tried], pool: list[Tried]) -> tuple[str, str]:
-    """The kind of case that stands out among the mistakes, and a sentence on it. Both are '' if none does."""
+def _worst_kinds(wrong: list[Tried], pool: list[Tried]) -> tuple[list[str], str]:
+    """The kinds of case that stand out among the mistakes, if any do, and a sentence on them."""
     mistakes, sizes = (Counter(one.truth["kind"] for one in some) for some in (wrong, pool))
-    for kind, count in mistakes.most_common():
-        rest, others = len(wrong) - count, len(pool) - sizes[kind]
-        if count >= FEWEST and others and count / sizes[kind] >= STANDS_OUT * rest / others:
-            counts = f"{count} of {sizes[kind]}, against {rest} of {others} others"
-            return kind, f"It goes wrong most on cases of the kind {kind!r}: {counts}."
-    return "", ""
+    usual = len(wrong) / max(len(pool), 1)
+    kinds = [kind for kind, count in mistakes.most_common() if count >= FEWEST and count / sizes[kind] > usual]
+    count, size = sum(mistakes[kind] for kind in kinds), sum(sizes[kind] for kind in kinds)
+    rest, others = len(wrong) - count, len(pool) - size
+    if not kinds or count / size < STANDS_OUT * rest / others:
+        return [], ""
+    counts = f"{count} of {size}, against {rest} of {others} others"
+    return kinds, f"It goes wrong most on cases of the kind {' or '.join(map(repr, kinds))}: {counts}."
 
 
-def _cause(name: str, form: AuditForm, wrong: list[Tried], kind: str) -> str:
+def _cause(name: str, form: AuditForm, wrong: list[Tried], kinds: list[str]) -> str:
     if name == "false alarms":
         return _of_false_alarms(wrong)
     if name == "false all-clears":
@@ -88,7 +90,7 @@ def _cause(name: str, form: AuditForm, wrong: list[Tried], kind: str) -> str:
         return _of_wrong_choices(alarms)
     if name == "sized" and alarms:
         return _of_intervals(alarms)
-    if kind:
+    if kinds:
         return "Check that one of your looks is aimed at that kind, and that its gap has the right sign."
     return "A sound method finds these. Your bar may be too high, your standard errors too large, or a sign reversed."
 
