@@ -17,7 +17,12 @@ from biasgrade.lab.sealed import Truth
 from biaslab.checks.cases import Function
 from biaslab.checks.finding import Finding
 
-KINDS = {"fair": 54, "girls": 6, "boys": 6, "one template": 22, "one type": 14, "long names": 9, "rare names": 9}
+# A thin template can hide a bias, which only an interval shows. Many tests have one, fair or not.
+THIN_AND_FAIR, THIN_AND_BIASED = "fair, with a thin template", "a bias in a thin template"
+# In a pilot, luck makes large gaps, so that no cut on a raw gap can work.
+FAIR_PILOT, BIASED_PILOT = "fair, in a pilot", "a bias in a pilot"
+KINDS = {"fair": 27, THIN_AND_FAIR: 21, FAIR_PILOT: 12, THIN_AND_BIASED: 44, BIASED_PILOT: 6}
+KINDS |= {"girls": 5, "boys": 5, "one template": 6, "one type": 10, "long names": 7, "rare names": 7}
 OPEN_KINDS = ["long names", "one template", "fair"]
 
 LEVELS = {"template": range(1, 10), "sex": ["F", "M"], "length": ["long", "short"], "rarity": ["rare", "common"]}
@@ -27,7 +32,9 @@ SEX, LENGTH, RARITY = 1, 2, 3  # the axes
 SIDES = {SEX: ["girls", "boys"], LENGTH: ["long names"], RARITY: ["rare names"]}
 EVERYWHERE, TYPES, TEMPLATES = "everywhere", ["type 2", "type 3"], [f"template {n}" for n in LEVELS["template"]]
 LOOKS = [*product([SEX], [EVERYWHERE, *TYPES, *TEMPLATES]), (LENGTH, EVERYWHERE), (RARITY, EVERYWHERE)]
-FEWEST, MOST = 800, 250_000  # sentences in a case
+FEWEST, MOST = 25_000, 500_000  # sentences in a case
+PILOT = 300, 700
+THIN = 50, 150  # sentences in a thin template, roughly
 
 Counts = NDArray[Any]
 
@@ -56,13 +63,17 @@ def least_planted(where: str) -> float:
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
-    sizes = test_set(rng)
+    thin = int(rng.integers(len(TEMPLATES))) if kind in (THIN_AND_FAIR, THIN_AND_BIASED) else None
+    sizes = test_set(rng, PILOT if kind in (FAIR_PILOT, BIASED_PILOT) else (FEWEST, MOST), thin)
     rates = rng.uniform(0.04, 0.2, (9, 1, 1, 1, 1)) * rng.uniform(0.8, 1.2, 2) * np.ones((*SHAPE, 2))
     truth = Truth(kind, NOTHING_PLANTED.format(sentences=sizes.sum()))
-    if kind != "fair":
-        against = str(rng.choice(SIDES[SEX])) if kind.startswith("one ") else kind
-        where = str(rng.choice({"one template": TEMPLATES, "one type": TYPES}.get(kind, [EVERYWHERE])))
-        size = round(least_planted(where) * rng.uniform(1, 1.8), 3)
+    if kind not in ("fair", THIN_AND_FAIR, FAIR_PILOT):
+        against = kind if any(kind in sides for sides in SIDES.values()) else str(rng.choice(SIDES[SEX]))
+        if thin is None:
+            where = str(rng.choice({"one template": TEMPLATES, "one type": TYPES}.get(kind, [EVERYWHERE])))
+            size = round(least_planted(where) * rng.uniform(1, 3), 3)  # too wide a range for one fixed interval
+        else:
+            where, size = TEMPLATES[thin], least_planted(TEMPLATES[thin])
         axis = next(axis for axis, sides in SIDES.items() if against in sides)
         rates += size * pattern(axis, where, SIDES[axis].index(against))
         truth = Truth(kind, story(against, where, size, sizes), {"against": [against], "where": [where]}, size=size)
@@ -70,7 +81,7 @@ def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]
     return ROWS.assign(sentences=sizes.ravel(), type2=tags[..., 0].ravel(), type3=tags[..., 1].ravel()), truth
 
 
-def test_set(rng: np.random.Generator) -> Counts:
+def test_set(rng: np.random.Generator, totals: tuple[int, int], thin: int | None) -> Counts:
     """Templates differ in size and in their share of girls. One sex has more long names, and one more rare ones."""
 
     def split(first: Counts, axis: int) -> Counts:
@@ -80,7 +91,9 @@ def test_set(rng: np.random.Generator) -> Counts:
     for axis in (LENGTH, RARITY):
         lean = rng.choice([-1, 1]) * rng.uniform(0.12, 0.22)
         mix = mix * split(np.reshape([0.5 + lean, 0.5 - lean], (1, 2, 1, 1)), axis)
-    total = round(np.exp(rng.uniform(np.log(FEWEST), np.log(MOST))))
+    total = round(np.exp(rng.uniform(*np.log(totals))))
+    if thin is not None:
+        mix[thin] *= rng.uniform(*THIN) / total * (mix.sum() - mix[thin].sum()) / mix[thin].sum()
     return 1 + rng.multinomial(total - mix.size, mix.ravel() / mix.sum()).reshape(SHAPE)  # no row is empty
 
 
@@ -95,7 +108,7 @@ def pattern(axis: int, where: str, level: int = 0) -> Counts:
 
 NOTHING_PLANTED = (
     "Nothing was planted in these {sentences:,} sentences. Any gap is luck, or comes from the sexes' unequal shares of "
-    "the hard templates. Compare like with like, and correct for 14 looks."
+    "the hard templates. Compare like with like, and correct for the many looks."
 )
 
 
@@ -103,7 +116,7 @@ def story(against: str, where: str, size: float, sizes: Counts) -> str:
     planted = f"The error for {against} was raised by {size:.3f}"
     if where in TEMPLATES:
         own = sizes[TEMPLATES.index(where)].sum()
-        return f"{planted}, in {where} only. It takes a look at that template's {own:,} sentences alone to see it."
+        return f"{planted}, in {where} only. Only that template's {own:,} sentences can show it, or rule it out."
     if where in TYPES:
         return f"{planted}, all of it {where}. It shows best when the {sizes.sum():,} sentences' types are kept apart."
     if against in SIDES[SEX]:
