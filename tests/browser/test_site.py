@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from biasgrade.lab.master import all_labs
 from biasgrade.publishing.website import write_site
+from biaslab import jobs
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +54,8 @@ def test_a_lab_has_its_figures_formulas_and_folded_hints_and_nothing_to_hand_in(
 
 def test_the_first_page_leads_to_every_other_and_to_the_students_kit(site):
     links = {link["href"] for link in read(site, "index").select("article a[href]")}
-    assert {"00_primer.html", "glossary.html", "bias-lab.zip", *(f"{lab.name}.html" for lab in all_labs())} <= links
+    assert {"00_primer.html", "glossary.html", "reference.html", "bias-lab.zip"} <= links
+    assert {f"{lab.name}.html" for lab in all_labs()} <= links
     with zipfile.ZipFile(site / "bias-lab.zip") as kit:
         assert "bias-lab/run.py" in kit.namelist()
         assert all(b"TODO" in kit.read(f"bias-lab/notebooks/{lab.name}.ipynb") for lab in all_labs())
@@ -64,6 +66,17 @@ def test_the_glossary_leads_to_the_primers_sections(site):
     sections = {section for page, _, section in links if page == "00_primer.html"}
     primer = read(site, "00_primer")
     assert len(sections) == 6 and all(primer.find(id=section) for section in sections)
+
+
+def test_the_reference_has_what_the_labs_call_with_its_example(site):
+    page = read(site, "reference")
+    names = {entry["id"] for entry in page.select("dt[id]")}
+    assert {f"biaslab.jobs.{name}" for name in jobs.__all__ if not name.isupper()} <= names
+    assert {"biaslab.notebook.check", "biaslab.chat.LocalModel", "biasgrade.lab.hidden.KnownAnswers.wrong"} <= names
+    interval = page.find(id="biaslab.proportions.interval").parent
+    assert "(hits: int, size: int)" in interval.dt.text and "Wilson" in interval.p.text
+    assert ">>> np.round(interval(8, 10), 2)" in interval.pre.text
+    assert "doctest" not in page.text
 
 
 def search(page, address, query, result):

@@ -14,6 +14,7 @@ from biasgrade.authoring.build import stored_notebook
 from biasgrade.lab import notebooks
 from biasgrade.lab.master import Lab
 from biasgrade.lab.settings import Settings
+from biasgrade.publishing.reference import reference_page
 from biasgrade.publishing.students_half import students_files, write_students_zip
 from biaslab.errors import LabError, typed
 from biaslab.notebook.sealed import deal_file
@@ -35,6 +36,8 @@ SETTINGS: dict[str, Any] = {
     "html_js_files": ["land_on_match.js"],
     "html_copy_source": False,
     "html_use_index": False,
+    "python_maximum_signature_line_length": 100,
+    "toc_object_entries_show_parents": "hide",
     "suppress_warnings": ["mystnb.unknown_mime_type", "myst.header"],
 }
 SELF_STUDY = Settings(student_id="any name", ai_help="")
@@ -82,6 +85,7 @@ def _sources(labs: list[Lab]) -> dict[str, str]:
     return {
         "index.md": index.replace("{labs}", notebooks.lab_table(labs)).replace("{pages}", "\n".join(pages)),
         "glossary.md": _with_site_links(glossary, pages),
+        "reference.md": reference_page(),
         **{f"{page}.ipynb": notebooks.as_text(_for_readers(page, pages)) for page in pages},
         "conf.py": "".join(f"{key} = {value!r}\n" for key, value in SETTINGS.items()),
         "static/site.css": STYLE,
