@@ -99,6 +99,15 @@ def test_a_search_lands_on_the_match(page, address, query, passage):
     expect(page.get_by_text(passage)).to_be_in_viewport()
 
 
+@pytest.mark.parametrize(
+    ("query", "result", "excerpt"),
+    [("lopsided", "00_primer.html", "sample is lopsided"), ("p_value", "#biaslab.proportions.p_value", "exact test")],
+)
+def test_a_result_has_an_excerpt(page, address, query, result, excerpt):
+    page.goto(f"{address}/search.html?q={query}")
+    expect(page.locator(f"#search-results li:has(a[href*='{result}']) .context")).to_contain_text(excerpt)
+
+
 def test_a_search_lands_on_a_word_of_the_glossary(page, address):
     search(page, address, "temperature", "glossary.html")
     expect(page.get_by_text("How freely a language model")).to_be_in_viewport()

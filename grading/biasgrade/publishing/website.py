@@ -1,5 +1,6 @@
 """Build the executed solutions into a static site, with Sphinx and MyST-NB. Nothing is run."""
 
+import json
 import re
 import shutil
 import tempfile
@@ -8,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from bs4 import BeautifulSoup
 from nbformat import NotebookNode
 
 from biasgrade.authoring.build import stored_notebook
@@ -36,6 +38,7 @@ SETTINGS: dict[str, Any] = {
     "html_js_files": ["land_on_match.js"],
     "html_copy_source": False,
     "html_use_index": False,
+    "html_show_search_summary": False,  # land_on_match.js gives the excerpts
     "python_maximum_signature_line_length": 100,
     "toc_object_entries_show_parents": "hide",
     "suppress_warnings": ["mystnb.unknown_mime_type", "myst.header"],
@@ -43,6 +46,7 @@ SETTINGS: dict[str, Any] = {
 SELF_STUDY = Settings(student_id="any name", ai_help="")
 KIT_ZIP = "bias-lab.zip"
 NOTEBOOK_LINK = re.compile(r"\[(?P<words>[^][]+)\]\((?P<page>\w+)\.ipynb(?P<heading>#[^)]*)?\)")
+PASSAGES = "article :is(h1, h2, h3, p, dt, pre, th, td, summary)"  # as in land_on_match.js
 STYLE = """\
 @media (min-width: 97em) { .content { width: 60em; } }
 section > details { margin: 1em 0; padding: .4em .8em; border-left: 3px solid var(--color-brand-primary); }
@@ -70,6 +74,8 @@ def write_site(labs: list[Lab], out: Path) -> Path:
             (source / name).write_text(text, encoding="utf-8")
         if build_main(["--quiet", "--fail-on-warning", "--doctree-dir", f"{folder}/trees", str(source), str(built)]):
             raise LabError(f"Sphinx found a fault, which is above. Mend it in the master, and run {typed('build')}.")
+        passages = {page.name: _passages(page) for page in sorted(built.glob("*.html"))}
+        (built / "_static/passages.js").write_text(f"window.passages = {json.dumps(passages)};", encoding="utf-8")
         (built / ".nojekyll").touch()  # or GitHub Pages leaves out the folders that begin with _
         deals = [deal_file(lab.name) for lab in labs if lab.findings]
         public_deals = {file.relative_to(KIT).as_posix(): file.read_bytes() for file in deals}
@@ -91,6 +97,16 @@ def _sources(labs: list[Lab]) -> dict[str, str]:
         "static/site.css": STYLE,
         "static/land_on_match.js": Path(__file__).with_name("land_on_match.js").read_text(encoding="utf-8"),
     }
+
+
+def _passages(page: Path) -> list[tuple[str, str]]:
+    """What the search may quote: each passage's text, after the id of its section or its entry in the reference."""
+    passages = []
+    for passage in BeautifulSoup(page.read_bytes(), "html.parser").select(PASSAGES):
+        holder = passage.find_parent(lambda tag: tag.name == "section" or "py" in tag.get_attribute_list("class"))
+        named = holder.dt if holder and holder.name == "dl" else holder
+        passages.append((str(named.get("id")) if named else "", " ".join(passage.text.split()).removesuffix("¶")))
+    return passages
 
 
 def _for_readers(page: str, pages: list[str]) -> NotebookNode:
