@@ -83,6 +83,8 @@ def parts_for(args: "list[str]", no_models: bool) -> "set[str]":
         return {"models", "gpu"} if "--gpu" in args else {"models"}
     needs = {"start": [], "record": [], "site": ["grading", "site"], "test": ["grading", "models", "site", "test"]}
     parts = set(needs.get(command, ["grading"]))
+    if any(arg.startswith("--site") for arg in args):
+        parts.add("site")
     runs_nothing = {"--check", "--help", "-h"} & set(args)
     if command in ("solve", "build", "record", "rerecord") and not (no_models or runs_nothing):
         if obstacle("models"):

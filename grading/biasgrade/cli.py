@@ -38,7 +38,10 @@ def main(argv: list[str] | None = None) -> int:
     rerecord.add_argument("--runs", type=int, metavar="N", help="replies to each condition")
     rerecord.add_argument("--out", type=Path, default=Path("recorded"), metavar="DIR", help="for the log and backups")
     release = add("release", _release, "make an assignment: the zip for students, and the private half for grading")
-    release.add_argument("--out", type=Path, required=True, metavar="FILE.zip")
+    release.add_argument("--out", type=Path, metavar="FILE.zip")
+    release.add_argument("--site", type=Path, metavar="DIR", help="the students' half, to run in the browser")
+    for command in (site, release):
+        command.add_argument("--pyodide", type=Path, metavar="DIR", help="bundle this copy of the browser's Python")
     release.add_argument("--settings", type=Path, metavar="FILE", help="default: assignment.toml, if it is there")
     release.add_argument("--mend", action="store_true", help="give a release the kit's present hidden cases and code")
     course = add("course", _course, "write a release as a plain nbgrader course")
@@ -80,7 +83,7 @@ def _site(args: argparse.Namespace) -> None:
     from biasgrade.lab.master import find_labs
     from biasgrade.publishing.website import write_site
 
-    print(f"Open {write_site(find_labs(args.labs), args.out).resolve().as_uri()}")
+    print(f"Open {write_site(find_labs(args.labs), args.out, args.pyodide).resolve().as_uri()}")
 
 
 def _new(args: argparse.Namespace) -> None:
@@ -143,7 +146,7 @@ def _prove(args: argparse.Namespace) -> None:
 def _release(args: argparse.Namespace) -> None:
     from biasgrade.commands.release import release
 
-    print(*release(args.labs, args.out, args.settings, args.mend), sep="\n")
+    print(*release(args.labs, args.out, args.settings, args.mend, args.site, args.pyodide), sep="\n")
 
 
 def _course(args: argparse.Namespace) -> None:

@@ -1,6 +1,7 @@
 """The state of the kernel that a notebook runs in: its variables, its lab, and whether a grader started it."""
 
 import os
+import sys
 from typing import Any
 
 from IPython.core.getipython import get_ipython
@@ -8,6 +9,11 @@ from IPython.core.getipython import get_ipython
 from biaslab.errors import LabError
 
 PUBLIC = "public"  # the release of the repository's own notebooks
+IN_BROWSER = sys.platform == "emscripten"
+NOT_IN_BROWSER = (
+    "A browser cannot run or ask a live model. Download this notebook, and open it on Google Colab or on your own "
+    "computer, with the zip file from the course's first page."
+)
 
 _lab = ""
 _release = PUBLIC
@@ -35,10 +41,17 @@ def namespace() -> dict[str, Any]:
     return shell.user_ns if shell else {}
 
 
+def request() -> dict[str, Any]:
+    """The front end's message that asked for the running cell."""
+    shell: Any = get_ipython()
+    if IN_BROWSER:  # JupyterLite's shell has no parent_header
+        return dict(shell.kernel.get_parent())
+    return getattr(shell, "parent_header", None) or {}
+
+
 def someone_is_there() -> bool:
     """Front ends tell the kernel that it may ask for input. Programs that only run notebooks do not."""
-    request = getattr(get_ipython(), "parent_header", None) or {}
-    return bool(request.get("content", {}).get("allow_stdin"))
+    return bool(request().get("content", {}).get("allow_stdin"))
 
 
 def under_grader() -> bool:

@@ -10,20 +10,46 @@ from biasgrade.lab import settings
 from biasgrade.lab.master import find_labs
 from biasgrade.lab.release import FOLDER, Release, own_releases
 from biasgrade.lab.scheme import Scheme
+from biasgrade.publishing.browser import lite, pyodide
 from biasgrade.publishing.release import Halves, make_release
 from biasgrade.publishing.students_half import write_students_zip
 from biaslab.errors import LabError, typed
 from biaslab.files.whole import write_whole
 
 
-def release(labs: Sequence[str], out: Path, given: Path | None = None, mend: bool = False) -> list[str]:
+def release(
+    labs: Sequence[str],
+    out: Path | None,
+    given: Path | None = None,
+    mend: bool = False,
+    site: Path | None = None,
+    pyodide_folder: Path | None = None,
+) -> list[str]:
     """Return what to tell the user."""
-    require_zip_name(out)
+    if not (out or site):
+        raise LabError("Say where the students' half goes: --out FILE.zip, --site DIR, or both.")
+    if pyodide_folder and not site:
+        raise LabError("--pyodide is for a site. Add --site DIR.")
+    if out:
+        require_zip_name(out)
+    if site:
+        lite.require_jupyterlite()
+        lite.require_course_folder(site)
+        if FOLDER.resolve().is_relative_to(site.resolve()):
+            raise LabError(f"{site} would also hold {FOLDER}/, which students must not get. Give --site another folder.")
+    bundled = pyodide.needed_from(pyodide_folder) if pyodide_folder else {}
     file = settings.settings_file(given)
     halves = _make(labs, file, mend)
-    write_students_zip(out, halves.students)
     points = sum(scheme.points for scheme in halves.private.schemes)
-    told = [*halves.told, f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB), for the students: {points:g} points."]
+    told = list(halves.told)
+    if out:
+        write_students_zip(out, halves.students)
+        told.append(f"Wrote {out} ({out.stat().st_size / 1e6:.0f} MB), for the students: {points:g} points.")
+    if site:
+        chosen, as_set = settings.read_settings(file, find_labs(labs))
+        lite.write_course_site(site, halves.students, as_set, chosen, bundled)
+        told.append(f"Wrote {site}, for the students: {points:g} points. Put that folder on any https host.")
+        told.append("Write later releases into the same folder, so that notebooks which are begun go on working.")
     if file is None:
         write_whole(settings.FILE, settings.example(find_labs(labs)))
         told.append(f"To set a deadline, the parts or their points, edit {settings.FILE}, and run this again.")

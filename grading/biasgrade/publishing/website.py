@@ -16,8 +16,9 @@ from biasgrade.authoring.build import stored_notebook
 from biasgrade.lab import notebooks
 from biasgrade.lab.master import Lab
 from biasgrade.lab.settings import Settings
+from biasgrade.publishing.browser import lite, pyodide
 from biasgrade.publishing.reference import reference_page
-from biasgrade.publishing.students_half import students_files, write_students_zip
+from biasgrade.publishing.students_half import students_files
 from biaslab.errors import LabError, typed
 from biaslab.notebook.sealed import deal_file
 from biaslab.paths import KIT, kit_path
@@ -44,12 +45,12 @@ SETTINGS: dict[str, Any] = {
     "suppress_warnings": ["mystnb.unknown_mime_type", "myst.header"],
 }
 SELF_STUDY = Settings(student_id="any name", ai_help="")
-KIT_ZIP = "bias-lab.zip"
 NOTEBOOK_LINK = re.compile(r"\[(?P<words>[^][]+)\]\((?P<page>\w+)\.ipynb(?P<heading>#[^)]*)?\)")
 PASSAGES = "article :is(h1, h2, h3, p, dt, pre, th, td, summary)"  # as in land_on_match.js
 STYLE = """\
 @media (min-width: 97em) { .content { width: 60em; } }
 section > details { margin: 1em 0; padding: .4em .8em; border-left: 3px solid var(--color-brand-primary); }
+a.run { padding: .4em .8em; border-radius: 4px; background: #0072b2; color: #fff !important; text-decoration: none; }
 summary { cursor: pointer; }
 .landed { outline: 2px solid var(--color-brand-primary); outline-offset: 4px; }
 .cell_input pre { white-space: pre-wrap; }
@@ -60,9 +61,11 @@ div.math { padding: .5em 0; font-size: 115%; }
 """
 
 
-def write_site(labs: list[Lab], out: Path) -> Path:
+def write_site(labs: list[Lab], out: Path, pyodide_folder: Path | None = None) -> Path:
     if not all(map(find_spec, ("myst_nb", "furo"))):
         raise LabError("The site needs Sphinx. Use `python run.py site`, or install this package's `site` extra.")
+    lite.require_jupyterlite()
+    bundled = pyodide.needed_from(pyodide_folder) if pyodide_folder else {}
     from sphinx.cmd.build import build_main
 
     if out.is_file() or (any(out.glob("*")) and not (out / ".buildinfo").exists()):
@@ -76,10 +79,9 @@ def write_site(labs: list[Lab], out: Path) -> Path:
             raise LabError(f"Sphinx found a fault, which is above. Mend it in the master, and run {typed('build')}.")
         passages = {page.name: _passages(page) for page in sorted(built.glob("*.html"))}
         (built / "_static/passages.js").write_text(f"window.passages = {json.dumps(passages)};", encoding="utf-8")
-        (built / ".nojekyll").touch()  # or GitHub Pages leaves out the folders that begin with _
         deals = [deal_file(lab.name) for lab in labs if lab.findings]
         public_deals = {file.relative_to(KIT).as_posix(): file.read_bytes() for file in deals}
-        write_students_zip(built / KIT_ZIP, students_files(labs, SELF_STUDY) | public_deals)
+        lite.write_lite(built, students_files(labs, SELF_STUDY) | public_deals, bundled)
         shutil.copytree(built, out, dirs_exist_ok=True)
     return out / "index.html"
 
@@ -121,6 +123,9 @@ def _for_readers(page: str, pages: list[str]) -> NotebookNode:
             cell.source = _with_site_links(cell.source, pages)
         for output in cell.get("outputs", []):
             _keep_alt_text(output)
+    title, _, rest = notebook.cells[0].source.partition("\n")
+    link = f'<a class="run" href="{lite.link_to(page)}">Run this lab</a> in your browser, with nothing to install.'
+    notebook.cells[0].source = f"{title}\n\n{link}\n{rest}"
     return notebook
 
 

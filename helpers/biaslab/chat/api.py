@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from biaslab.chat.faults import Fault, fault_in
 from biaslab.chat.log import Answer, Request, require_reply
 from biaslab.errors import LabError
+from biaslab.kernel import IN_BROWSER, NOT_IN_BROWSER
 
 # Models are retired. A test fails once the `openai` package marks this one.
 SUGGESTED_MODEL = "gpt-5.4-mini"
@@ -42,6 +43,8 @@ def enter_key(variable: str = OPENAI_KEY) -> None:
 
     >>> enter_key()  # doctest: +SKIP
     """
+    if IN_BROWSER:
+        raise LabError(NOT_IN_BROWSER)
     os.environ[variable] = getpass("Paste your API key and press Enter: ").strip()
 
 
@@ -66,6 +69,8 @@ class ApiModel:
         timeout: float = 300,
         **fields: Any,
     ) -> None:
+        if IN_BROWSER:
+            raise LabError(NOT_IN_BROWSER)
         if "api_key" in fields or not (key_variable or "unset").isidentifier():
             raise LabError("A key typed into a notebook is handed in with it. Remove it, and run chat.enter_key().")
         if clashing := sorted({"n", "stream", "messages", "model"} & fields.keys()):

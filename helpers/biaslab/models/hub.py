@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from biaslab.errors import LabError
+from biaslab.kernel import IN_BROWSER, NOT_IN_BROWSER
 from biaslab.models.hardware import best_device
 
 MODEL_PACKAGES = ["datasets>=4", "torch>=2.6,<2.14", "transformers>=5.27,<6"]
@@ -30,6 +31,8 @@ def require_models() -> None:
 
 def how_to_get_models() -> str:
     """The one step that brings the model packages to this Python."""
+    if IN_BROWSER:
+        return NOT_IN_BROWSER
     if Path(sys.prefix, "biaslab-installed.txt").exists():  # run.py made it
         return "To add them, open a second terminal in the kit's folder, and run `python run.py models`."
     quoted = " ".join(f'"{line}"' for line in MODEL_PACKAGES)

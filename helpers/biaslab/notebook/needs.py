@@ -54,7 +54,7 @@ def _prepare(shell: Any) -> None:
             body = re.sub(r"\A\s*%%(time|capture)\b.*", "", cell.raw_cell)
             with suppress(SyntaxError):  # IPython reports it
                 body = shell.transform_cell(body)
-            running.append(results.new_run(body, _cell_id(shell)))
+            running.append(results.new_run(body, _cell_id()))
             results.start(running[-1])
 
     def after(outcome: Any) -> None:
@@ -80,7 +80,7 @@ def needs(line: str, cell: str) -> Any:
     """Run this cell once everything named on this line is ready."""
     shell: Any = get_ipython()
     code = shell.transform_cell(cell)
-    run = results.new_run(code, _cell_id(shell), line.strip())
+    run = results.new_run(code, _cell_id(), line.strip())
     run.state = "failed"  # until it gets to its end
     try:
         filename = shell.compile.cache(code)
@@ -188,9 +188,8 @@ def _marker_first(lines: list[str]) -> list[str]:
     return lines
 
 
-def _cell_id(shell: Any) -> str | None:
-    request = getattr(shell, "parent_header", None) or {}
-    cell_id: str | None = request.get("metadata", {}).get("cellId")
+def _cell_id() -> str | None:
+    cell_id: str | None = kernel.request().get("metadata", {}).get("cellId")
     return cell_id
 
 

@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from biaslab.errors import LabError
-from biaslab.kernel import current_lab, namespace
+from biaslab.kernel import current_lab, namespace, request
 from biaslab.paths import kit_path
 
 ANSWER_STUB = "*YOUR ANSWER HERE. Double-click this cell to edit it.*"
@@ -23,6 +23,7 @@ Cell = dict[str, Any]
 def own_file() -> Path | None:
     """JupyterLab and VS Code name the file. Failing that, as after a renaming, take this lab's only notebook here."""
     named = namespace().get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
+    named = named or request().get("metadata", {}).get("notebook", "")  # from the course's site
     for file in (Path(named), Path(PureWindowsPath(named).name)):
         if any(_cells(file)):
             return file
