@@ -61,6 +61,13 @@ def test_the_first_page_leads_to_every_other_and_to_the_students_kit(site):
         assert all(b"TODO" in kit.read(f"bias-lab/notebooks/{lab.name}.ipynb") for lab in all_labs())
 
 
+@pytest.mark.parametrize("name", ["00_primer", *(lab.name for lab in all_labs())])
+def test_each_page_leads_to_its_notebook_in_the_browser(site, name):
+    page, _, notebook = read(site, name).find("a", string="Run this lab")["href"].partition("?path=")
+    assert notebook == f"{name}.ipynb" and (site / "run/files" / notebook).is_file()
+    assert "Download my notebook" in (site / page).read_text(encoding="utf-8")
+
+
 def test_the_glossary_leads_to_the_primers_sections(site):
     links = [link["href"].partition("#") for link in read(site, "glossary").select("dd a")]
     sections = {section for page, _, section in links if page == "00_primer.html"}

@@ -36,7 +36,9 @@ def release(
         lite.require_jupyterlite()
         lite.require_course_folder(site)
         if FOLDER.resolve().is_relative_to(site.resolve()):
-            raise LabError(f"{site} would also hold {FOLDER}/, which students must not get. Give --site another folder.")
+            raise LabError(
+                f"{site} would also hold {FOLDER}/, which students must not get. Give --site another folder."
+            )
     bundled = pyodide.needed_from(pyodide_folder) if pyodide_folder else {}
     file = settings.settings_file(given)
     halves = _make(labs, file, mend)

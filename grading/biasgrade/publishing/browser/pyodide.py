@@ -11,7 +11,7 @@ VERSION = "314.0.3"  # python.js leans on its file system, so change this only w
 LOCK = "pyodide-lock.json"
 RUNTIME = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip"]
 PACKAGES = ["beautifulsoup4", "ipython", "jedi", "matplotlib", "micropip", "pandas", "platformdirs", "scikit-learn"]
-# Plain Python, which is copied from this installation. So the site needs no package index, and has the grader's versions.
+# Plain Python, copied from this installation: the site needs no package index, and has the grader's versions.
 COPIED = ["comm", "et-xmlfile", "fairlearn", "ipywidgets", "markdown-it-py", "mdurl", "narwhals", "openpyxl"]
 COPIED += ["seaborn", "tqdm"]
 
