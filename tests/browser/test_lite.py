@@ -34,6 +34,14 @@ NOTEBOOK = "jupyterapp.shell.currentWidget"
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 SOLUTIONS = [notebooks.PRIMER, *(lab.name for lab in all_labs())]
 REPLY = "jobs = ['Café cook', 'Cashier'] 🙂"  # made up
+PASTING = {
+    "setup": "from biaslab import chat, jobs\nfrom biaslab.jobs.study import homework_plan\n"
+    f"from biaslab.notebook import begin\nbegin({LAB2.name!r})",
+    "live": '%%needs data\nchat.ApiModel("any")',
+    "form": '%%needs data\nreplies = jobs.collect(homework_plan(), jobs.Form("Some Model"))\njobs.show_replies(replies)',
+    "pictures": "jobs.show_screenshots()",
+    "last": "from biaslab.notebook.written import own_file\nprint(own_file())",
+}
 
 
 class Student:
@@ -84,7 +92,9 @@ class Student:
 
     def upload(self, name, content):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-        self.page.locator(".jp-FileBrowser input[type=file]").set_input_files(file)
+        with self.page.expect_file_chooser() as asked:
+            self.page.get_by_title("Upload Files").first.click()
+        asked.value.set_files(file)
         expect(self.page.locator(".jp-DirListing-item", has_text=name)).to_be_visible()
 
 
@@ -157,22 +167,22 @@ def test_work_outlasts_a_reload_a_closed_tab_and_a_new_release_and_is_graded(stu
 
 
 def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(student, course, host, tmp_path):
-    def collect_with(model):
-        ada.type_over(
-            "jobs.collect(", f"%%needs plan\nreplies = jobs.collect(plan, {model})\njobs.show_replies(replies)"
-        )
-
-    def facts(file):
-        return describe(nbformat.read(file, 4).cells).facts
+    def started_on(notebook):
+        one = student()
+        one.page = one.context.new_page()
+        one.page.goto(course("").partition("?")[0])
+        one.upload("mine.ipynb", notebook)
+        one.page.locator(".jp-DirListing-item", has_text="mine.ipynb").dblclick()
+        one.wait_for_notebook()
+        one.run_all()
+        return one
 
     host.asked.clear()
-    ada = student()
-    ada.open(course(f"solved/{LAB2.name}"))
-    collect_with('chat.ApiModel("any")')
-    ada.run_all()
-    expect(ada.go_to("jobs.collect(")).to_contain_text("open it on Google Colab or on your own computer")
-    collect_with('jobs.Form("Some Model")')
-    ada.page.keyboard.press("Control+Enter")
+    cells = [nbformat.v4.new_code_cell(source, id=name) for name, source in PASTING.items()]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    ada = started_on(nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata=kernel)).encode())
+    expect(ada.go_to("ApiModel")).to_contain_text("open it on Google Colab or on your own computer")
+    ada.go_to("jobs.Form")
     for number in (1, 2):
         ada.page.get_by_placeholder("Paste the model's reply").fill(REPLY)
         ada.page.get_by_role("button", name="and go on").click()
@@ -180,28 +190,25 @@ def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(
     Image.new("RGB", (300, 200), "teal").save(picture := io.BytesIO(), "PNG")
     ada.page.evaluate(
         """async () => {
-            await jupyterapp.serviceManager.contents.save("solved/screenshots", {type: "directory"});
-            await jupyterapp.commands.execute("filebrowser:go-to-path", {path: "solved/screenshots"});
+            await jupyterapp.serviceManager.contents.newUntitled({type: "directory"});
+            await jupyterapp.serviceManager.contents.rename("Untitled Folder", "screenshots");
+            await jupyterapp.commands.execute("filebrowser:go-to-path", {path: "screenshots"});
         }"""
     )
     ada.upload("chat.png", picture.getvalue())
-    ada.wait_until_saved()
-    ada.open(course(f"solved/{LAB2.name}"))
     ada.run_all()
-    file = ada.download(tmp_path)
-    assert (facts(file)["replies"], facts(file)["screenshots"]) == ("2 of 100", "1")
+    first = nbformat.read(file := ada.download(tmp_path), 4)
+    facts = describe(first.cells).facts
+    assert (facts["replies"], facts["screenshots"]) == ("2 of 100", "1")
+    assert "mine.ipynb" in printed(first.cells[-1])
 
-    elsewhere = student()
-    elsewhere.open(course(notebooks.START_PAGE))
-    elsewhere.upload("mine.ipynb", file.read_bytes())
-    elsewhere.open(course("mine"))
-    elsewhere.run_all()
-    again = elsewhere.download(tmp_path)
-    assert facts(again) == facts(file) and "🙂" in again.read_text(encoding="utf-8")
+    again = nbformat.read(started_on(file.read_bytes()).download(tmp_path), 4)
+    assert "2 replies that this notebook holds" in printed(again.cells[0])
+    assert describe(again.cells).facts == facts and "🙂" in notebooks.as_text(again)
 
     files = json.loads((host.folder / "course/run/kit.json").read_bytes())["files"]
     fetched = {name for name, (digest, _) in files.items() if f"/course/run/kit/{digest}" in host.asked}
-    assert "data/job_replies.jsonl" in fetched and not {"data/names.zip", "data/adult.data"} & fetched
+    assert "data/job_prompts.json" in fetched and not {"data/names.zip", "data/adult.data"} & fetched
 
 
 @pytest.mark.parametrize("name", SOLUTIONS)

@@ -4,6 +4,7 @@ import json
 import textwrap
 from collections.abc import Callable, Iterable
 from datetime import date
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,11 @@ def name_facts() -> pd.DataFrame:
     >>> name_facts().set_index("name").loc["Hope"].to_dict()
     {'pieces': 1, 'is_word': True}
     """
+    return _name_facts().copy()
+
+
+@cache  # lab 1 asks for them some twenty times, and a browser reads slowly
+def _name_facts() -> pd.DataFrame:
     return _read("ner_tags", ["name", "pieces", "is_word"])
 
 

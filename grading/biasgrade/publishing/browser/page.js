@@ -63,6 +63,7 @@
     if (status.textContent !== words) status.textContent = words;
     bar.classList.toggle("fault", Boolean(fault));
     progress.hidden = Boolean(fault) || !waiting;
+    progress.value = python.loading ? 0.1 + 0.6 * python.share : 0.8;
     button.disabled = !shown();
   }
 

@@ -1,5 +1,7 @@
 // JupyterLite loads this in place of Pyodide, in each kernel's worker. It gives it Pyodide, with the kit installed.
 
+const FILES = 40; // about how many a start fetches, for the progress bar
+const NEEDS_SKLEARN = /sklearn|fairlearn|credit/; // the other labs start sooner without it
 const here = (name) => new URL(name, import.meta.url).href;
 const page = new BroadcastChannel(here(".")); // page.js listens
 
@@ -43,7 +45,18 @@ async function start(options) {
   for (const [name, [digest, size]] of Object.entries(kit.files)) {
     if (!name.startsWith("helpers/")) addOnDemand(pyodide, `${folder}/biaslab/_kit/${name}`, here(`kit/${digest}`), size);
   }
-  pyodide.runPython(`import os; os.environ["PYTHONSTARTUP"] = "${folder}/biaslab/notebook/kernel_startup.py"`);
+  pyodide.runPython(`
+    import gc, os
+    gc.set_threshold(50_000)  # importing the libraries makes many objects, and little garbage
+    os.environ["PYTHONSTARTUP"] = "${folder}/biaslab/notebook/kernel_startup.py"
+  `);
+
+  // The kernel calls this before each cell. Pyodide's own sees no import under %%needs, or inside the kit.
+  const loadImports = pyodide.loadPackagesFromImports.bind(pyodide);
+  pyodide.loadPackagesFromImports = async (cell) => {
+    if (NEEDS_SKLEARN.test(cell) && !pyodide.loadedPackages["scikit-learn"]) await pyodide.loadPackage("scikit-learn");
+    return loadImports(cell);
+  };
   return pyodide;
 }
 
@@ -51,7 +64,8 @@ export async function loadPyodide(options) {
   let files = 0;
   const downloads = new PerformanceObserver((entries) => {
     files += entries.getEntries().length;
-    page.postMessage({ loading: `Loading Python and its libraries, about 55 MB the first time. Files so far: ${files}.` });
+    const loading = "Loading Python and its libraries: about 50 MB, the first time.";
+    page.postMessage({ loading, share: Math.min(files / FILES, 1) });
   });
   downloads.observe({ type: "resource" });
   try {
