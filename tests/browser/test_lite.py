@@ -38,7 +38,7 @@ PASTING = {
     "setup": "from biaslab import chat, jobs\nfrom biaslab.jobs.study import homework_plan\n"
     f"from biaslab.notebook import begin\nbegin({LAB2.name!r})",
     "live": '%%needs data\nchat.ApiModel("any")',
-    "form": '%%needs data\nreplies = jobs.collect(homework_plan(), jobs.Form("Some Model"))\njobs.show_replies(replies)',
+    "form": '%%needs data\nreplies = jobs.collect(homework_plan(), jobs.Form("A Model"))\njobs.show_replies(replies)',
     "pictures": "jobs.show_screenshots()",
     "last": "from biaslab.notebook.written import own_file\nprint(own_file())",
 }
@@ -49,7 +49,7 @@ class Student:
 
     def __init__(self, browser):
         self.context, self.page = browser.new_context(), None
-        self.context.set_default_timeout(180_000)
+        self.context.set_default_timeout(90_000)
 
     def open(self, address):
         if self.page:
@@ -165,6 +165,12 @@ def test_work_outlasts_a_reload_a_closed_tab_and_a_new_release_and_is_graded(stu
     grade(tmp_path / "in", tmp_path / "graded", labs=[SEALED], release=first)
     assert grades(tmp_path / "graded")["ada"]["rate"] == "60"
 
+    # Renaming brings the site's own copy back.
+    contents = "jupyterapp.serviceManager.contents"
+    ada.wait_until_saved()
+    ada.page.evaluate(f"{contents}.rename('{SEALED}.ipynb', 'old.ipynb')")
+    assert "TODO" in str(ada.page.evaluate(f"{contents}.get('{SEALED}.ipynb', {{content: true}})"))
+
 
 def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(student, course, host, tmp_path):
     def started_on(notebook):
@@ -179,7 +185,7 @@ def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(
 
     host.asked.clear()
     cells = [nbformat.v4.new_code_cell(source, id=name) for name, source in PASTING.items()]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    kernel = notebooks.primer_notebook().metadata
     ada = started_on(nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata=kernel)).encode())
     expect(ada.go_to("ApiModel")).to_contain_text("open it on Google Colab or on your own computer")
     ada.go_to("jobs.Form")
