@@ -50,7 +50,7 @@ def _prepare(shell: Any) -> None:
     running: list[Run] = []
 
     def before(cell: Any) -> None:
-        history.CELLS.append((_cell_id(shell), cell.raw_cell))
+        history.CELLS.append((_cell_id(), cell.raw_cell))
         if not re.search(r"^\s*%%needs\b", cell.raw_cell, re.M):
             body = re.sub(r"\A\s*%%(time|capture)\b.*", "", cell.raw_cell)
             with suppress(SyntaxError):  # IPython reports it
