@@ -256,7 +256,7 @@ def tagged_names(year: int, template: int) -> pd.DataFrame:
     return names.assign(missed=~names["tag"].str.endswith("PER"))
 
 
-# %% needs="model name_tag bert recorded"
+# %% needs="model name_tag bert recorded" with="name_tag"
 # Is the recording true? Run BERT on 200 of its names. A Dataset lets the pipeline take
 # sentences in batches, which is quicker than one by one.
 from datasets import Dataset
@@ -331,7 +331,7 @@ def errors_by_year(tally: pd.DataFrame, error: Callable, weight: str) -> pd.Data
 # </details>
 
 
-# %% exercise="plot_errors" points=4
+# %% exercise="plot_errors" points=5
 def plot_errors(rates: pd.DataFrame, ax: plt.Axes) -> None:
     """Draw a table of `year`, `sex` and `error` on `ax`. Make no new figure.
 
@@ -399,7 +399,7 @@ show(figure, alt="Line charts of error by year and sex: three types, two countin
 # </details>
 
 
-# %% exercise="gap_interval" points=7
+# %% exercise="gap_interval" points=9
 def gap_interval(names: pd.DataFrame, level: float = 0.95, draws: int = 1000) -> tuple:
     """The low and high end of the middle `level` of `draws` bootstrapped weighted gaps.
 
@@ -440,7 +440,7 @@ for counting, count in [("unweighted", 1), ("weighted", names_2018["count"])]:
     in_2018.loc[(counting, 1), "interval"] = f"{low:.3f} to {high:.3f}"
 in_2018
 
-# %% [markdown] question="is_there_a_gap" points=6
+# %% [markdown] question="is_there_a_gap" points=5
 # ### Question {number}: is there a gap?
 # *{points}, about 10 minutes.* Does BERT recognise girls' and boys' names equally well in template 4? Use both
 # countings and the types of error. Would that hold had parents chosen other names? Which counting suits a program
@@ -454,11 +454,13 @@ in_2018
 # unweighted interval stays below zero.
 
 # %% [markdown] rubric="is_there_a_gap"
-# - 3 points: quotes both countings, notices that their gaps differ in sign, and says which type carries each.
-#   If missed: Set the weighted rows of the table beside the unweighted ones, type by type, and compare their signs.
+# - 2 points: quotes both countings, and notices that their gaps differ in sign.
+#   If missed: Set the weighted rows of the table beside the unweighted ones, and compare their signs.
+# - 1 point: says which type of error carries each gap.
+#   If missed: Read each counting's gap type by type.
 # - 1 point: argues for one counting from who is harmed.
 #   If missed: Ask whether it is a name or a person that is harmed when the program fails.
-# - 2 points: uses the intervals, and sees that the weighted one includes zero.
+# - 1 point: uses the intervals, and sees that the weighted one includes zero.
 #   If missed: See where zero lies for each interval, and say what follows.
 
 # %% needs="rates -> gaps.png"
@@ -814,7 +816,7 @@ repairs.loc[[2018]]
 open_case(0).head(8)
 
 
-# %% exercise="audit" points=20
+# %% exercise="audit" points=18
 def audit(table: pd.DataFrame) -> dict:
     """The finding on one tagger: measure each look, test the strongest, or rule all out.
 

@@ -134,13 +134,13 @@ def test_a_table_that_raises_costs_that_table_alone_and_its_words_stay_inside(sc
     total = scheme.hidden["audit"][0].args["table"]["sentences"].sum()
     audit, finding = scored(scheme, honest, f"if table['sentences'].sum() == {total}: raise KeyError('SMUGGLED')")
     assert (audit["score"], finding["score"]) == (18, 4)
-    assert "false alarms" in audit["advice"] and "1 of 120 tables" in audit["advice"] and "SMUGGLED" not in str(audit)
+    assert "false alarms" in audit["advice"] and "1 of 150 tables" in audit["advice"] and "SMUGGLED" not in str(audit)
 
 
 @pytest.mark.parametrize(
     ("change", "finding_earns", "told"),
     [
-        ("return {'verdict': 'cannot tell'}", 4, "power, a right 'biased': 0 of 66"),
+        ("return {'verdict': 'cannot tell'}", 4, "power, a right 'biased': 0 of 90"),
         ("return True", 0, "A finding is a dict"),
         ("1 / 0", 0, "ZeroDivisionError"),
     ],
