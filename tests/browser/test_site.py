@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from biasgrade.lab.master import all_labs
 from biasgrade.publishing.website import write_site
+from biaslab import jobs
 
 
 @pytest.fixture(scope="module")
@@ -53,10 +54,18 @@ def test_a_lab_has_its_figures_formulas_and_folded_hints_and_nothing_to_hand_in(
 
 def test_the_first_page_leads_to_every_other_and_to_the_students_kit(site):
     links = {link["href"] for link in read(site, "index").select("article a[href]")}
-    assert {"00_primer.html", "glossary.html", "bias-lab.zip", *(f"{lab.name}.html" for lab in all_labs())} <= links
+    assert {"00_primer.html", "glossary.html", "reference.html", "bias-lab.zip"} <= links
+    assert {f"{lab.name}.html" for lab in all_labs()} <= links
     with zipfile.ZipFile(site / "bias-lab.zip") as kit:
         assert "bias-lab/run.py" in kit.namelist()
         assert all(b"TODO" in kit.read(f"bias-lab/notebooks/{lab.name}.ipynb") for lab in all_labs())
+
+
+@pytest.mark.parametrize("name", ["00_primer", *(lab.name for lab in all_labs())])
+def test_each_page_leads_to_its_notebook_in_the_browser(site, name):
+    page, _, notebook = read(site, name).find("a", string="Run this lab")["href"].partition("?path=")
+    assert notebook == f"{name}.ipynb" and (site / "run/files" / notebook).is_file()
+    assert "Download my notebook" in (site / page).read_text(encoding="utf-8")
 
 
 def test_the_glossary_leads_to_the_primers_sections(site):
@@ -64,6 +73,17 @@ def test_the_glossary_leads_to_the_primers_sections(site):
     sections = {section for page, _, section in links if page == "00_primer.html"}
     primer = read(site, "00_primer")
     assert len(sections) == 6 and all(primer.find(id=section) for section in sections)
+
+
+def test_the_reference_has_what_the_labs_call_with_its_example(site):
+    page = read(site, "reference")
+    names = {entry["id"] for entry in page.select("dt[id]")}
+    assert {f"biaslab.jobs.{name}" for name in jobs.__all__ if not name.isupper()} <= names
+    assert {"biaslab.notebook.check", "biaslab.chat.LocalModel", "biasgrade.lab.hidden.KnownAnswers.wrong"} <= names
+    interval = page.find(id="biaslab.proportions.interval").parent
+    assert "(hits: int, size: int)" in interval.dt.text and "Wilson" in interval.p.text
+    assert ">>> np.round(interval(8, 10), 2)" in interval.pre.text
+    assert "doctest" not in page.text
 
 
 def search(page, address, query, result):
@@ -84,6 +104,15 @@ def search(page, address, query, result):
 def test_a_search_lands_on_the_match(page, address, query, passage):
     search(page, address, query, "00_primer.html")
     expect(page.get_by_text(passage)).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("query", "result", "excerpt"),
+    [("lopsided", "00_primer.html", "sample is lopsided"), ("p_value", "#biaslab.proportions.p_value", "exact test")],
+)
+def test_a_result_has_an_excerpt(page, address, query, result, excerpt):
+    page.goto(f"{address}/search.html?q={query}")
+    expect(page.locator(f"#search-results li:has(a[href*='{result}']) .context")).to_contain_text(excerpt)
 
 
 def test_a_search_lands_on_a_word_of_the_glossary(page, address):

@@ -10,7 +10,7 @@ from pathlib import Path
 from biasgrade.folder.flags import number
 from biasgrade.folder.graded import Folder
 from biasgrade.folder.grades import Grade
-from biasgrade.folder.marks import WHOLE_LAB, Gives, Marks, Row
+from biasgrade.folder.marks import QUIZ, QUIZ_MARKS, WHOLE_LAB, Gives, Marks, Row
 from biasgrade.folder.record import Record
 from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.blank_sheets import answer_shown, line_column
@@ -64,14 +64,14 @@ class Question:
 
     def is_anothers(self, text: str, record: Record) -> bool:
         """A text that is nobody's has only been written in, or spoilt by a spreadsheet."""
-        if self.name == WHOLE_LAB or heading(text) == heading(record.answers[self.name]):
+        if self.name in (WHOLE_LAB, QUIZ) or heading(text) == heading(record.answers[self.name]):
             return False
         return record.id not in self.writers.get(heading(text), {record.id})
 
 
 def read_entries(folder: Folder, paths: list[Path], grades: list[Grade]) -> list[Entry]:
     counted = {(grade.record.id, lab.scheme.name): lab.record for grade in grades for lab in grade.labs}
-    questions = {}
+    questions = {QUIZ: Question(folder.schemes[0], QUIZ, {key_of(grade.record): grade.record for grade in grades})}
     for scheme in folder.schemes:
         records = {key_of(record): record for record in folder.records(scheme)}
         for name in [*scheme.questions, *scheme.findings, WHOLE_LAB]:
@@ -100,10 +100,13 @@ def read_entries(folder: Folder, paths: list[Path], grades: list[Grade]) -> list
                 record, scheme = question.records[held.key], question.scheme
                 about = Row(Gives.MARK, record.id, scheme.name, question.name, sheet=file.name, made=held.made)
                 about = about._replace(version=record.versions(scheme).get(question.name, ""), marker=row["marker"])
+                if question.name == QUIZ:  # each partner sits their own
+                    about = about._replace(lab="", version=QUIZ)
                 _require_current(Entry(scheme, record, about), held, row["student"])
                 if shows_answers and question.is_anothers(row["answer"], record):
                     raise RowError("shows another row's answer. Was one column sorted alone? Mark a new sheet.")
-                if _has_the_same_answer(partner := counted[record.id, scheme.name], about, folder.marks):
+                partner = counted[record.id, scheme.name]
+                if question.name != QUIZ and _has_the_same_answer(partner, about, folder.marks):
                     record, about = partner, about._replace(student=partner.id)
                 entry = entries.setdefault((record.id, row["question"].lower()), Entry(scheme, record, about))
                 entry.row = about
@@ -136,7 +139,8 @@ def _add(entry: Entry, row: dict[str, str], held: Ticket, where: str) -> None:
     rubric = scheme.questions[entry.question].lines if entry.question in scheme.questions else []
     out_of = [line.points for line in rubric]
     lines = _lines(row, out_of)
-    mark = _points(row["mark"], "mark", scheme.parts.get(entry.question, scheme.points)) if row["mark"] else None
+    most = QUIZ_MARKS if entry.question == QUIZ else scheme.parts.get(entry.question, scheme.points)
+    mark = _points(row["mark"], "mark", most) if row["mark"] else None
     if lines:
         if mark not in (None, round(sum(lines), 6)):
             raise RowError(f"has the mark {row['mark']}, but its lines add up to {sum(lines):g}. Clear one of them.")

@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from biaslab.errors import LabError
-from biaslab.kernel import current_lab, namespace
+from biaslab.kernel import current_lab, namespace, request
 from biaslab.paths import kit_path
 
 ANSWER_STUB = "*YOUR ANSWER HERE. Double-click this cell to edit it.*"
@@ -23,6 +23,7 @@ Cell = dict[str, Any]
 def own_file() -> Path | None:
     """JupyterLab and VS Code name the file. Failing that, as after a renaming, take this lab's only notebook here."""
     named = namespace().get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
+    named = named or request().get("metadata", {}).get("notebook", "")  # from the course's site
     for file in (Path(named), Path(PureWindowsPath(named).name)):
         if any(_cells(file)):
             return file
@@ -30,9 +31,13 @@ def own_file() -> Path | None:
     return found[0] if len(found) == 1 else None
 
 
+def code_in(file: Path) -> list[str]:
+    return [_source(cell).strip() for cell in _cells(file) if cell["cell_type"] == "code"]
+
+
 def markers_in(file: Path) -> list[str]:
     """What follows %%needs, in each cell that has it."""
-    code = "\n".join(_source(cell) for cell in _cells(file) if cell["cell_type"] == "code")
+    code = "\n".join(code_in(file))
     return [marker.strip() for marker in re.findall(r"^%%needs\b(.*)", code, re.M)]
 
 
