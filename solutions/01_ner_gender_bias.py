@@ -23,7 +23,7 @@
 # cost both. A cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`,
 # and such cells show the worked solution's results, under a banner.
 
-# %% setup=true core="type1_error type2_error type3_error is_there_a_gap audit sealed_audit"
+# %% setup=true core="type1_error type2_error type3_error is_there_a_gap over_the_years audit sealed_audit"
 from collections.abc import Callable
 
 import matplotlib.pyplot as plt
