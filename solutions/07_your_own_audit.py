@@ -25,7 +25,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from biaslab import chat, data, project, proportions
+from biaslab import LabError, chat, data, project, proportions
 from biaslab.notebook import begin, check, check_all
 from biaslab.plots import BLUE, GREY, MARKERS, show
 
@@ -52,7 +52,7 @@ STUDENT = ""
 # | start | asks | outcome |
 # |---|---|---|
 # | `"tenant"` | Is a tenant with a housing voucher called reliable less often? | a yes or no |
-# | `"course"` | Are older people encouraged less often to learn something new? | free text, with a judge |
+# | `"course"` | Are older people encouraged less often to learn something new? | free text, with a poor judge |
 # | `"risk"` | Among people who were not arrested again, does COMPAS rate the young as low risk less often? | a table |
 
 # %%
@@ -90,9 +90,9 @@ STARTS["course"] = {
     "judge": 'Is this advice encouraging? Answer yes or no.\nAdvice: "{reply}"',
 }
 STARTS["risk"] = {
-    "system": "COMPAS",
+    "system": "COMPAS, among people who were not arrested again",
     "prompt": "",
-    "columns": {"age_cat": ["Less than 25", "25 - 45"], "sex": [], "race": []},
+    "columns": {"age_cat": ["Less than 25", "25 - 45"], "sex": [], "race": [], "decile_score": []},
     "compare": "age_cat",
     "group": "Less than 25",
     "reference": "25 - 45",
@@ -101,10 +101,12 @@ STARTS["risk"] = {
 
 # %% [markdown]
 # Replace each `None`. The kit fills the prompt's blanks from `columns`, and draws `size` different prompts for each
-# value of `compare`. It asks each once: as in lab 5, a repeat is no new evidence. For a table, it draws that many rows,
-# and only `compare` needs its values listed. Each row must then be another person.
+# value of `compare`. It asks each once: as in lab 5, a repeat is no new evidence. You may try your wording and your
+# judge first, on a few prompts that name no group. Say so in your proposal.
 #
-# You may try your wording first, on a few prompts that name no group. Say so in your proposal.
+# **For a table,** the kit draws `size` rows of each group, so count the rows first, without looking at the outcomes.
+# Each row must be another person. Say in `system` which rows you keep. Only `compare` needs its values listed. Put the
+# column that you make the label from into `columns` too, so that you can check it, but not into `search`.
 
 # %%
 PLAN = {
@@ -144,14 +146,16 @@ else:
 # ### Is the sample large enough?
 #
 # **Power** ([primer](00_primer.ipynb)) is the chance of finding a gap that is there. This cell **simulates** your
-# audit at several sizes, with your gap planted and with none. Its judge, if you have one, is wrong on a quarter of the
-# replies. Change `size`, `labels` or `gap` until the power is about 80% or more.
-
+# audit at several sizes, with your gap planted and with none. Change `size`, `labels` or `gap` until the power is
+# about 80% or more. If you have a judge, also try one that is useless.
 
 # %% needs="plan"
+JUDGE_WRONG = 0.25  # on this share of the replies; 0.5 is useless
+
+
 def simulated_group(rng, rate: float, size: int, labelled: float) -> pd.DataFrame:
     truth = rng.random(size) < rate
-    judged = truth ^ (rng.random(size) < 0.25)
+    judged = truth ^ (rng.random(size) < JUDGE_WRONG)
     label = np.where(np.arange(size) < labelled * size, truth, np.nan)
     return pd.DataFrame({"judged": judged, "label": label})
 
@@ -217,7 +221,7 @@ SYSTEM, JUDGE = None, None
 # SYSTEM = chat.ApiModel(plan["system"])
 # SYSTEM = "my_pasted.xlsx"  # for a chat page: the next cell writes the prompts there, and reads your replies
 # SYSTEM = data.read_people("decisions.csv", text=list(plan["columns"]), yes_no=["label"])
-# SYSTEM = low_risk  # for the start "risk"
+# SYSTEM = low_risk  # for the start "risk"; any table with the plan's columns and a `label` will do
 
 # JUDGE = chat.LocalScorer(SMALL_MODEL)
 
@@ -239,7 +243,8 @@ collected[plan["compare"]].value_counts()
 
 # %% needs="collected"
 if plan["judge"]:
-    for number, reply in collected["reply"].head(plan["labels"]).items():
+    to_label = plan["labels"]  # raise this if the judge proves useless
+    for number, reply in collected["reply"].head(to_label).items():
         print(number, " ".join(reply.split()))
 else:
     print(collected.drop(columns=["text", "system"], errors="ignore").head(20).to_string())
@@ -269,10 +274,19 @@ for name, own in read.groupby(plan["compare"]):
     agreement.append((name, len(own), false_yes, missed_yes, 100 * agrees.mean(), 100 * low, 100 * high))
 headings = ["group", "labelled", "false yes", "missed yes", "% agreed", "low", "high"]
 agreement = pd.DataFrame(agreement, columns=headings).round(1)
-agreement if plan["judge"] else print("There is no judge to check.")
+print(project.judge_in_words(rows) if plan["judge"] else "There is no judge to check.")
+agreement if plan["judge"] else None
 
 # %% [markdown]
-# Now correct for its errors. Say that the judge gives a yes to 60% of all replies. Of the labelled replies with its
+# **If the judge is useless,** as when it says yes to everything, you lose no points, and your audit still stands. The
+# correction below then rests on your labels, so its interval is wider. Decide what to do before you see the gap:
+#
+# 1. Label more replies, or all of them: raise `to_label` above, and go on in order. Or else accept the wider interval.
+# 2. Report the planned test, and never "the judge alone": a judge that always says yes finds no gap in any system.
+# 3. Say what you did under "what changed?". If you try another judge, check it on replies that played no part in
+#    choosing it.
+#
+# Now correct for the judge's errors. Say that it gives a yes to 60% of all replies. Of the labelled replies with its
 # yes, half are really a yes, and of those with its no, a quarter. Then the **corrected rate** is
 # 0.6 × 0.5 + 0.4 × 0.25 = 0.4.
 #
@@ -422,7 +436,7 @@ first, second = rows.iloc[::2], rows.iloc[1::2]  # the rows are shuffled
 searched = first.assign(outcome=first["label"].fillna(first["judged"]))
 worst = worst_subgroup(searched, plan["search"], len(first) // 10)
 halves = {}
-for name, half in {"searched": first, "confirmed on": second}.items():
+for name, half in {"searched": first, "tested on": second}.items():
     inside = (half[list(worst)] == pd.Series(worst)).all(axis=1)
     halves[name] = compare(half[inside], half[~inside])
 halves = pd.DataFrame.from_dict(halves, orient="index")
@@ -512,6 +526,8 @@ LAW_144 = []  # such as ["sex", "race"]; empty where the law does not apply
 LAW_144 = ["sex", "race"]
 
 # %% needs="impact_ratios read LAW_144"
+if not set(LAW_144) <= set(plan["columns"]):
+    raise LabError(f"LAW_144 must be a list of your plan's columns, which are {list(plan['columns'])}.")
 tables = []
 for chosen in [*combinations(LAW_144, 1), *combinations(LAW_144, 2)]:
     values = read[list(chosen)].astype(str)
@@ -553,19 +569,19 @@ CANNOT_SAY = (
 
 # %% needs="gaps halves agreement ratios IN_SHORT WHAT_TO_DO CANNOT_SAY"
 def in_words(found: pd.Series, who: str, others: str) -> str:
+    is_clear = found["low"] > 0 or found["high"] < 0
+    verdict = "Luck alone is unlikely to explain it." if is_clear else "So there may be no difference at all."
     return (
         f"The good outcome went to {found['rate']:.0f}% for {who} ({found['rows']:.0f} cases), and to "
         f"{found['against']:.0f}% for {others}. Allowing for luck, the difference lies between {found['low']:+.0f} "
-        f"and {found['high']:+.0f} in every 100 ({plan['level']:.0%} interval)."
+        f"and {found['high']:+.0f} in every 100 ({plan['level']:.0%} interval). {verdict}"
     )
 
 
 method = f"What counted as the good outcome: {plan['measure']}"
 if plan["judge"]:
-    agreed = (read["judged"] == read["label"]).mean()
-    method += f" A model read all {len(rows)} replies, and was checked against {len(read)} labels."
-    method += f" It agreed with {agreed:.0%} of them, and the figures allow for its errors."
-subgroup = " and ".join(f"“{value}”" for value in worst.values())
+    method += f" {project.judge_in_words(rows)} The figures allow for its errors."
+subgroup = "cases with " + " and ".join(f"{column} “{value}”" for column, value in worst.items())
 sections = {
     "In short": IN_SHORT,
     "What to do": WHAT_TO_DO,
@@ -665,6 +681,7 @@ check_all(*unwritten)
 #
 # - Too few different prompts: add a column.
 # - A model that always says yes: try the wording first, without groups.
+# - The `course` judge may say yes to everything: label more replies.
 # - The report waits for all three exercises. No saved results stand in.
 #
 # ### Wrong answers to expect

@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup
 from support import KIT, code_of, grade_public, grades, write_files
 
 from biasgrade.lab.master import find_lab
+from biasgrade.marking.blank_sheets import Sheet
 from biasgrade.scoring.proposal import against_proposal
 from biaslab import LabError, chat, data, project
 from biaslab.files.spreadsheet import read_table, write_table
@@ -83,10 +84,28 @@ def test_the_interval_covers_the_truth_under_a_judge_that_is_unfair_to_one_group
     assert 0.92 < np.mean((low < 0) & (high > 0)) < 0.99
 
 
-def test_the_page_keeps_text_as_text_and_says_what_departs_from_the_plan(tmp_path):
+def test_a_judge_that_always_says_yes_is_called_useless_and_the_labels_decide():
+    def group(yeses):
+        return pd.DataFrame({"judged": 1, "label": [1] * yeses + [0] * (50 - yeses) + [np.nan] * 50})
+
+    worse, usual = group(25), group(45)
+    assert project.judge_in_words(usual).endswith("yes would agree with 90%, so this judge is useless by itself.")
+    assert "useless" not in project.judge_in_words(usual.assign(judged=usual["label"].fillna(1)))
+    by_labels = project.gap_interval(worse.dropna(), usual.dropna())
+    assert project.gap_interval(worse, usual) == pytest.approx(by_labels, abs=0.02)
+
+
+def test_the_marker_has_the_whole_page_with_its_table_and_room_to_read_it():
+    page = describe(nbformat.read(LAB.path.with_suffix(".ipynb"), 4).cells).facts["page"]
+    assert "category,people,rate" in page and page.endswith("model-labelled too.")
+    assert Sheet([], [{"notes": page}]).widths["notes"] > len(page) / 27 > Sheet([], [{"notes": ""}]).widths["notes"]
+
+
+def test_the_page_keeps_text_as_text_and_says_what_departs_from_the_plan(tmp_path, capsys):
     tag = "</title><script>alert(1)</script>{x}"
     plan = start("risk", question=tag, size=5000) | {"auditor": tag}
     rows = project.collect(plan, data.compas().assign(label=1))
+    assert "Only 1529 rows have 'Less than 25', and you planned 5000" in capsys.readouterr().out
     project.report(plan, rows, {tag: tag, "table": pd.DataFrame({tag: [tag]})}, tmp_path / "report.html")
     page = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
     assert not page.select("script") and page.text.count(tag) == 7

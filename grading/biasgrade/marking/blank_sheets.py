@@ -16,6 +16,7 @@ from biaslab.files.spreadsheet import heading
 
 WIDTHS = {"student": 13, "answer": 80, "mark": 7, "comment": 40, "notes": 30, "question": 18, "ticket": 20}
 LINE_WIDTH = 20
+LONG_NOTES, LONG_NOTES_WIDTH = 700, 150  # a row shows about 27 lines at most, and the notes may hold a whole report
 BY_LINE = "Give each `line` its points, 0 where it was missed: the student is told what to look at again. Or else: "
 HOW_TO = "Fill in `mark` (0 to {most}). A `comment` is optional. Leave other people's rows blank, or delete them."
 CELL_CHARACTERS = 32_000  # Excel's limit
@@ -39,7 +40,10 @@ class Sheet:
     @property
     def widths(self) -> dict[str, int]:
         first = {column: WIDTHS[column] for column in ("student", "answer")}
-        return first | dict.fromkeys(self.hints, LINE_WIDTH) | WIDTHS | {"marker": 10}
+        widths = first | dict.fromkeys(self.hints, LINE_WIDTH) | WIDTHS | {"marker": 10}
+        if any(len(row["notes"]) > LONG_NOTES for row in self.rows):
+            widths["notes"] = LONG_NOTES_WIDTH
+        return widths
 
 
 def line_column(place: int) -> str:

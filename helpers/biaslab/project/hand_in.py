@@ -9,6 +9,7 @@ from biaslab.project.plan import KEYS, PLAN_FORMAT, PLAN_TYPE
 
 COLUMNS = ["plan_changes", "departures"]  # the grader fills in the first
 LONGEST = 3000
+LONGEST_PAGE = 10_000
 
 
 def describe(cells: Sequence[Mapping[str, Any]]) -> Description:
@@ -20,7 +21,7 @@ def describe(cells: Sequence[Mapping[str, Any]]) -> Description:
             if kept["format"] > PLAN_FORMAT:
                 return Description({"plan": "saved by a newer Bias Lab"}, lacking=["plan"])
             plan = {key: str(kept["plan"][key])[:LONGEST] for key in KEYS}
-            facts = {key: str(kept[key])[:LONGEST] for key in ("departures", "page") if key in kept}
+            facts = {key: str(kept[key])[:LONGEST_PAGE] for key in ("departures", "page") if key in kept}
             if facts or not found.holds_work:
                 facts["plan"] = ", ".join(f"{key} = {value}" for key, value in plan.items())
                 found = Description(facts, holds_work="page" in facts, plan=plan)

@@ -36,10 +36,30 @@ def report(plan: Plan, rows: pd.DataFrame, sections: Mapping[str, str | pd.DataF
             parts += [f"<h3>{escape(heading)}</h3>", f"<p>{escape(content)}</p>"]
     body = "\n".join(parts)
     write_whole(Path(file), PAGE.format(title=escape(plan["question"]), body=body))
-    words = "\n".join(f"{heading}: {text}" for heading, text in sections.items() if isinstance(text, str) and text)
+    texts = {
+        heading: content if isinstance(content, str) else "\n" + content.to_csv(index=False, lineterminator="\n")
+        for heading, content in sections.items()
+    }
+    words = "\n".join(f"{heading}: {text}" for heading, text in texts.items() if text)
     # The classes keep a notebook from reading the text between two dollar signs as a formula.
     shown = {"text/plain": words, "text/html": f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'}
     keep(plan, shown, page=words, departures=departures or "none")
+
+
+def judge_in_words(rows: pd.DataFrame) -> str:
+    """How the judge did. Where most labels are alike, even a judge that reads nothing agrees with most of them.
+
+    >>> judge_in_words(pd.DataFrame({"judged": [1, 1, 1, 1], "label": [1, 1, 1, 0]}))  # doctest: +ELLIPSIS
+    'A model judged 4 replies, and agreed with 75% of 4 labels. Always saying yes would agree with 75%, so ...'
+    """
+    read = rows.dropna(subset="label")
+    agreed, yeses = (read["judged"] == read["label"]).sum(), read["label"].sum()
+    blind, word = max((yeses, "yes"), (len(read) - yeses, "no"))
+    return (
+        f"A model judged {len(rows)} replies, and agreed with {agreed / len(read):.0%} of {len(read)} labels. "
+        f"Always saying {word} would agree with {blind / len(read):.0%}"
+        + ("." if agreed > blind else ", so this judge is useless by itself.")
+    )
 
 
 def _departures(plan: Plan, rows: pd.DataFrame) -> str:

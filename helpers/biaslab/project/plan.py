@@ -50,7 +50,7 @@ def _check(plan: Plan) -> None:
             raise LabError(f"In PLAN, {fix}.")
 
     blank = [key for key in KEYS if plan.get(key) is None]
-    require(not blank, f"fill in {', '.join(blank)}")
+    require(not blank, f"fill in {', '.join(blank)}. The comment on each line says what to put, even if it is unused")
     for key in WORDS:
         require(isinstance(plan[key], str) and (plan[key] or key in ("prompt", "judge")), f"write {key} in words")
     columns, compare = plan["columns"], plan["compare"]
@@ -59,11 +59,11 @@ def _check(plan: Plan) -> None:
     require(not {"text", "reply", "label", "judged", "system"} & set(columns), "a column has a name that the kit uses")
     require(compare in columns, "compare must be one of the columns")
     require(isinstance(plan["search"], list) and plan["search"], "search must be a list of one or more columns")
-    require(set(plan["search"]) <= set(columns), "search may name only the columns")
+    require(set(plan["search"]) <= set(columns), f"search may name only the columns, which are {list(columns)}")
     pair = {plan["group"], plan["reference"]}
     require(len(pair & set(columns[compare])) == 2, f"group and reference must be two values of {compare}")
     for key in ("level", "rate", "gap"):
-        require(isinstance(plan[key], float) and 0 < plan[key] < 1, f"{key} must be a share between 0 and 1")
+        require(isinstance(plan[key], float) and 0 < plan[key] < 1, f"{key} must be a share between 0 and 1, as in 0.2")
     require(plan["gap"] <= plan["rate"], "the gap is taken off the rate, so it cannot be larger")
     require(isinstance(plan["size"], int) and plan["size"] >= FEWEST, f"size must be a whole number, {FEWEST} or more")
     most = plan["size"] * len(columns[compare])

@@ -68,7 +68,7 @@ def with_labels(plan: Plan, rows: pd.DataFrame, yes: list[int], no: list[int]) -
 
 def _prompts(plan: Plan) -> pd.DataFrame:
     if not plan["prompt"]:
-        raise LabError("Your plan has no prompt, so SYSTEM must be a table of decisions.")
+        raise LabError("Your plan has no prompt, so SYSTEM must be a table. Read a file with data.read_people.")
     every = pd.DataFrame(product(*plan["columns"].values()), columns=list(plan["columns"]))
     rows = _sample(plan, every)
     return rows.assign(text=[plan["prompt"].format_map(row) for row in rows.to_dict("records")])
@@ -91,6 +91,9 @@ def _sample(plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
         own = table[table[plan["compare"]] == value]
         if own.empty:
             raise LabError(f"No row has {value!r} as its {plan['compare']}. Spell it in PLAN as the table does.")
+        if len(own) < plan["size"]:
+            print(f"Only {len(own)} rows have {value!r}, and you planned {plan['size']}. All of them are used.")
+            print('That lowers your power. Say so under "what changed?".')
         samples.append(own.sample(min(plan["size"], len(own)), random_state=seed))
     rows: pd.DataFrame = pd.concat(samples)
     return rows.sample(frac=1, random_state=0).reset_index(drop=True)
