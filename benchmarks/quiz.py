@@ -124,7 +124,7 @@ def claim_holds(words: str, low: float, high: float) -> bool:
     size = float(re.findall(r"-?\d+(?:\.\d+)?", words)[0])
     if "rule out" in words:
         return not low <= size <= high
-    return size < low if "more than" in words else size > high
+    return size < low if "above" in words else size > high
 
 
 def check(lab: Lab, student: str, cells: Cells, solved: Cells, page: Tag, row: Tag) -> dict[str, bool]:

@@ -9,14 +9,14 @@ from typing import Any
 from biasgrade.folder.files import digest
 from biasgrade.folder.record import Record
 
-# What a sound interval allows one to say, whatever its ends.
+# Whether each is true of a sound interval, whatever its ends.
 OF_ANY_INTERVAL = {
     "The true size is certain to lie between {low} and {high}.": False,
-    "For 95% of the single cases in the data, the size lies between {low} and {high}.": False,
-    "Fresh data of the same amount would give the same interval.": False,
+    "The interval says that 95% of the values in the data lie between {low} and {high}.": False,
+    "Fresh data of the same amount would give exactly the same interval.": False,
     "The true size may still lie outside the interval.": True,
     "With four times as much data, the interval would be about half as wide.": True,
-    "A size in the middle of the interval fits the data better than one at its end.": True,
+    "A 99% interval from the same data would be wider.": True,
 }
 
 
@@ -56,8 +56,8 @@ class Page:
         floor = max(floor, 0) if low > 0 else floor  # most sizes cannot be negative
         claims = [
             (f"The data rule out a true size of {self.written(exact)}.", exact > high),
-            (f"The data show that the true size is more than {self.written(floor)}.", floor < low),
-            (f"The data show that the true size is less than {self.written(ceiling)}.", ceiling > high),
+            (f"The data show that the true size is above {self.written(floor)}.", floor < low),
+            (f"The data show that the true size is below {self.written(ceiling)}.", ceiling > high),
         ]
         words, holds = rng.choice(list(OF_ANY_INTERVAL.items()))
         return [*rng.sample(claims, 3), (words.format(low=self.written(low), high=self.written(high)), holds)]

@@ -24,6 +24,7 @@ from biasgrade.scoring.finding import student_id
 from biasgrade.scoring.quiz_listing import changed_lines, fits_on_paper, heading, listing, with_line
 from biasgrade.scoring.quiz_values import ANSWER_VALUES, INPUT_VALUES, fits, is_neat, is_small, leaves, shown, varied
 from biaslab.checks import Case, codec
+from biaslab.checks.attempt import problem_with
 from biaslab.checks.cases import AUDIT, audit_form, call
 from biaslab.errors import LabError
 from biaslab.notebook.sealed import Deal, case_number, deal_file
@@ -120,14 +121,19 @@ def _on_own_code(notebook: NotebookNode, topic: Topic, place: int, rng: Random, 
     own, *others = _run(topic.scheme, topic.name, [(version, args) for version in versions], conditions)
     if own is None or not fits(own, ANSWER_VALUES):
         return None
+    exercise, case = topic.scheme.checks[topic.name], Case(args, right)
+    if problem_with(own, exercise, case) is None:
+        right = own  # in the student's layout, so that the key notes no difference
     usable = [
         (change, other)
         for change, other in zip(changes, others, strict=True)
         if other is not None and fits(other, ANSWER_VALUES) and shown(other) not in (shown(own), shown(right))
+        if problem_with(other, exercise, case) is not None
     ]
     if not usable:
         return None
-    (number, line), other = max(usable, key=lambda one: is_neat(one[1]))
+    # A change that moves a value asks more than one that only moves a label.
+    (number, line), other = max(usable, key=lambda one: (shown(leaves(one[1])) != shown(leaves(own)), is_neat(one[1])))
     asked = {"exercise": topic.name, "code": code, "inputs": [_shown_args(args)], "line": number, "changed": line}
     return asked | {"answers": [shown(own), shown(other)], "right": shown(right)}
 

@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 from bs4 import BeautifulSoup
+from nbformat import NotebookNode
 from support import (
     SMALL,
     HandIn,
@@ -21,7 +22,13 @@ from support import (
 from biasgrade.commands.quiz import write_quiz
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.folder.graded import Folder
+from biasgrade.lab.master import find_labs
 from biasgrade.lab.release import open_release
+from biasgrade.lab.scheme import public_scheme
+from biasgrade.running.process import Conditions
+from biasgrade.running.sandbox import Method
+from biasgrade.scoring.cells import code_cell
+from biasgrade.scoring.quiz import questions
 from biaslab.errors import LabError
 
 NAME = "b&amp;{{ 7*7 }}"
@@ -83,6 +90,19 @@ def test_the_key_is_what_the_printed_code_returns(made):
             assert eval(page.select("h2 code")[0].text, variables) == pytest.approx(answer, abs=0.001)
     assert len({page.select(".inputs")[0].text for page in pages.values()}) == 4
     assert [student for student, row in key.items() if "The lab's solution gives" in row.text] == [NAME]
+
+
+def test_a_right_answer_in_another_layout_counts_as_the_solution(monkeypatch):
+    monkeypatch.setattr("biasgrade.scoring.quiz.CLASS_DRAWS", 20)
+    code = """def pair_up(plain, told, cut):
+    both = pd.DataFrame({"before": plain.set_index("name")["p_yes"], "after": told.set_index("name")["p_yes"]})
+    both = both.dropna() if cut is None else both.dropna().ge(cut) * 1
+    return both.assign(change=both["after"] - both["before"])"""
+    scheme = public_scheme(*find_labs(["5"]))
+    notebook = NotebookNode(cells=[code_cell(scheme.setup), code_cell(code)], metadata={})
+    asked = questions(notebook, scheme, ["pair_up"], 0, Conditions(Method.NONE))
+    assert asked["right"] == asked["answers"][0] != asked["answers"][1]
+    assert asked["right"][0] == ["", "before", "after", "change"]
 
 
 def test_code_is_shown_as_written_and_stays_text(made):
