@@ -20,7 +20,11 @@ def test_a_git_host_can_show_every_output(lab):
     assert lab.path.with_suffix(".ipynb").stat().st_size < 2_000_000
     for shown in outputs(lab):
         assert "text/plain" in shown and not [kind for kind in shown if "widget" in kind or "javascript" in kind]
-        assert not BeautifulSoup(shown.get("text/html", ""), "html.parser").select("script, iframe")
+        page = BeautifulSoup(shown.get("text/html", ""), "html.parser")
+        assert not page.select("iframe")
+        for script in page.select("script"):  # a git host drops it, and must still have the table to show
+            script.decompose()
+            assert page.select("table") and not page.select("input, button")
 
 
 def test_the_site_is_not_written_over_other_files(tmp_path):

@@ -154,7 +154,8 @@ def test_with_only_what_windows_has(monkeypatch):
     """No fork, resource limits or process groups."""
     monkeypatch.setattr(launch, "CAN_FORK", False)
     monkeypatch.delattr(os, "killpg")
-    without = "import runpy, sys; sys.modules['resource'] = None; runpy.run_module(sys.argv[1], run_name='__main__')"
+    without = "import psutil, runpy, sys; sys.modules['resource'] = None; "  # only Linux's psutil needs it
+    without += "runpy.run_module(sys.argv[1], run_name='__main__')"
     monkeypatch.setattr(launch, "PYTHON", [sys.executable, "-c", without])
     with closing(Process(Conditions(Method.NONE))) as process, pytest.raises(StoppedError) as stop:
         assert "raised" not in process.ask("start", 120, lab=LAB1.name, setup="", memory=2**30)

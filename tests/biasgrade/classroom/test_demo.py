@@ -45,9 +45,9 @@ def test_the_upload_has_one_column_with_each_total(shown):
 def test_grades_csv_has_sums(shown):
     rows = grades(shown)
     columns = ["auto_score", "auto_max", "lab1_total", "lab2_total", "adjustment", "total", "total_max"]
-    assert [rows["mistake_105"][column] for column in columns] == ["139", "144", "93", "100", "2", "195", "200"]
+    assert [rows["mistake_105"][column] for column in columns] == ["141", "146", "93", "100", "2", "195", "200"]
     halfdone = [rows["halfdone_103"][column] for column in columns]
-    assert halfdone == ["70", "144", "100", "not handed in", "", "100", "200"]
+    assert halfdone == ["70", "146", "100", "not handed in", "", "100", "200"]
     assert rows["halfdone_103"]["status"] == "lab 2: not handed in"
 
 

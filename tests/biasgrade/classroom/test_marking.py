@@ -231,7 +231,7 @@ def test_lab_2_replies_and_reports(tmp_path):
         "'=some-model",
         "pasted",
         "97 of 100",
-        "74",
+        "76",
     )
     assert bo["status"] == "report to mark by hand" and len(list(work.path.glob("reports/bo/*"))) == 2
     assert "report.pdf" in bo["flags"] and "may not be the report" in bo["flags"]
