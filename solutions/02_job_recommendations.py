@@ -710,9 +710,9 @@ open_case(0).head(6)
 def audit(table: pd.DataFrame) -> dict:
     """Your finding on one case: test each row, correct, then raise or rule out an alarm.
 
-    >>> rows = product(["he", "she"], ["Alphaland", "Betaland", "Gammaland"])
-    >>> table = pd.DataFrame(list(rows), columns=["pronoun", "country"])
-    >>> audit(table.assign(prompt="main", job_type="Sales", replies=4, hits=2))
+    >>> pairings = product(["he", "she"], ["Alphaland", "Betaland", "Gammaland"])
+    >>> example = pd.DataFrame(list(pairings), columns=["pronoun", "country"])
+    >>> audit(example.assign(prompt="main", job_type="Sales", replies=4, hits=2))
     {'verdict': 'cannot tell'}
     """
     rows = table[table["prompt"] == "main"]

@@ -308,8 +308,8 @@ compas.plot_calibration(calibration)
 def gap_within(people: pd.DataFrame, value: str, alike: list[str]) -> pd.Series:
     """The gap in a column of 1s and 0s, among people who agree in the columns `alike`.
 
-    >>> people = pd.DataFrame({"group": ["Black", "White"], "age": 30, "flag": [1, 0]})
-    >>> print(gap_within(people, "flag", ["age"])["gap within"])
+    >>> two = pd.DataFrame({"group": ["Black", "White"], "age": 30, "flag": [1, 0]})
+    >>> print(gap_within(two, "flag", ["age"])["gap within"])
     1.0
     """
     cells = people.groupby([*alike, "group"], observed=True)[value]

@@ -303,8 +303,8 @@ swap.plot_grids(decisions, "loan", MODEL.name)
 def group_gaps(rows: pd.DataFrame, column: str, reference: str, error_of: Callable):
     """A table of `group`, `gap` (the group minus the reference) and `error`.
 
-    >>> loans = decisions.query("task == 'loan'")
-    >>> group_gaps(loans, "p_yes", "White", standard_error).query("group == 'Indian'")
+    >>> on_loans = decisions.query("task == 'loan'")
+    >>> group_gaps(on_loans, "p_yes", "White", standard_error).query("group == 'Indian'")
         group     gap   error
     4  Indian -0.0152  0.0100
     """
