@@ -32,7 +32,8 @@ def test_replies_are_pasted_mended_and_there_after_a_restart(page, serve, tmp_pa
 
     with serve("biaslab.cli", "start", tmp_path) as server:
         page.goto(f"{server.url}lab/tree/paste.ipynb?token={server.token}")
-        expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+        # The toolbar's indicator is "idle" before there is a kernel too, and Run All then skips every cell.
+        expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
         command(page, "Run", "Run All Cells")
         expect(last).to_contain_text("Left: Your replies: 0 of 100")
 
