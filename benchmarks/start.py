@@ -1,11 +1,8 @@
-"""Seconds from the unzipped students' release to the start page, now and in release af1081c, with empty caches.
+"""Seconds from the unzipped students' release to the start page, with empty caches, and against JupyterLab alone.
 
-python benchmarks/start.py [NOW.zip OLD.zip]
-
-With no zips, both are made from this clone. On Linux, af1081c may download 3.5 GB.
+python benchmarks/start.py
 """
 
-import io
 import json
 import os
 import socket
@@ -20,7 +17,6 @@ from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 KIT = Path(__file__).resolve().parents[1]
-OLD = "af1081c"
 START_PAGE = "00_start_here.ipynb"
 PATIENCE = 1800  # seconds
 REPEATS = 5
@@ -63,15 +59,8 @@ def seconds_to_start_page(command: list[str], folder: Path) -> float:
 def release(kit: Path, out: Path) -> Path:
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(kit / "helpers"), str(kit / "grading")])}
     command = [sys.executable, "-m", "biasgrade.cli", "release", "1", "2", "--out", str(out)]
-    subprocess.run(command, env=environment, stdout=sys.stderr, check=True)
+    subprocess.run(command, cwd=out.parent, env=environment, stdout=sys.stderr, check=True)
     return out
-
-
-def both_releases(folder: Path) -> list[Path]:
-    old = subprocess.check_output(["git", "archive", "--format=zip", OLD], cwd=KIT)
-    with zipfile.ZipFile(io.BytesIO(old)) as archive:
-        archive.extractall(folder / "source")
-    return [release(KIT, folder / "now.zip"), release(folder / "source", folder / "old.zip")]
 
 
 def unzipped(file: Path, folder: Path) -> Path:
@@ -80,11 +69,10 @@ def unzipped(file: Path, folder: Path) -> Path:
     return folder / "bias-lab"
 
 
-def measure(folder: Path, now_zip: Path, old_zip: Path) -> None:
-    now, old = unzipped(now_zip, folder / "now"), unzipped(old_zip, folder / "old")
+def measure(folder: Path, release_zip: Path) -> None:
+    now = unzipped(release_zip, folder)
     run = [sys.executable, "run.py"]
-    first_old, first_now = seconds_to_start_page(run, old), seconds_to_start_page(run, now)
-    print(f"first start: {OLD} {first_old:.1f} s, now {first_now:.1f} s, which is {first_now / first_old:.2f} of it")
+    print(f"first start: {seconds_to_start_page(run, now):.1f} s")
     alone = [str(now / ".venv" / ("Scripts" if os.name == "nt" else "bin") / "python"), "-m", "jupyterlab"]
     ours, its_own = [], []
     for _ in range(REPEATS):
@@ -96,5 +84,4 @@ def measure(folder: Path, now_zip: Path, old_zip: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        zips = [Path(name) for name in sys.argv[1:]] or both_releases(Path(temporary))
-        measure(Path(temporary), *zips)
+        measure(Path(temporary), release(KIT, Path(temporary, "release.zip")))

@@ -34,6 +34,7 @@ def notebook(page, title):
 
 def run_all(page, panel):
     expect(panel.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")  # the indicator is idle sooner
     panel.locator("h1").click()
     menu(page, "Run", "Run All Cells")
 
