@@ -29,7 +29,7 @@ QUESTION = next(iter(SCHEME.questions))
 STARTERS = {cell.id.removesuffix("-code"): cell.source for cell in student_notebook(LAB).cells if "-code" in cell.id}
 WORDS = 120  # in an answer
 BLANK, HALF_DONE = 0.15, 0.25  # shares of a class
-CLASSES = {5: 1000, 30: 200, 300: 20}  # of each size
+CLASSES = {5: 200, 30: 40, 300: 3}  # of each size
 
 
 @cache

@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 
 from biasgrade.lab.hidden import public_cases_of
 from biasgrade.lab.master import Lab, Question
-from biasgrade.lab.notebooks import solution_notebook
+from biasgrade.lab.notebooks import solution_notebook, student_notebook
 from biasgrade.lab.sealed import Key, key_of, public_audit_cases, read_key
 from biaslab.checks import Case, Exercise, codec, exercises
 from biaslab.checks.cases import AUDIT
@@ -36,6 +36,7 @@ class Scheme:
     findings: dict[str, float] = field(default_factory=dict)  # the points for the sealed case, if there is one
     key: Key | None = None
     solved: list[str] = field(default_factory=list)  # the solution's exercises, which honest work may well resemble
+    starters: list[str] = field(default_factory=list)  # the same cells as students get them
 
     @property
     def number(self) -> int:
@@ -120,4 +121,5 @@ def scheme_of(lab: Lab, cases: dict[str, str], key: Key | None) -> Scheme:
         findings=lab.findings,
         key=key,
         solved=[cell.source for cell in worked if cell.id.endswith("-code")],
+        starters=[cell.source for cell in student_notebook(lab).cells if cell.id.endswith("-code")],
     )

@@ -18,8 +18,8 @@ CODE, COMMENTS = "the code", "the comments in the code"
 WORDS_A_RUN, TOKENS_A_RUN = 5, 8
 COPIED_SHARE, COPIED_RUNS = 0.5, 20  # of the shorter text
 LIKE_SHARE = 0.6  # of the longer text
-SAME_SHARE, SAME_LENGTH = 0.9, 0.35  # of the longer code, and of the solution
-CONTAINED_SHARE, CONTAINED_LENGTH = 0.95, 0.5  # of the shorter code, and of the solution
+SAME_SHARE, SAME_LENGTH = 0.95, 0.35  # of the longer code, and of the solution
+CONTAINED_SHARE, CONTAINED_LENGTH = 1.0, 0.5  # of the shorter code, and of the solution
 UNUSUAL_SHARE, UNUSUAL_RUNS = 0.8, 40
 FEW_STUDENTS, FEW_SHARE = 5, 0.04  # a run is unusual if no more than so many, or this share of the class, use it
 NEIGHBOURS = 3  # how many earlier texts each one is compared with
@@ -53,7 +53,7 @@ class Likeness:
 def compare(hand_ins: Sequence[LabGrade], scheme: Scheme) -> Likeness:
     graded, found = [one for one in hand_ins if one.graded], Likeness([], [])
     texts = {name: [one.record.answers[name] for one in graded] for name in scheme.questions}
-    lab_comments = set(_comments("\n".join(scheme.code + scheme.solved)))
+    lab_comments = set(_comments("\n".join(scheme.code + scheme.starters + scheme.solved)))
     texts[COMMENTS] = [_own_comments(one.record.code, lab_comments) for one in graded]
     models = [question.answer for question in scheme.questions.values()]  # a copy of one has a flag of its own
     given = [*scheme.prose, *models, *lab_comments]
@@ -78,7 +78,7 @@ def without_docstrings(code: str) -> str:
 
 def _like_code(codes: list[str], scheme: Scheme) -> Iterator[tuple[int, int]]:
     """A few functions agree by chance. So there must be many, nearly all agreeing, in ways that few others chose."""
-    supplied = _code_runs("\n".join(scheme.code))
+    supplied = _code_runs("\n".join([*scheme.code, *map(without_docstrings, scheme.starters)]))
     solved = _code_runs(without_docstrings("\n".join(scheme.solved)))
     runs = [_code_runs(code) - supplied for code in codes]
     solution_length = len(solved - supplied)
@@ -117,8 +117,8 @@ def _code_runs(code: str) -> Runs:
 
 
 def _token_runs(code: str) -> Runs:
-    """Renaming the variables changes nothing."""
-    tokens = (token for token in TOKEN.findall(code) if token[0] != "#")
+    """Renaming the variables, or rewording a message, changes nothing."""
+    tokens = ("message" if " " in token else token for token in TOKEN.findall(code) if token[0] != "#")
     plain = ["name" if token.isidentifier() and token not in FIXED_NAMES else token for token in tokens]
     return _runs([token.replace("'", '"') for token in plain], TOKENS_A_RUN)
 
