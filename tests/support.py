@@ -90,6 +90,8 @@ def audited(student, release=None, lab=SEALED):
     truth = scheme.key.truths[number]
     finding = {"biased": truth.biased, **{field: right[0] for field, right in truth.choices.items()}}
     finding |= {field: sum(ends) / 2 for field, ends in truth.ranges.items()}
+    if truth.supported:
+        finding = truth.supported[0]
     (cell,) = [cell for cell in hand_in.cells if 'STUDENT = ""' in cell.source and cell.cell_type == "code"]
     cell.source = f"STUDENT = {student!r}"
     cell.outputs = [new_output("display_data", {SEEN_TYPE: {"format": 1, "deal": scheme.key.deal, "case": number}})]

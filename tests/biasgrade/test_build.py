@@ -16,6 +16,7 @@ from support import (
     SMALL,
     WRONG,
     HandIn,
+    audited,
     blank,
     command,
     grade,
@@ -48,7 +49,7 @@ def test_the_built_notebooks_are_fresh():
 @pytest.mark.parametrize(
     ("old", "new", "says"),
     [
-        ('core="name_tag', 'core="gone', "refers to gone"),
+        ('core="', 'core="gone ', "refers to gone"),
         ("Exercises {numbers}", "Exercises 3 to 5", "'Exercises 3' is typed in"),
         ("{table of points}", "{number:gone}", "refers to gone"),
         ("# ## Sources", "<<<<<<< HEAD\n# a\n=======\n# b\n>>>>>>> main", r"line \d+: a merge conflict"),
@@ -136,7 +137,9 @@ def test_no_solution_rubric_hidden_test_or_truth_reaches_students(release, tmp_p
         if scheme.key:
             truths = [squeezed(truth.explanation[:70]) for truth in scheme.key.truths[OPEN_CASES::50]]
             key = squeezed((tmp_path / "keys" / f"{lab.name}.csv").read_text(encoding="utf-8"))
-            assert all(truth in key and truth not in public + private for truth in truths)
+            # The audit's hidden cases are another draw from the same dealer, so their truths open in the same words.
+            outside_the_audit = public + private.replace(squeezed(scheme.cases["audit"]), "")
+            assert all(truth in key and truth not in outside_the_audit for truth in truths)
             assert scheme.key.deal != public_scheme(lab).key.deal
 
 
@@ -210,7 +213,7 @@ def test_the_wheel_holds_the_whole_kit_and_works_outside_the_checkout(tmp_path):
 
     assert "Running" not in command("biasgrade.cli", "release", "4", "--out", "four.zip", **installed)
     release = open_release(next(tmp_path.glob("releases/*.release")))
-    write_files(tmp_path, {"in/ada.ipynb": HandIn(release.facts["labs"][0], release=release)})
+    write_files(tmp_path, {"in/ada.ipynb": audited("ada", release, release.facts["labs"][0])})
     command("biasgrade.cli", "grade", "in", "--out", "graded", **installed)
     row = grades(tmp_path / "graded")["ada"]
     assert row["auto_score"] == row["auto_max"]

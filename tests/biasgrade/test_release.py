@@ -72,7 +72,8 @@ def test_the_homework_from_a_fresh_clone_to_an_upload_while_the_labs_change(tmp_
     before, clone = git("status", "--porcelain"), Clone(kit)
 
     settings = 'title = "Homework 1"\nparts = "core"\nlate_penalty = 10\nmissing = "zero"\n'
-    write_files(kit, {"assignment.toml": settings})
+    # One deal, since near a line the solution's audit may differ from the key's first finding, which ada types in.
+    write_files(kit, {"assignment.toml": settings, "releases/secret.txt": "0" * 64})
     release = clone.release("1", "2")
     assert "Keep releases/" in clone.told and git("status", "--porcelain") == before
 

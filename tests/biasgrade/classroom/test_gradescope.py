@@ -60,7 +60,8 @@ def test_the_zip_holds_no_solution_model_answer_or_secret(tmp_path):
     with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
         everything = b"".join(map(archive.read, archive.namelist()))
     question = small_scheme().questions["mitigation"]
-    for secret in ("np.average(", question.answer, question.lines[0].text, small_release().facts["secret"]):
+    solution = "np.average([tag "  # in each of the small lab's solutions. The students' helpers call np.average too
+    for secret in (solution, question.answer, question.lines[0].text, small_release().facts["secret"]):
         assert secret.encode() in b"".join(small_release().files.values()) and secret.encode() not in everything
 
 
