@@ -58,6 +58,7 @@ def write_autograder(release: Release, schemes: list[Scheme], out: Path) -> None
     """With the release's own code and cases, and no solution, model answer, rubric or secret."""
     kit = ("helpers/", "grading/biasgrade/", "data/", "run.py", "constraints.txt", "environment.yml", "LICENS")
     files: dict[str, str | bytes] = {name: content for name, content in release.files.items() if name.startswith(kit)}
+    files.pop("grading/biasgrade/commands/demo.py", None)  # its wrong answer to one exercise is right for another
     files["pyproject.toml"] = release.files["grading/pyproject.toml"]
     for scheme in schemes:
         stored = json.loads(release.scheme_text(scheme.name))
