@@ -97,7 +97,7 @@ def test_the_homework_from_a_fresh_clone_to_an_upload_while_the_labs_change(tmp_
         file.unlink()
     edit(kit / "solutions" / LAB1.path.name, "type2_error", "second_error")
     edit(kit / "helpers/biaslab/checks/compare.py", "TOLERANCE = 1e-6", "TOLERANCE = 1")
-    edit(kit / "grading/biasgrade/running/autograde.py", '"score": score', '"score": 0')
+    edit(kit / "grading/biasgrade/running/autograde.py", "points * trial.share", "0")
 
     clone.run("grade", tmp_path / "in", "--out", "graded")
     ada, bo, cy = grades(kit / "graded").values()
