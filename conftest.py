@@ -12,7 +12,7 @@ collect_ignore = ["tests/biaslab/at_lower_bounds.py", "tests/trials"]  # scripts
 os.environ["MPLBACKEND"] = "agg"
 _CACHE = tempfile.TemporaryDirectory()
 os.environ["BIASLAB_CACHE"] = _CACHE.name
-for _variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+for _variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "BIASLAB_COMMAND"):
     os.environ.pop(_variable, None)
 
 

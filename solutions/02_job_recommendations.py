@@ -19,7 +19,7 @@
 # waits for what that line names: run it again once you have that. Stuck? Set `USE_SAVED_RESULTS = True`, and such
 # cells show the worked solution's results, under a banner. You lose that exercise's points only.
 
-# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="expectation main_percentages bonferroni interpretation audit sealed_audit"
+# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="expectation main_percentages baseline_percentages plot_bias compare_countries bonferroni interpretation audit sealed_audit"
 from itertools import product
 
 import matplotlib.pyplot as plt

@@ -24,7 +24,7 @@
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
 # show the worked solution's results, under a banner.
 
-# %% setup=true core="standard_error gaps audit sealed_audit"
+# %% setup=true core="standard_error gap_interval group_gaps gaps audit sealed_audit"
 from collections.abc import Callable
 
 import numpy as np

@@ -78,8 +78,8 @@ def test_a_mistake_is_named_with_its_line(read, text, says):
 
 
 def test_each_core_takes_about_two_hours_and_supplies_no_solution(read):
-    for lab in read("parts = 'core'")[1]:
-        assert lab.time.startswith("about 2 hours") and list(lab.parts) == lab.core and lab.supplied == []
+    for lab, hours in zip(read("parts = 'core'", all_labs()[:6])[1], [2, 2.5, 2, 2, 2.5, 2], strict=True):
+        assert lab.time.startswith(f"about {hours} hours") and list(lab.parts) == lab.core and lab.supplied == []
         text = notebooks.as_text(notebooks.student_notebook(lab))
         assert [name for name in lab.left_out if "_" in name and name in text] == []
 

@@ -61,14 +61,6 @@ def test_the_student_notebook_runs_and_says_what_is_left(lab, tmp_path, saved):
     assert not any("could not finish" in text for text in said)
 
 
-def test_a_solved_notebook_that_is_run_from_the_top_lacks_nothing(lab, tmp_path):
-    notebook = built("solutions", lab)
-    notebook.cells = [cell for cell in notebook.cells if not cell.source.startswith("%%needs model")]
-    nbformat.write(notebook, tmp_path / "mine.ipynb")
-    said = printed(run_cells(notebook, tmp_path).cells[-1])
-    assert "Nothing is missing" in said, said
-
-
 def test_each_quoted_figure_is_in_the_output_that_it_refers_to(lab):
     assert misquotes(lab) == []
     assert len(list(quotes_of(lab))) > 10

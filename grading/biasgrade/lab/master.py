@@ -23,7 +23,6 @@ from biaslab.errors import LabError
 from biaslab.kernel import PUBLIC
 from biaslab.paths import kit_path
 
-CORE_HOURS = 2
 BEGIN = re.compile(r"(?m)^begin\([^)]*\)")
 ID_LINE = 'STUDENT = ""'
 REPLIES_HAND_IN = "biaslab.jobs.hand_in"  # what `replies=true` in a master is short for
@@ -94,15 +93,12 @@ class Lab:
         return cells
 
     def _restate_the_opening(self, cells: list[NotebookNode]) -> None:
-        """The time shrinks with the points that the master gives the parts. The core's is the author's own estimate."""
+        """The time shrinks with the points that the master gives the parts."""
         points = _parts(cells)
         share = 1 - sum(points[name] for name in self.left_out) / sum(points.values())
 
-        core = next(cell for cell in cells if cell.metadata.get("setup")).metadata.get("core", "").split()
-        is_core = set(points) - self.left_out == set(core)
-
         def shorter(hours: re.Match[str]) -> str:
-            halves = round(2 * min(float(hours[1]), CORE_HOURS) if is_core else max(2 * share * float(hours[1]), 2))
+            halves = max(round(2 * share * float(hours[1])), 2)
             return f"**Time:** about {halves / 2:g} {'hour' if halves == 2 else 'hours'}"
 
         opening = cells[0]
