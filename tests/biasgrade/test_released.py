@@ -137,6 +137,17 @@ def test_what_the_second_release_merges_after_this_one_is_taken_once_and_whole(s
     assert "A clear report." in text_of(work.path / "feedback/simulateddee_4.html")
 
 
+def test_a_lost_gradebook_of_an_earlier_kit_comes_back_from_its_backup(second):
+    folder = second / "graded"
+    before = published(folder)
+    (folder / "course/gradebook.db").unlink()
+    with pytest.raises(LabError, match=r"gradebook\.backup"):
+        publish(Folder(folder))
+    shutil.copy(folder / "records/gradebook.backup", folder / "course/gradebook.db")
+    publish(Folder(folder))
+    assert published(folder) == before
+
+
 def test_its_sheets_merge_and_it_exports(old):
     work = Folder(old / "graded1")
     merge_sheets(work, [old / "unmerged"])

@@ -152,7 +152,12 @@ class Folder:
     def _open_gradebook(self) -> None:
         if gradebook.is_whole(self.gradebook):
             return
-        if self.gradebook.exists() or not (self.facts.get("marks") or self.facts["format"] == stored.FORMAT):
+        if self.facts["format"] < stored.FORMAT and not self.facts.get("marks"):  # its marks are nowhere else yet
+            raise LabError(
+                f"The gradebook {self.gradebook} is missing or damaged, and holds this folder's marks. Put back its "
+                "newest copy, or else copy records/gradebook.backup to its place, if the folder has one."
+            )
+        if self.gradebook.exists():
             raise LabError(
                 f"The gradebook {self.gradebook} is missing or damaged. Put back its newest copy. If you have none, "
                 "delete it, and run the same command again: only what was typed into formgrader since the last "
