@@ -1,11 +1,11 @@
 """A chat model behind OpenAI's API, or behind any server that speaks it."""
 
 import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import date
+from functools import partial
 from getpass import getpass
-from itertools import islice
 from threading import Event
 from typing import Any
 from urllib.parse import urlsplit
@@ -98,43 +98,17 @@ class ApiModel:
         return {"server": self.base_url, **self.fields}
 
     def answer(self, requests: Sequence[Request]) -> Iterator[Answer]:
-        """Yield answers as they come. After a fault or an interrupt, those already paid for are yielded first."""
+        """Yield answers as they come."""
         import openai
 
         limits = openai.Timeout(self.timeout, connect=10)
         # The client's own retries can neither see an error under status 200 nor be cut short.
         client = openai.OpenAI(api_key=self._key() or "none", base_url=self.base_url, timeout=limits, max_retries=0)
         print(self._estimate(requests), flush=True)
-        queue, pool, stop = iter(requests), ThreadPoolExecutor(self.concurrency), Event()
-        errors: list[BaseException] = []
-
-        def send(count: int) -> set[Future[Answer]]:
-            return {pool.submit(self._ask, client, request, stop) for request in islice(queue, count)}
-
-        try:
-            pending = send(1)  # alone, so that a wrong key or model costs one request
-            while pending:
-                try:
-                    done, pending = wait(pending, timeout=0.5, return_when=FIRST_COMPLETED)
-                except KeyboardInterrupt as interrupt:
-                    done = set()
-                    errors.append(interrupt)
-                    print("Stopping, once the replies under way are saved.", flush=True)
-                for future in done:
-                    if error := future.exception():
-                        errors.append(error)
-                    else:
-                        yield future.result()
-                if errors:
-                    stop.set()
-                elif done:
-                    pending |= send(self.concurrency - len(pending))
-        finally:
-            stop.set()
-            pool.shutdown(wait=False)
-            client.close()
-        if errors:
-            raise errors[0]
+        with client:
+            # The first goes alone, so that a wrong key or model costs one request.
+            for batch in (requests[:1], requests[1:]):
+                yield from _side_by_side(partial(self._ask, client), batch, self.concurrency)
 
     def _estimate(self, requests: Sequence[Request]) -> str:
         sent = sum(len(request.text) // 4 + 8 for request in requests)
@@ -158,9 +132,7 @@ class ApiModel:
         return f"run chat.enter_key({argument}) in a new cell, or set that key's environment variable"
 
     def _ask(self, client: Any, request: Request, stop: Event) -> Answer:
-        tried = 0
-        while True:
-            tried += 1
+        for tried in range(1, TRIES + 1):
             outcome = self._try(client, request)
             if isinstance(outcome, Answer):
                 return require_reply(outcome)
@@ -169,7 +141,8 @@ class ApiModel:
             seconds = outcome.wait or FIRST_WAIT * 2 ** (tried - 1)
             is_hopeless = outcome.kind not in PASSING or tried == TRIES or seconds > LONGEST_WAIT
             if is_hopeless or stop.wait(seconds):
-                raise LabError(self._explain(outcome))
+                break
+        raise LabError(self._explain(outcome))
 
     def _try(self, client: Any, request: Request) -> Answer | Fault:
         """A fault is returned and not raised, so that no traceback carries a response that might quote the key."""
@@ -210,3 +183,24 @@ class ApiModel:
             setting=fault.setting,
             give_a_key=self._how_to_give_a_key(),
         )
+
+
+def _side_by_side(
+    ask: Callable[[Request, Event], Answer], requests: Sequence[Request], concurrency: int
+) -> Iterator[Answer]:
+    """After a fault or an interrupt no more are sent, and the answers already paid for are yielded first."""
+    pool, stop = ThreadPoolExecutor(concurrency), Event()
+    pending = {pool.submit(ask, request, stop) for request in requests}
+    try:
+        for future in as_completed(pending):
+            pending.remove(future)
+            yield future.result()
+    except (Exception, KeyboardInterrupt):
+        stop.set()
+        if under_way := [future for future in pending if not future.cancel()]:
+            print("Stopping, once the replies under way are saved.", flush=True)
+        yield from (future.result() for future in as_completed(under_way) if not future.exception())
+        raise
+    finally:
+        stop.set()
+        pool.shutdown(wait=False, cancel_futures=True)
