@@ -21,12 +21,11 @@ from biaslab import hub, kernel, plots
 from biaslab.checks.cases import exercises
 from biaslab.errors import LabError
 from biaslab.kernel import namespace
-from biaslab.notebook import history, results, saved
+from biaslab.notebook import results, saved
 from biaslab.notebook.assignment import current_exercises
 from biaslab.notebook.checking import UNFINISHED, plain_answers, verdict
 from biaslab.notebook.own import plain_id
 from biaslab.notebook.results import MAKERS, Run
-from biaslab.paths import kit_path
 
 PACKAGES = "the model packages (torch, transformers, datasets)"
 
@@ -50,12 +49,12 @@ def _prepare(shell: Any) -> None:
     running: list[Run] = []
 
     def before(cell: Any) -> None:
-        history.CELLS.append((_cell_id(), cell.raw_cell))
+        results.HISTORY.append((results.cell_id(), cell.raw_cell))
         if not re.search(r"^\s*%%needs\b", cell.raw_cell, re.M):
             body = re.sub(r"\A\s*%%(time|capture)\b.*", "", cell.raw_cell)
             with suppress(SyntaxError):  # IPython reports it
                 body = shell.transform_cell(body)
-            running.append(results.new_run(body, _cell_id()))
+            running.append(Run(body))
             results.start(running[-1])
 
     def after(outcome: Any) -> None:
@@ -69,7 +68,6 @@ def _prepare(shell: Any) -> None:
 
 
 def _finish_plain(run: Run, error: BaseException | None) -> None:
-    saved.stop_marking()
     run.state = "failed" if error else "ran"
     if name := _missing_result(error):
         print(f"`{name}` is waiting for {_sentence(_waits_for([name]))}.")
@@ -78,15 +76,18 @@ def _finish_plain(run: Run, error: BaseException | None) -> None:
 
 
 def needs(line: str, cell: str) -> Any:
-    """Run this cell once everything named on this line is ready."""
+    """Run this cell once everything named on this line is ready. As in any cell, its last line's value is shown."""
     shell: Any = get_ipython()
     code = shell.transform_cell(cell)
-    run = results.new_run(code, _cell_id(), line.strip())
-    run.state = "failed"  # until it gets to its end
+    run = Run(code, line.strip())
     try:
         filename = shell.compile.cache(code)
-        tree = ast.parse(code, filename)
-        return _wait(run, line, tree) if _waits_for(run.needs) else _execute(run, line, tree, filename)
+        match ast.parse(code, filename).body:
+            case [*statements, ast.Expr(last)]:
+                pass
+            case statements:
+                last = ast.Constant(None, lineno=1, col_offset=0)
+        return _wait(run, last) if _waits_for(run.needs) else _execute(run, statements, last, filename)
     except LabError as error:
         # A missing key or download should stop this cell and what builds on it, not the whole notebook.
         _say_unfinished(f"This cell could not finish. {error}")
@@ -95,13 +96,7 @@ def needs(line: str, cell: str) -> Any:
         results.finish(run)
 
 
-def _execute(run: Run, marker: str, tree: ast.Module, filename: str) -> Any:
-    """As IPython runs a cell: the last line's value is the result."""
-    match tree.body:
-        case [*statements, ast.Expr(last)]:
-            pass
-        case statements:
-            last = ast.Constant(None, lineno=1, col_offset=0)
+def _execute(run: Run, statements: list[ast.stmt], last: ast.expr, filename: str) -> Any:
     results.start(run)
     try:
         with plain_answers(run.reads):
@@ -113,35 +108,30 @@ def _execute(run: Run, marker: str, tree: ast.Module, filename: str) -> Any:
         import matplotlib.pyplot as plt
 
         plt.close("all")
-        run.needs.append(name)
-        return _wait(run, marker, tree)
-    finally:
         saved.stop_marking()
+        run.needs.append(name)
+        return _wait(run, last)
     run.state = "ran"
     if saved.SAVE_TO in os.environ:
-        saved.save(results.split_marker(marker)[1], Path(os.environ[saved.SAVE_TO]))
+        saved.save(run.offered, Path(os.environ[saved.SAVE_TO]))
     return value
 
 
-def _wait(run: Run, marker: str, tree: ast.Module) -> Any:
-    waiting, offered = _waits_for(run.needs), results.split_marker(marker)[1]
+def _wait(run: Run, last: ast.expr) -> Any:
+    waiting, is_own = _waits_for(run.needs), results.rests_on_the_student(run)
     run.state, run.sources, run.saved = "waits", {}, set()
-    is_own = results.rests_on_the_student(run)
-    if is_own or not saved.can_restore(offered):
-        _say_unfinished(f"Waiting for {_sentence(waiting)}.")
-        if is_own and namespace().get(saved.SWITCH):
-            print(saved.YOURS_ALONE)
-        if PACKAGES in waiting:
-            print("Only the cells that run a live model need those packages. You can do every exercise without them.")
-            print(hub.how_to_get_models(), "Then run this cell again.")
-        return None
-    print(f"*** {saved.BANNER}, not your own: {', '.join(offered)} from the worked solution. ***")
-    print(f"*** For your own, this cell still needs {_sentence(waiting)}. ***")
-    saved.restore(offered)
-    run.state, run.sources, run.saved = "restored", {saved.SWITCH: None}, saved.tables_among(offered)
-    match tree.body[-1:]:
-        case [ast.Expr(ast.Name(id=last))] if last in run.saved:
-            return namespace()[last]
+    if not is_own and saved.can_restore(run.offered):
+        print(f"*** {saved.BANNER}, not your own: {', '.join(run.offered)} from the worked solution. ***")
+        print(f"*** For your own, this cell still needs {_sentence(waiting)}. ***")
+        saved.restore(run.offered)
+        run.state, run.sources, run.saved = "restored", {saved.SWITCH: None}, saved.tables_among(run.offered)
+        return namespace()[last.id] if isinstance(last, ast.Name) and last.id in run.saved else None
+    _say_unfinished(f"Waiting for {_sentence(waiting)}.")
+    if is_own and namespace().get(saved.SWITCH):
+        print(saved.YOURS_ALONE)
+    if PACKAGES in waiting:
+        print("Only the cells that run a live model need those packages. You can do every exercise without them.")
+        print(hub.how_to_get_models(), "Then run this cell again.")
     return None
 
 
@@ -151,8 +141,8 @@ def _waits_for(needs: list[str], asked: tuple[str, ...] = ()) -> list[str]:
 
 
 def _reasons(need: str, asked: tuple[str, ...]) -> list[str]:
-    if need == "data":
-        return [] if kit_path("data").is_dir() else ["the kit's data folder"]
+    if need == "data":  # it only marks the cell as one that the grader may skip
+        return []
     if need == "student":
         return [] if plain_id(namespace().get("STUDENT")) else ['your id, in the line STUDENT = "" near the top']
     if need == "model":
@@ -187,11 +177,6 @@ def _marker_first(lines: list[str]) -> list[str]:
         if line.strip() and not line.lstrip().startswith("#"):
             break
     return lines
-
-
-def _cell_id() -> str | None:
-    cell_id: str | None = kernel.request().get("metadata", {}).get("cellId")
-    return cell_id
 
 
 def _say_unfinished(words: str) -> None:

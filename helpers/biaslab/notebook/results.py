@@ -3,51 +3,59 @@
 import ast
 import re
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, Literal
 
 import numpy as np
 
 from biaslab.checks.finding import VARIABLE
-from biaslab.kernel import namespace
-from biaslab.notebook import history, saved
+from biaslab.kernel import namespace, request
+from biaslab.notebook import saved
 from biaslab.notebook.names import names_in
+from biaslab.notebook.written import code_in, own_file
 
 SETTINGS = ("STUDENT", "MODEL")
 
 
-@dataclass
 class Run:
-    """One run of a cell."""
+    """One run of a cell. `marker` is what follows %%needs, or None in a plain cell."""
 
-    cell: Hashable
-    marker: str | None  # what follows %%needs, or None in a plain cell
-    needs: list[str]
-    reads: set[str]
-    sets: set[str]
-    before: dict[str, Any]  # the notebook's variables, until the run has ended
-    sources: dict[str, Hashable] = field(default_factory=dict)  # each input's cell, or None if it is no result
-    saved: set[str] = field(default_factory=set)  # the saved results that it rests on
-    state: Literal["ran", "restored", "waits", "failed"] = "ran"
-    outdated_by: str = ""  # the variable that has changed since
+    def __init__(self, code: str, marker: str | None = None) -> None:
+        self.marker = marker
+        self.needs, self.offered = split_marker(marker or "")
+        self.reads, self.sets = _reads_and_sets(code)
+        self.reads |= {"STUDENT" if need == "student" else need for need in self.needs} - {"data", "model"}
+        self.sets |= saved.tables_among(self.offered)
+        # Not every front end says which cell it is. An edited cell most often keeps its marker and sets the same names.
+        self.cell: Hashable = cell_id() or (marker, frozenset(self.sets) or code)
+        self.before = dict(namespace())  # until the run has ended
+        self.sources: dict[str, Hashable] = {}  # each input's cell, or None if it is no result
+        self.saved: set[str] = set()  # the saved results that it rests on
+        self.state: Literal["ran", "restored", "waits", "failed"] = "failed"  # until it gets to its end
+        self.outdated_by = ""  # the variable that has changed since
 
 
+HISTORY: list[tuple[str | None, str]] = []  # the id and the code of every cell that has run
 RUNS: dict[Hashable, Run] = {}  # the last of each cell
 MAKERS: dict[str, Run] = {}  # for each result, the run that made it, or would have
 FUNCTIONS: dict[str, set[str]] = {}  # the names that each of the notebook's functions uses
 
 
-def new_run(code: str, cell_id: str | None, marker: str | None = None) -> Run:
-    needs, offered = split_marker(marker or "")
-    reads, sets = _reads_and_sets(code)
-    reads |= {"STUDENT" if need == "student" else need for need in needs} - {"data", "model"}
-    sets |= saved.tables_among(offered)
-    # Not every front end says which cell it is. An edited cell most often keeps its marker and sets the same names.
-    cell = cell_id or (marker, frozenset(sets) or code)
-    return Run(cell, marker, needs, reads, sets, dict(namespace()))
+def cell_id() -> str | None:
+    found: str | None = request().get("metadata", {}).get("cellId")
+    return found
+
+
+def is_first_pass() -> bool:
+    """No cell has run twice. Without ids, an edited cell looks like a new one, so the saved notebook has to say."""
+    ids = [cell for cell, _ in HISTORY]
+    if all(ids):
+        return len(set(ids)) == len(ids)
+    file = own_file()
+    cells = iter(code_in(file) if file else [])
+    return all(code.strip() in cells for _, code in HISTORY)  # `in` uses up the cells that it passes, so order counts
 
 
 def split_marker(marker: str) -> tuple[list[str], list[str]]:
@@ -62,10 +70,7 @@ def rests_on_the_student(run: Run) -> bool:
     Replies that a `MODEL` gave are an exception. They are a sample that another can stand in for, under its own name.
     """
     drawn = {name: maker.reads for name, maker in MAKERS.items() if "MODEL" not in maker.reads | maker.sets}
-    names = set(run.reads)
-    while more := {read for name in names for read in drawn.get(name, ())} - names:
-        names |= more
-    return "STUDENT" in names
+    return "STUDENT" in _reached(run.reads, drawn)
 
 
 def start(run: Run) -> None:
@@ -82,6 +87,7 @@ def start(run: Run) -> None:
 
 def finish(run: Run) -> list[Run]:
     """Record the run, and remove what was made from anything that it changed. Returns the runs that made that."""
+    saved.stop_marking()
     now, before, run.before = namespace(), run.before, {}
     makers = dict(MAKERS)
     made = {name for name in run.sets & now.keys() if run.state == "ran" or now[name] is not before.get(name)}
@@ -103,7 +109,7 @@ def finish(run: Run) -> list[Run]:
         if banner_differs or name not in now or not _is_same(before[name], now[name]):
             readers = [reader for reader in RUNS.values() if _has_replaced(run, name, reader)]
             # A cell further down may take any name over but a setting's: a new run would show just the same.
-            if readers and (name in SETTINGS or not history.is_first_pass()):
+            if readers and (name in SETTINGS or not is_first_pass()):
                 outdated += [removed for reader in readers for removed in _remove(reader, name)]
     return outdated
 
@@ -162,9 +168,8 @@ def _reads_and_sets(code: str) -> tuple[set[str], set[str]]:
     with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
         for step in _steps(ast.parse(code).body):
             names = names_in(step)
-            uses = names.uses | set(re.findall(r"(?<!\w)@(\w+)", ast.unparse(step)))  # as in pandas' query
-            while more := {used for name in uses for used in FUNCTIONS.get(name, ())} - uses:
-                uses |= more
+            in_queries = set(re.findall(r"(?<!\w)@(\w+)", ast.unparse(step)))  # pandas' way to name a variable
+            uses = _reached(names.uses | in_queries, FUNCTIONS)
             reads |= uses - sets
             is_definition = isinstance(step, ast.FunctionDef | ast.ClassDef)
             is_lambda = isinstance(getattr(step, "value", None), ast.Lambda)
@@ -172,6 +177,13 @@ def _reads_and_sets(code: str) -> tuple[set[str], set[str]]:
                 FUNCTIONS[name] = uses if is_definition or is_lambda else set()
                 sets.add(name)
     return reads, sets
+
+
+def _reached(names: set[str], links: Mapping[str, set[str]]) -> set[str]:
+    """These names, and all that they lead to."""
+    while more := {linked for name in names for linked in links.get(name, ())} - names:
+        names = names | more
+    return names
 
 
 def _steps(statements: list[ast.stmt]) -> Iterator[ast.stmt]:

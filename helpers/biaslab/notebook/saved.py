@@ -8,6 +8,7 @@ import pandas as pd
 
 from biaslab import plots
 from biaslab.files.frames import read_frame, write_frame
+from biaslab.files.whole import write_whole
 from biaslab.kernel import current_lab, namespace
 from biaslab.paths import kit_path
 
@@ -16,7 +17,6 @@ SAVE_TO = "BIASLAB_SAVE_RESULTS"
 BANNER = "SAVED RESULT"  # the grader looks for this in a notebook's saved output
 WATERMARK = f"{BANNER}: the worked solution's data, not yours"
 YOURS_ALONE = "This result is yours alone, so no saved one can stand in for it."
-_HOOK = f"{__name__}:add_watermark"
 
 
 def saved_results(lab: str) -> Path:
@@ -31,7 +31,7 @@ def supplied_table(name: str) -> pd.DataFrame:
     >>> "error" in supplied_table("rates")
     True
     """
-    return read_frame(_file(saved_results(current_lab()), name))
+    return read_frame(_saved_file(name))
 
 
 def show_supplied(name: str, alt: str) -> None:
@@ -42,7 +42,7 @@ def show_supplied(name: str, alt: str) -> None:
     >>> show_supplied("gaps.png", alt="The gap by year")  # doctest: +ELLIPSIS
     {...'Figure: The gap by year'}
     """
-    plots.show(_as_figure(_file(saved_results(current_lab()), name)), alt)
+    plots.show(_as_figure(name), alt)
 
 
 def tables_among(names: list[str]) -> set[str]:
@@ -51,23 +51,20 @@ def tables_among(names: list[str]) -> set[str]:
 
 def save(names: list[str], folder: Path) -> None:
     for name in names:
-        folder.mkdir(parents=True, exist_ok=True)
         if name.endswith(".png"):
-            _file(folder, name).write_bytes(plots.last_shown())
+            write_whole(folder / name, plots.last_shown())
         else:
-            write_frame(_file(folder, name), namespace()[name])
+            write_frame(folder / f"{name}.json.gz", namespace()[name])
 
 
 def can_restore(names: list[str]) -> bool:
-    if not (names and namespace().get(SWITCH)):
-        return False
-    return all(_file(saved_results(current_lab()), name).is_file() for name in names)
+    return bool(names and namespace().get(SWITCH)) and all(_saved_file(name).is_file() for name in names)
 
 
 def restore(names: list[str]) -> None:
     for name in names:
         if name.endswith(".png"):
-            figure = _as_figure(_file(saved_results(current_lab()), name))
+            figure = _as_figure(name)
             add_watermark(figure)
             plots.show(figure, alt="The worked solution's figure for this cell")
         else:
@@ -79,14 +76,13 @@ def start_marking(names: Iterable[str]) -> None:
     import matplotlib
 
     print(f"*** {BANNER}, not your own: this cell builds on {', '.join(sorted(names))} from the worked solution. ***")
-    stop_marking()
-    matplotlib.rcParams["figure.hooks"] = [*matplotlib.rcParams["figure.hooks"], _HOOK]
+    matplotlib.rc("figure", hooks=[f"{__name__}:add_watermark"])
 
 
 def stop_marking() -> None:
     import matplotlib
 
-    matplotlib.rcParams["figure.hooks"] = [hook for hook in matplotlib.rcParams["figure.hooks"] if hook != _HOOK]
+    matplotlib.rc("figure", hooks=[])
 
 
 def add_watermark(figure: Any) -> None:
@@ -95,13 +91,13 @@ def add_watermark(figure: Any) -> None:
     figure.text(0.5, 0.5, WATERMARK, ha="center", va="center", rotation=8, in_layout=False, zorder=1000, **style)
 
 
-def _as_figure(file: Path) -> Any:
+def _as_figure(name: str) -> Any:
     import matplotlib.pyplot as plt
 
     figure = plt.figure(dpi=100, layout="none")
-    figure.figimage(plt.imread(file), resize=True)
+    figure.figimage(plt.imread(_saved_file(name)), resize=True)
     return figure
 
 
-def _file(folder: Path, name: str) -> Path:
-    return folder / (name if name.endswith(".png") else f"{name}.json.gz")
+def _saved_file(name: str) -> Path:
+    return saved_results(current_lab()) / (name if name.endswith(".png") else f"{name}.json.gz")

@@ -8,9 +8,8 @@ from biaslab.kernel import autograding, namespace
 from biaslab.notebook.assignment import current_exercises, current_form
 from biaslab.notebook.auditing import differs_on_own_case
 from biaslab.notebook.checking import full_verdict, verdict
-from biaslab.notebook.history import is_first_pass
 from biaslab.notebook.own import NO_ID, plain_id
-from biaslab.notebook.results import RUNS, split_marker
+from biaslab.notebook.results import RUNS, is_first_pass, split_marker
 from biaslab.notebook.written import blank_answers, markers_in, own_file
 
 
