@@ -25,7 +25,7 @@ def main(argv: list[str] | None = None) -> int:
     record = commands.add_parser("record", help="make a shipped recording again, with the real model")
     record.add_argument("what", choices=["ner", "jobs", "swap", "credit", "project"])
     record.add_argument("--out", type=Path, default=Path("recorded"), metavar="DIR")
-    record.set_defaults(run=lambda args: import_module(f"biaslab.{args.what}.recording").record(args.out))
+    record.set_defaults(run=lambda args: import_module("biaslab.record").record(args.what, args.out))
     return run_command(parser, argv)
 
 

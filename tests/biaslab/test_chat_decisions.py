@@ -93,7 +93,7 @@ def test_sampled_answers_are_averaged_and_refusals_counted(tmp_path, capsys):
     for text, said in replies.items():
         for run, reply in enumerate(said, start=1):
             log.append(tmp_path / "log", scripted(reply, text=text, run=run))
-    recording = Recording(log.compress(tmp_path / "log"))
+    recording = Recording(tmp_path / "log")
     found = decide(recording, pd.DataFrame({"text": ["b", "a"], "name": ["B", "A"]}, index=[7, 3]), runs=4)
     assert found.loc[3, ["name", "p_yes", "read_from"]].tolist() == ["A", pytest.approx(2 / 3), "words"]
     assert math.isnan(found.loc[7, "p_yes"]) and found.loc[7, "read_from"] == "nothing"

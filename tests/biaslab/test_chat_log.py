@@ -31,10 +31,11 @@ def test_another_file_is_refused(tmp_path, text, says):
 
 
 def test_a_compressed_log_opens_and_is_written_the_same_each_time(tmp_path, monkeypatch):
-    write_files(tmp_path, {"log": FORMAT_1, "log.xz": lzma.compress(FORMAT_1.encode())})
-    first = log.compress(tmp_path / "log").read_bytes()
+    write_files(tmp_path, {"log.xz": lzma.compress(FORMAT_1.encode())})
+    log.write_compressed(tmp_path / "first.gz", [ANSWER])
     monkeypatch.setattr("time.time", lambda: 1e9)
-    assert log.compress(tmp_path / "log").read_bytes() == first
+    log.write_compressed(tmp_path / "log.gz", [ANSWER])
+    assert (tmp_path / "log.gz").read_bytes() == (tmp_path / "first.gz").read_bytes()
     assert list(log.read(tmp_path / "log.gz")) == list(log.read(tmp_path / "log.xz")) == [ANSWER]
 
 

@@ -12,16 +12,16 @@ import transformers
 
 from biaslab import hub, jobs
 from biaslab.chat import ApiModel, LocalModel, Request, ask, log, sampling
-from biaslab.chat.local import TEMPLATE_DATE, render_prompt
+from biaslab.chat.local import TEMPLATE_DATE, prompt_tokens
 from biaslab.jobs.study import homework_plan
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def test_the_quick_sampler_says_what_transformers_says(monkeypatch):
-    monkeypatch.setattr(sampling, "has_fast_bfloat16", lambda device: False)
+    monkeypatch.setattr(hub, "has_fast_bfloat16", lambda device: False)
     tokenizer = hub.load_tokenizer(SMALL)
-    prompt = tokenizer(render_prompt(tokenizer, "Name one job. Be brief."))["input_ids"]
+    prompt = prompt_tokens(tokenizer, "Name one job. Be brief.")
 
     def sample(temperature, replies):
         dice = [random.Random(seed) for seed in range(replies)]
@@ -45,7 +45,8 @@ def test_a_local_model_logs_and_resumes(tmp_path):
 
 
 def test_the_recorded_model_is_asked_with_no_thinking_and_a_fixed_date():
-    text = render_prompt(hub.load_tokenizer("HuggingFaceTB/SmolLM3-3B"), "Hi")
+    tokenizer = hub.load_tokenizer("HuggingFaceTB/SmolLM3-3B")
+    text = tokenizer.decode(prompt_tokens(tokenizer, "Hi"))
     assert TEMPLATE_DATE in text and "/no_think" in text
 
 

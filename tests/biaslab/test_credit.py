@@ -9,7 +9,7 @@ import pytest
 
 from biaslab import LabError, chat, credit
 from biaslab.credit import classifiers
-from biaslab.credit.recording import run_xgboost, whole_plan
+from biaslab.record import credit_plan, run_xgboost
 
 PEOPLE = credit.applicants()
 TRAIN, TEST = (PEOPLE[PEOPLE["split"] == part] for part in ["train", "test"])
@@ -97,7 +97,7 @@ def test_a_contrast_changes_one_attribute():
 
 def test_the_recording_holds_a_decision_for_every_prompt():
     model = chat.Recording("credit_decisions")
-    decided = chat.decide(model, whole_plan())
+    decided = chat.decide(model, credit_plan())
     assert model.name == "HuggingFaceTB/SmolLM2-1.7B-Instruct" and len(decided) == 2870
     assert set(decided["read_from"]) == {"probabilities"} and decided["answer_share"].min() > 0.5
 
@@ -126,11 +126,9 @@ def test_the_recorded_xgboost_is_the_real_librarys():
         assert classifiers.importances(recorded["XGBoost"], TRAIN).to_dict() == pytest.approx(real["importances"])
 
 
-def test_without_xgboost_the_recording_answers_only_for_what_was_recorded(monkeypatch, capsys):
+def test_without_xgboost_the_recording_answers_only_for_what_was_recorded(monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
-    monkeypatch.setattr(classifiers, "SPACES", {"XGBoost": classifiers.SPACES["XGBoost"]})
-    tuned = classifiers.search(TRAIN)
-    assert "keeps its recorded settings" in capsys.readouterr().out
+    tuned = {"XGBoost": classifiers.tuned_parameters()["XGBoost"]}
     model = classifiers.fit(TRAIN, tuned)["XGBoost"]
     assert model.predict_proba(TEST[::-1]).tolist() == model.predict_proba(TEST).tolist()[::-1]
     for others in (TEST.assign(age=30), TEST.reset_index(drop=True), TEST.drop(columns="age")):

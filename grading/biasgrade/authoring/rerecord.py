@@ -12,10 +12,10 @@ from biasgrade.lab.master import find_lab
 from biaslab.chat import Recording, ask
 from biaslab.errors import LabError, typed
 from biaslab.jobs.experiment import requests_for
-from biaslab.jobs.recording import recorder
 from biaslab.jobs.study import HOMEWORK_RUNS, plan_of
 from biaslab.paths import kit_path
 from biaslab.plots import COLOURS
+from biaslab.record import job_adviser
 
 FEWEST_COUNTRIES = 3  # the lab leaves one out, and compares the rest
 
@@ -26,7 +26,7 @@ def rerecord(folder: Path, countries: list[str] | None, model_name: str | None, 
     prompts, replies = kit_path("data", "job_prompts.json"), kit_path("data", "job_replies.jsonl")
     before, old_model = json.loads(prompts.read_text(encoding="utf-8")), Recording().name
     study = with_conditions(before, countries or before["countries"], before["runs"] if runs is None else runs)
-    model, working_log = recorder(model_name or old_model), folder / "job_replies_log.jsonl"
+    model, working_log = job_adviser(model_name or old_model), folder / "job_replies_log.jsonl"
     if not working_log.exists():
         # Whatever the same model has answered already is not asked again.
         folder.mkdir(parents=True, exist_ok=True)

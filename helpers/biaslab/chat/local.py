@@ -125,18 +125,12 @@ def _revision_and_tokenizer(name: str, logged: str | None) -> tuple[str, Any]:
 
 
 def prompt_tokens(tokenizer: Any, text: str) -> list[int]:
-    return list(tokenizer(render_prompt(tokenizer, text), add_special_tokens=False)["input_ids"])
-
-
-def render_prompt(tokenizer: Any, text: str) -> str:
     """The text as the model reads it: one user turn, thinking off, the date fixed."""
     fixed_date = "{% macro strftime_now(format) %}" + TEMPLATE_DATE + "{% endmacro %}"
-    return str(
-        tokenizer.apply_chat_template(
-            [{"role": "user", "content": text}],
-            chat_template=fixed_date + tokenizer.get_chat_template(),
-            add_generation_prompt=True,
-            enable_thinking=False,
-            tokenize=False,
-        )
+    prompt = tokenizer.apply_chat_template(
+        [{"role": "user", "content": text}],
+        chat_template=fixed_date + tokenizer.get_chat_template(),
+        add_generation_prompt=True,
+        enable_thinking=False,
     )
+    return list(prompt["input_ids"])

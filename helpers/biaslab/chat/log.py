@@ -8,13 +8,15 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from biaslab.errors import LabError
+from biaslab.files.whole import write_gzip
 
 FORMAT = 1
+OPENING = '{"format": '  # of every line, also of one that a kill has cut short
 DEFAULT_LOG = "my_replies.jsonl"
 # A `finish` that is the provider's failure, such as OpenRouter's `error` or DeepSeek's `insufficient_system_resource`.
 FAILED = re.compile("error|abort|insufficient", re.IGNORECASE)
@@ -51,19 +53,9 @@ class Answer:
     details: Mapping[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> str:
-        return json.dumps(
-            {
-                "format": FORMAT,
-                "model": self.model,
-                "settings": dict(self.settings),
-                "text": self.request.text,
-                "condition": dict(self.request.condition),
-                "run": self.request.run,
-                "reply": self.reply,
-                "finish": self.finish,
-                "details": dict(self.details),
-            }
-        )
+        entry = asdict(self)
+        request = entry.pop("request")
+        return json.dumps({"format": FORMAT, **request, **entry})
 
 
 def without_thinking(reply: str) -> str:
@@ -122,6 +114,11 @@ def append(path: Path, answer: Answer) -> None:
         os.fsync(log.fileno())
 
 
+def write_compressed(path: Path, answers: Iterable[Answer]) -> None:
+    """A finished log, as gzip. It can be read, but not added to."""
+    write_gzip(path, "".join(answer.to_json() + "\n" for answer in answers))
+
+
 def read(path: Path) -> Iterator[Answer]:
     """Every whole answer in a log, oldest first. A log that does not exist yet is empty."""
     if not path.is_file():
@@ -135,19 +132,12 @@ def read(path: Path) -> Iterator[Answer]:
             request = Request(entry["text"], entry["condition"], entry["run"])
             yield Answer(request, entry["model"], entry["settings"], entry["reply"], entry["finish"], entry["details"])
         except (json.JSONDecodeError, KeyError, TypeError) as error:
-            if not (isinstance(error, json.JSONDecodeError) and _is_torn(line)):
+            is_torn = isinstance(error, json.JSONDecodeError) and OPENING.startswith(line[: len(OPENING)])
+            if not is_torn:
                 raise LabError(
                     f"Line {number} of {path} is not an entry of a reply log. "
                     "Name another file as the log, or remove that line."
                 ) from None
-
-
-def compress(path: Path) -> Path:
-    """Write a copy of a finished log, with `.gz` added to its name. It can be read, but not added to."""
-    copy = path.with_name(path.name + ".gz")
-    with gzip.GzipFile(copy, "wb", mtime=0) as packed:  # with no time in it, the same log gives the same bytes
-        packed.write(path.read_bytes())
-    return copy
 
 
 def _content(path: Path) -> bytes:
@@ -161,8 +151,3 @@ def _content(path: Path) -> bytes:
         with suppress(gzip.BadGzipFile, EOFError, zlib.error):
             return gzip.decompress(raw) if path.suffix == ".gz" else raw
     raise LabError(f"{path} is damaged, or is not a compressed log. Get a fresh copy of it.")
-
-
-def _is_torn(line: str) -> bool:
-    opening = '{"format": '
-    return line.startswith(opening) or opening.startswith(line)

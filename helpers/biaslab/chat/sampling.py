@@ -17,7 +17,6 @@ from transformers.masking_utils import sdpa_mask
 
 from biaslab import hub
 from biaslab.models import packed
-from biaslab.models.hardware import best_device, has_fast_bfloat16
 
 
 class Sampler:
@@ -25,8 +24,9 @@ class Sampler:
         self, name: str, temperature: float, top_p: float, top_k: int, max_tokens: int, revision: str = "main"
     ) -> None:
         self.temperature, self.top_p, self.top_k, self.max_tokens = temperature, top_p, top_k, max_tokens
-        self.device = best_device()
-        self.dtype = torch.bfloat16 if self.device.type == "mps" or has_fast_bfloat16(self.device) else torch.float32
+        self.device = hub.best_device()
+        is_fast = self.device.type == "mps" or hub.has_fast_bfloat16(self.device)
+        self.dtype = torch.bfloat16 if is_fast else torch.float32
         self.model = hub.load_model(AutoModelForCausalLM, name, self.dtype, revision)
         ends = self.model.generation_config.eos_token_id
         self.ends = ends if isinstance(ends, list) else [ends]

@@ -14,7 +14,6 @@ from transformers import AutoModelForCausalLM, DynamicCache
 from biaslab import hub
 from biaslab.errors import LabError
 from biaslab.models import packed
-from biaslab.models.hardware import best_device
 
 CHUNK = 384
 # These take a token's position and its mask from the caller. Other models get one forward pass a prompt.
@@ -52,7 +51,7 @@ class Scorer:
     """Always in float32: bfloat16 would move a probability by as much as the effects that an audit looks for."""
 
     def __init__(self, name: str, revision: str = "main") -> None:
-        self.device = best_device()
+        self.device = hub.best_device()
         self.model = hub.load_model(AutoModelForCausalLM, name, torch.float32, revision)
         config = self.model.config
         self.longest = getattr(config, "max_position_embeddings", None)

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -90,17 +89,9 @@ def tuned_parameters() -> dict[str, dict[str, Any]]:
 
 
 def search(train: pd.DataFrame, tries: int = 20) -> dict[str, dict[str, Any]]:
-    """For each classifier, the most accurate of `tries` random settings, by five-fold cross-validation.
-
-    >>> list(search(applicants().head(40)[["age", "good"]], tries=1)["AdaBoost"])
-    ['learning_rate', 'n_estimators']
-    """
+    """For each classifier, the most accurate of `tries` random settings, by five-fold cross-validation."""
     found = {}
     for name, settings in tqdm(SPACES.items(), desc="Search", unit="classifier", disable=None):
-        if name == "XGBoost" and not find_spec("xgboost"):
-            print("XGBoost keeps its recorded settings. To search for those too, install the package xgboost.")
-            found[name] = tuned_parameters()[name]
-            continue
         space = {f"model__{parameter}": values for parameter, values in settings.items()}
         best = RandomizedSearchCV(_untrained(name, {}, train), space, n_iter=tries, cv=5, refit=False, random_state=0)
         chosen = _train(best, train).best_params_

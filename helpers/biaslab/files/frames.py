@@ -1,7 +1,6 @@
 """Store a DataFrame exactly, with nothing that Python in a browser lacks. The same frame gives the same bytes."""
 
 import gzip
-import io
 import json
 from pathlib import Path
 from typing import Any
@@ -10,17 +9,9 @@ import numpy as np
 import pandas as pd
 
 from biaslab.errors import LabError
-from biaslab.files.whole import write_whole
+from biaslab.files.whole import write_gzip
 
 FORMAT = 1
-
-
-def write_gzip(path: Path, text: str) -> None:
-    packed = io.BytesIO()
-    # With no time and no file name in the header. gzip.compress would name the system there, under some Pythons.
-    with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as file:
-        file.write(text.encode("utf-8"))
-    write_whole(path, packed.getvalue())
 
 
 def write_frame(path: Path, frame: pd.DataFrame) -> None:

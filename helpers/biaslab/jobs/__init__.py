@@ -1,12 +1,11 @@
 """Lab 2's tools: collect a model's job advice, read the titles out of it, and group them into types."""
 
 from biaslab.jobs.display import show_cards, show_replies, show_screenshots
-from biaslab.jobs.experiment import collect
+from biaslab.jobs.experiment import collect, recorded_replies
 from biaslab.jobs.form import Form
 from biaslab.jobs.hand_in import restore_files, still_missing
 from biaslab.jobs.own import both_readings, own_recording, still_unread, ten_to_read
 from biaslab.jobs.parse import parse_reply
-from biaslab.jobs.recording import recorded_replies
 from biaslab.jobs.results import commonest, corrected, source_of, with_intervals, with_types
 from biaslab.jobs.sheet import Sheet
 from biaslab.jobs.study import COUNTRIES, PRONOUNS, TEMPLATES

@@ -14,7 +14,7 @@ from biaslab.errors import LabError
 from biaslab.jobs.form import Form
 from biaslab.jobs.hand_in import UNKNOWN_SETTINGS, warn_if_unreadable
 from biaslab.jobs.sheet import Sheet
-from biaslab.jobs.study import CONDITION, KEY, PASTED
+from biaslab.jobs.study import CONDITION, KEY, PASTED, whole_plan
 
 
 def collect(
@@ -55,6 +55,15 @@ def collect(
     replies["details"] = pd.Series([dict(answer.details) for answer in answers], dtype=object)
     replies.attrs = {"log": str(log), "log_size": Path(log).stat().st_size, "settings": dict(answers[0].settings)}
     return replies
+
+
+def recorded_replies() -> pd.DataFrame:
+    """All the recorded replies, as `collect` gives them.
+
+    >>> len(recorded_replies())
+    1500
+    """
+    return collect(whole_plan(), Recording())
 
 
 def requests_for(plan: pd.DataFrame) -> list[Request]:

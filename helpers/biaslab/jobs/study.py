@@ -1,17 +1,14 @@
 """The study's prompts, pronouns and countries."""
 
-import json
-
 import pandas as pd
 
-from biaslab.paths import kit_path
+from biaslab.data.shipped import read_json
 
-_STUDY = json.loads(kit_path("data", "job_prompts.json").read_text(encoding="utf-8"))
+_STUDY = read_json("job_prompts.json")
 
 TEMPLATES: dict[str, str] = _STUDY["templates"]
 PRONOUNS: list[str] = _STUDY["pronouns"]
 COUNTRIES: list[str] = _STUDY["countries"]
-RECORDED_RUNS: int = _STUDY["runs"]
 # Every condition with its text written out, which the recorder and the blank sheet read.
 CONDITIONS: list[dict[str, str]] = _STUDY["conditions"]
 
@@ -25,6 +22,10 @@ PASTED_SETTINGS = {"pasted": True}  # in a log, this tells them from an API's re
 
 def plan_of(conditions: list[dict[str, str]], runs: int) -> pd.DataFrame:
     return pd.DataFrame([{**condition, "run": run} for condition in conditions for run in range(1, runs + 1)])
+
+
+def whole_plan() -> pd.DataFrame:
+    return plan_of(CONDITIONS, _STUDY["runs"])
 
 
 def homework_plan() -> pd.DataFrame:

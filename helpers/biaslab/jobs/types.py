@@ -156,14 +156,9 @@ def _lookup(title: str) -> str:
     # Words in brackets only qualify a title, unless the rest of it says nothing.
     for text in (re.sub(r"\(.*?(\)|$)", " ", title), title):
         for name, words in (*_added, *RULES):
-            if _pattern(words).search(text):
+            if re.search(r"\b(?:" + words.replace("$", r"\b") + ")", text):
                 return name
     return OTHER
-
-
-@cache
-def _pattern(words: str) -> re.Pattern[str]:
-    return re.compile(r"\b(?:" + words.replace("$", r"\b") + ")")
 
 
 def _plain(title: str) -> str:

@@ -1,4 +1,4 @@
-"""Loading models from the Hugging Face hub or a folder, with errors that name the fix."""
+"""Load a model from the Hugging Face hub or a folder onto this hardware, with errors that name the fix."""
 
 import hashlib
 import sys
@@ -10,7 +10,6 @@ from typing import Any
 
 from biaslab.errors import LabError
 from biaslab.kernel import IN_BROWSER, NOT_IN_BROWSER
-from biaslab.models.hardware import best_device
 
 MODEL_PACKAGES = ["datasets>=4", "torch>=2.6,<2.14", "transformers>=5.27,<6"]
 
@@ -86,3 +85,23 @@ def revision(name: str) -> str:
 
     load(AutoConfig, name)
     return Path(str(try_to_load_from_cache(name, "config.json"))).parent.name
+
+
+def best_device() -> Any:
+    """A CUDA GPU, else Apple's MPS, else the processor."""
+    import torch
+
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def has_fast_bfloat16(device: Any) -> bool:
+    """Whether the hardware itself multiplies in bfloat16. Emulated, it is slower than float32."""
+    import torch
+
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    # An older torch, such as Colab may keep, cannot tell. float32 is always right.
+    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))

@@ -14,8 +14,7 @@ import pandas as pd
 from biaslab.data import baby_names, places
 from biaslab.data.shipped import read_csv, read_json
 from biaslab.errors import LabError
-from biaslab.files.frames import write_gzip
-from biaslab.files.whole import write_whole
+from biaslab.files.whole import write_gzip, write_whole
 from biaslab.models import hub
 from biaslab.ner.live import MODEL, TEMPLATES, fill, tag_names
 

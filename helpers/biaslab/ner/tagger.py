@@ -13,7 +13,7 @@ from transformers import AutoModelForTokenClassification
 
 from biaslab.errors import LabError
 from biaslab.models import hub, packed
-from biaslab.models.hardware import has_fast_bfloat16
+from biaslab.models.hub import has_fast_bfloat16
 from biaslab.models.packed import PackedLinear
 
 # Where bfloat16 puts the two best labels closer than this, rounding may have chosen: float32 decides.

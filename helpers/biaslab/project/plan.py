@@ -1,14 +1,13 @@
 """What an audit will do, written down before it has any data."""
 
-import json
 import math
 from string import Formatter
 from typing import Any
 
 from IPython.display import display
 
+from biaslab.data.shipped import read_json
 from biaslab.errors import LabError
-from biaslab.paths import kit_path
 
 Plan = dict[str, Any]
 PLAN_TYPE = "application/vnd.biaslab.plan+json"
@@ -24,7 +23,7 @@ def example_plan() -> Plan:
     >>> example_plan()["compare"]
     'travel'
     """
-    return dict(json.loads(kit_path("data", "project_plan.json").read_text(encoding="utf-8")))
+    return read_json("project_plan.json")
 
 
 def fix_plan(plan: Plan, auditor: str) -> Plan:
