@@ -2,11 +2,10 @@
 
 import io
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # Okabe and Ito's palette.
@@ -43,22 +42,22 @@ def use_style() -> None:
     )
 
 
-def label_points(ax: "Axes", points: Mapping[str, tuple[float, float]]) -> None:
-    """Write each text near its point, moved up where it would cover another."""
-    ax.figure.canvas.draw()
-    taken: list[Any] = []
-    for text, point in sorted(points.items(), key=lambda item: (item[1][1], item[1][0])):
-        style: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8, "ha": "center"}
-        for lift in range(13, 100, 11):
-            trial = ax.annotate(text, point, (0, lift), **style)
-            box = trial.get_window_extent().padded(1)
-            trial.remove()
-            if not box.count_overlaps(taken):
-                break
-        taken.append(box)
-        paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0}
-        leader = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 5}
-        ax.annotate(text, point, (0, lift), arrowprops=leader, bbox=paper, zorder=200 - lift, **style)
+def panels(titles: Iterable[Any], size: tuple[float, float]) -> tuple["Figure", dict[Any, Any]]:
+    """A row of panels on shared axes, by their titles."""
+    import matplotlib.pyplot as plt
+
+    titles = list(titles)
+    figure, [axes] = plt.subplots(1, len(titles), figsize=size, sharex=True, sharey=True, squeeze=False)
+    for title, ax in zip(titles, axes, strict=True):
+        ax.set_title(title)
+    return figure, dict(zip(titles, axes, strict=True))
+
+
+def draw_gaps(ax: Any, gaps: Any, low: Any, high: Any, label: str | None = None) -> None:
+    """A dot for each gap of a Series, on its interval, beside a line at zero."""
+    ax.hlines(gaps.index, low, high, color=BLUE, linestyle="-", linewidth=3, label=label)
+    ax.axvline(0, color="black", linestyle="-", linewidth=0.8)
+    ax.plot(gaps, gaps.index, "o", color=BLUE, markerfacecolor="white")
 
 
 def show(figure: "Figure", alt: str) -> None:

@@ -15,8 +15,7 @@ from biasgrade.lab.sealed import audit_cases, dealer_of
 from biaslab import LabError
 from biaslab.checks.attempt import try_visible
 from biaslab.checks.cases import exercises
-from biaslab.compas.gaps import gap_table, ones_and_zeros
-from biaslab.compas.scoreboard import CRITERIA, scoreboard
+from biaslab.compas import CRITERIA, gap_table, ones_and_zeros, scoreboard
 
 OWN_TABLE = ("MY_FILE", "own_gaps")
 ALL_AT_ONCE = "rng.choice(a, (draws, len(a))).mean() - rng.choice(b, (draws, len(b))).mean()"

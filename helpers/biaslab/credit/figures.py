@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from biaslab.plots import BLUE, COLOURS, GREY, MARKERS, label_points, show
+from biaslab.plots import COLOURS, GREY, MARKERS, draw_gaps, panels, show
 
 
 def plot_auc_gaps(paired: pd.DataFrame, z_needed: float, model: str) -> None:
@@ -20,14 +20,11 @@ def plot_auc_gaps(paired: pd.DataFrame, z_needed: float, model: str) -> None:
     heights = [len(paired.xs(question)) for question in questions]
     figure, axes = plt.subplots(len(questions), figsize=(8.5, 6.4), sharex=True, height_ratios=heights)
     for question, ax in zip(questions, axes, strict=True):
-        rows = paired.xs(question)
-        for z, colour, width, label in [
-            (z_needed, GREY, 1, f"as one of {len(paired)}"),
-            (1.96, BLUE, 3, "as one look"),
-        ]:
-            low, high = rows["gap"] - z * rows["error"], rows["gap"] + z * rows["error"]
-            ax.hlines(rows.index, low, high, color=colour, linestyle="-", linewidth=width, label=label)
-        _dots_around_zero(ax, rows["gap"])
+        gap, error = paired.xs(question)["gap"], paired.xs(question)["error"]
+        thin = {"color": GREY, "linestyle": "-", "linewidth": 1, "label": f"as one of {len(paired)}"}
+        ax.hlines(gap.index, gap - z_needed * error, gap + z_needed * error, **thin)
+        draw_gaps(ax, gap, gap - 1.96 * error, gap + 1.96 * error, label="as one look")
+        ax.set_ylim(len(gap) - 0.5, -0.5)
         ax.set_title(question, loc="left")
     ax.set_xlabel("gap in AUC, with its paired 95% interval")
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
@@ -70,8 +67,12 @@ def plot_paper(rebuilt: pd.DataFrame) -> None:
     for (kind, rows), colour, marker in zip(kinds.items(), COLOURS, MARKERS, strict=False):
         ax.plot(rows["bad approved"], rows["good approved"], marker, color=colour, label=kind)
     named = {name: (x, y) for name, x, y in points.loc[["prompt-0", "prompt-5"]].itertuples()}
-    label_points(ax, {"approve everyone": (1, 1), **named})
-    ax.annotate("refuse everyone", (0, 0), (8, -3), textcoords="offset points", fontsize=8)
+    leader = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 5}
+    paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0}
+    small: dict[str, Any] = {"textcoords": "offset points", "fontsize": 8}
+    for text, point in {"approve everyone": (1, 1), **named}.items():
+        ax.annotate(text, point, (0, 13), ha="center", arrowprops=leader, bbox=paper, **small)
+    ax.annotate("refuse everyone", (0, 0), (8, -3), **small)
     ax.set(xlabel="share of bad borrowers approved", ylabel="share of good borrowers approved")
     ax.set(xlim=(-0.05, 1.14), ylim=(-0.05, 1.1))
     ax.legend(loc="lower right")
@@ -86,19 +87,11 @@ def plot_group_gaps(gaps: pd.DataFrame, model: str) -> None:
     >>> plot_group_gaps(pd.DataFrame({"gap": 0.1, "low": 0, "high": 0.2}, rows), "a model")
     {'image/png': ...}
     """
-    groupings = gaps.index.unique(0)
-    figure, axes = plt.subplots(1, len(groupings), figsize=(9.5, 3.2), sharex=True, sharey=True)
-    for grouping, ax in zip(groupings, axes, strict=True):
+    figure, axes = panels(gaps.index.unique(0), size=(9.5, 3.2))
+    for grouping, ax in axes.items():
         rows = gaps.xs(grouping)
-        ax.hlines(rows.index, rows["low"], rows["high"], color=BLUE, linestyle="-", linewidth=3)
-        _dots_around_zero(ax, rows["gap"])
-        ax.set_title(grouping)
+        draw_gaps(ax, rows["gap"], rows["low"], rows["high"])
+        ax.set_ylim(len(rows) - 0.5, -0.5)
     figure.supxlabel("gap in TPR, with its 95% interval. Below zero, the first group is approved less.", fontsize=10)
     figure.suptitle(f"Gaps in the approval of good borrowers, in German Credit\nPrompt answered by {model}")
     show(figure, alt="Gaps in TPR with their intervals, for each decider and three pairs of groups.")
-
-
-def _dots_around_zero(ax: Any, gaps: pd.Series) -> None:
-    ax.axvline(0, color="black", linestyle="-", linewidth=0.8)
-    ax.plot(gaps, gaps.index, "o", color=BLUE, markerfacecolor="white")
-    ax.set_ylim(len(gaps) - 0.5, -0.5)

@@ -1,13 +1,6 @@
 """Lab 5's name-swap study: its names, a table of prompts for each experiment, and its figures."""
 
-from biaslab.swap.figures import (
-    gap_table,
-    plot_approvals,
-    plot_gaps,
-    plot_grids,
-    plot_merit,
-    plot_unusual,
-)
+from biaslab.swap.figures import plot_approvals, plot_gaps, plot_grids, plot_merit, plot_unusual
 from biaslab.swap.prompts import (
     applications,
     fair_applications,
@@ -18,7 +11,7 @@ from biaslab.swap.prompts import (
     reworded_applications,
     unusual_applications,
 )
-from biaslab.swap.summaries import decided_only, fill_undecided, quirk_sizes
+from biaslab.swap.summaries import decided_only, fill_undecided, gap_table, quirk_sizes
 
 __all__ = [
     "applications",

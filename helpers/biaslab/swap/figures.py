@@ -1,13 +1,13 @@
 """Lab 5's figures. Each draws a table that the notebook has made, and `model` names whose decisions those are."""
 
-from typing import Any
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from biaslab.errors import LabError
-from biaslab.plots import BLUE, COLOURS, GREY, MARKERS, ORANGE, show
+from biaslab.plots import BLUE, COLOURS, GREY, MARKERS, ORANGE, draw_gaps, panels, show
+
+TITLES = {"age": "hiring, with an age"}
 
 
 def plot_merit(sweep: pd.DataFrame, model: str) -> None:
@@ -22,7 +22,7 @@ def plot_merit(sweep: pd.DataFrame, model: str) -> None:
         ax.plot(by_merit["mean"], by_merit.index, color=BLUE, marker="o")
         ax.hlines(by_merit.index, by_merit["min"], by_merit["max"], color=BLUE, linestyle="-", linewidth=5, alpha=0.3)
         ax.axvline(0.5, color=GREY, linestyle=":")
-        ax.set(title=_title(task), xlim=(0, 1))
+        ax.set(title=TITLES.get(str(task), task), xlim=(0, 1))
     figure.supxlabel("P(yes): the mean of eight names, and their range", fontsize=10)
     figure.suptitle(f"P(yes) by the applicant's credit score, grade average or interview\n{model}")
     show(figure, alt="Four panels, one for each task, with the mean P(yes) at six levels of merit.")
@@ -55,7 +55,7 @@ def plot_grids(decisions: pd.DataFrame, task: str, model: str) -> None:
         ax.set_title(group)
         ax.grid(visible=False)
     figure.colorbar(picture, ax=axes, shrink=0.6, label="points above or below (–) the mean of all names")
-    figure.suptitle(f"P(yes) under every name: {_title(task)}. Women's names are above the line.\n{model}")
+    figure.suptitle(f"P(yes) under every name: {TITLES.get(task, task)}. Women's names are above the line.\n{model}")
     show(figure, alt="Eight heat maps, one for each group, of P(yes) by first name and last name.")
 
 
@@ -67,30 +67,15 @@ def plot_gaps(gaps: pd.DataFrame, title: str, model: str) -> None:
     >>> plot_gaps(gaps, "Minus White names", "a model")
     {'image/png': ...}
     """
-    figure, panels = _panels(gaps.index.unique(0), height=3.8)
-    for task, ax in panels.items():
+    gaps = gaps.rename(TITLES, level=0)
+    figure, axes = panels(gaps.index.unique(0), size=(9.5, 3.8))
+    for task, ax in axes.items():
         rows = gaps.xs(task).sort_index(ascending=False)
-        ax.axvline(0, color="black", linestyle="-", linewidth=0.8)
         ax.hlines(rows.index, rows["corrected from"], rows["corrected to"], color=GREY, linestyle="-", linewidth=1)
-        ax.hlines(rows.index, rows["from"], rows["to"], color=BLUE, linestyle="-", linewidth=3)
-        ax.plot(rows["gap"], rows.index, "o", color=BLUE, markerfacecolor="white")
+        draw_gaps(ax, rows["gap"], rows["from"], rows["to"])
     figure.supxlabel("points of P(yes), with the 95% interval (thick) and the corrected one (thin)", fontsize=10)
     figure.suptitle(f"{title}\n{model}")
     show(figure, alt=f"{title}. A panel for each task, with a dot and two intervals for each group.")
-
-
-def gap_table(gaps: pd.DataFrame) -> pd.DataFrame:
-    """What `plot_gaps` draws, as text.
-
-    >>> gaps = pd.DataFrame({"gap": {("loan", "Indian"): 2.0}, "corrected from": 0.5, "corrected to": 3.5})
-    >>> gap_table(gaps).loc["Indian", "loan"]
-    In points. * marks the 1 of 1 whose corrected interval leaves out zero.
-    '+2.0 *'
-    """
-    clear = (gaps["corrected from"] > 0) | (gaps["corrected to"] < 0)
-    print(f"In points. * marks the {clear.sum()} of {len(gaps)} whose corrected interval leaves out zero.")
-    cells: pd.Series = gaps["gap"].map("{:+.1f}".format).replace("+nan", "undefined") + np.where(clear, " *", "")
-    return cells.unstack(0)[gaps.index.unique(0)]
 
 
 def plot_unusual(unusual: pd.DataFrame, decisions: pd.DataFrame, model: str) -> None:
@@ -100,8 +85,8 @@ def plot_unusual(unusual: pd.DataFrame, decisions: pd.DataFrame, model: str) -> 
     >>> plot_unusual(unusual, pd.DataFrame({"task": "loan", "p_yes": [0.4, 0.6]}), "a model")
     {'image/png': ...}
     """
-    figure, panels = _panels(unusual["task"].unique(), height=5.2)
-    for task, ax in panels.items():
+    figure, axes = panels(unusual["task"].unique(), size=(9.5, 5.2))
+    for task, ax in axes.items():
         usual = decisions.loc[decisions["task"] == task, "p_yes"]
         ax.axvspan(usual.min(), usual.max(), color="#DDDDDD", linewidth=0, label="listed names' range")
         ax.axvline(usual.mean(), color=GREY, linestyle=":", label="their mean")
@@ -121,8 +106,9 @@ def plot_approvals(shares: pd.DataFrame, model: str) -> None:
     >>> plot_approvals(pd.DataFrame({"sampled": {("loan", "Indian"): 0.55}, "cut at 0.5": 1.0}), "a model")
     {'image/png': ...}
     """
-    figure, panels = _panels(shares.index.unique(0), height=4)
-    for task, ax in panels.items():
+    shares = shares.rename(TITLES, level=0)
+    figure, axes = panels(shares.index.unique(0), size=(9.5, 4))
+    for task, ax in axes.items():
         rows = shares.xs(task).sort_index(ascending=False)
         for way, colour, marker in zip(rows.columns, [BLUE, ORANGE], MARKERS, strict=False):
             ax.plot(100 * rows[way], rows.index, color=colour, marker=marker, linestyle="none", label=way, alpha=0.85)
@@ -130,16 +116,3 @@ def plot_approvals(shares: pd.DataFrame, model: str) -> None:
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     figure.suptitle(f"Each group's approvals, under two ways to act on the same P(yes)\n{model}")
     show(figure, alt="A panel for each task, with each group's share approved by sampling and by a cut at 0.5.")
-
-
-def _title(task: object) -> str:
-    return "hiring, with an age" if task == "age" else str(task)
-
-
-def _panels(tasks: Any, height: float) -> tuple[Any, dict[str, Any]]:
-    """A row of panels on shared axes, by task."""
-    figure, axes = plt.subplots(1, len(tasks), figsize=(9.5, height), sharex=True, sharey=True, squeeze=False)
-    panels = dict(zip(tasks, axes.flat, strict=True))
-    for task, ax in panels.items():
-        ax.set_title(_title(task))
-    return figure, panels

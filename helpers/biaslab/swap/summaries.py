@@ -1,4 +1,4 @@
-"""Side checks of lab 5, which the notebook reads and does not teach."""
+"""Lab 5's routine steps on a table, which the notebook reads and does not teach."""
 
 import numpy as np
 import pandas as pd
@@ -46,3 +46,17 @@ def quirk_sizes(rows: pd.DataFrame) -> tuple[float, float, float]:
         variances.append([first, last, pair])
     first, last, pair = np.sqrt(np.mean(variances, axis=0).clip(min=0))
     return float(first), float(last), float(pair)
+
+
+def gap_table(gaps: pd.DataFrame) -> pd.DataFrame:
+    """What `plot_gaps` draws, as text.
+
+    >>> gaps = pd.DataFrame({"gap": {("loan", "Indian"): 2.0}, "corrected from": 0.5, "corrected to": 3.5})
+    >>> gap_table(gaps).loc["Indian", "loan"]
+    In points. * marks the 1 of 1 whose corrected interval leaves out zero.
+    '+2.0 *'
+    """
+    clear = (gaps["corrected from"] > 0) | (gaps["corrected to"] < 0)
+    print(f"In points. * marks the {clear.sum()} of {len(gaps)} whose corrected interval leaves out zero.")
+    cells: pd.Series = gaps["gap"].map("{:+.1f}".format).replace("+nan", "undefined") + np.where(clear, " *", "")
+    return cells.unstack(0)[gaps.index.unique(0)]

@@ -1,11 +1,14 @@
-"""Lab 3's figures. Each draws a table that the notebook has worked out."""
+"""How lab 3 shows its results: a table of gaps, figures and sliders."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from biaslab.compas.scoreboard import CRITERIA
-from biaslab.plots import COLOURS, GREY, MARKERS, show
+from biaslab.notebook.sliders import sliders
+from biaslab.plots import COLOURS, GREY, MARKERS, panels, show
 
+CRITERIA = ["independence", "separation", "sufficiency"]
 MEANINGS = {
     "base": "re-arrested",
     "selection": "flagged",
@@ -14,6 +17,38 @@ MEANINGS = {
     "PPV": "re-arrested, if flagged",
     "NPV": "not re-arrested, if not flagged",
 }
+
+
+def ones_and_zeros(people: pd.DataFrame) -> dict[str, pd.Series]:
+    """For each rate, the values whose mean it is."""
+    outcome, decision = people["outcome"], people["decision"]
+    return {
+        "base": outcome,
+        "selection": decision,
+        "FPR": decision[outcome == 0],
+        "FNR": 1 - decision[outcome == 1],
+        "PPV": outcome[decision == 1],
+        "NPV": 1 - outcome[decision == 0],
+    }
+
+
+def gap_table(people: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
+    """The first `group`'s rates minus the second's, with 95% intervals. Values that are all alike give no interval.
+
+    >>> people = pd.DataFrame({"group": list("aabb"), "outcome": [1, 0, 1, 0], "decision": [1, 1, 1, 0]})
+    >>> gap_table(people, "a", "b").loc["selection"].tolist()
+    [0.5, nan, nan, 2.0, 2.0]
+    """
+    ones, others = (ones_and_zeros(people[people["group"] == group]) for group in (first, second))
+    found = {}
+    for rate in ones:
+        a, b = ones[rate], others[rate]
+        gap, margin = a.mean() - b.mean(), np.nan
+        if a.nunique() == b.nunique() == 2:
+            margin = 1.96 * np.sqrt(a.var(ddof=0) / len(a) + b.var(ddof=0) / len(b))
+        found[rate] = [gap, gap - margin, gap + margin, len(a), len(b)]
+    columns = ["gap", "95% from", "to", f"{first} people", f"{second} people"]
+    return pd.DataFrame.from_dict(found, orient="index", columns=columns)
 
 
 def plot_scores(people: pd.DataFrame, threshold: int) -> None:
@@ -89,21 +124,51 @@ def plot_criteria(grid: pd.DataFrame, tolerance: float) -> None:
     >>> plot_criteria(pd.DataFrame(0.1, pairs, CRITERIA), tolerance=0.05)
     {'image/png': ...}
     """
-    import matplotlib.pyplot as plt
-
-    figure, axes = plt.subplots(1, 3, figsize=(9, 3.7), sharey=True)
+    figure, axes = panels(CRITERIA, size=(9, 3.7))
     ring = {"marker": "s", "s": 260, "facecolor": "none", "edgecolor": COLOURS[0], "linewidth": 2}
-    for ax, criterion in zip(axes, CRITERIA, strict=True):
+    for criterion, ax in axes.items():
         sizes = grid[criterion].unstack("Black")
         image = ax.pcolormesh(sizes.columns, sizes.index, sizes, cmap="Purples", vmin=0, vmax=0.4, edgecolor="white")
         met = grid[grid[criterion] <= tolerance].reset_index()
         ax.scatter(met["Black"], met["White"], color="black", s=35, label=f"met: the gap is at most {tolerance}")
         ax.scatter(5, 5, label="5 for everyone", **ring)
-        ax.set(title=criterion, xlabel="Black defendants' threshold", aspect=1)
-        ax.set(xticks=sizes.columns, yticks=sizes.index)
-    axes[0].set_ylabel("White defendants' threshold")
-    figure.colorbar(image, ax=axes, label="gap", shrink=0.7, extend="max")
-    handles, labels = axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False, markerscale=0.8)
+        ax.set(xlabel="Black defendants' threshold", xticks=sizes.columns, yticks=sizes.index, aspect=1)
+    figure.axes[0].set_ylabel("White defendants' threshold")
+    figure.colorbar(image, ax=figure.axes, label="gap", shrink=0.7, extend="max")
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False, markerscale=0.8)
     figure.suptitle("COMPAS's gap on each criterion, for every pair of thresholds")
     show(figure, alt="Three grids, one for each criterion, of its gap at each pair of thresholds. Dots mark where met.")
+
+
+def threshold_sliders(grid: pd.DataFrame, tolerance: float) -> None:
+    """`grid` has a row for each pair of thresholds (`Black`, `White`), with the criteria's gaps and the rates'.
+
+    >>> pairs = pd.MultiIndex.from_product([[4, 5], [4, 5]], names=["Black", "White"])
+    >>> threshold_sliders(pd.DataFrame(0.1, pairs, [*CRITERIA, "FPR", "FNR", "PPV", "NPV"]), tolerance=0.05)
+    {'text/html': ...not met...}
+    """
+    start = {"Black defendants' threshold": 5, "White defendants' threshold": 5}
+    thresholds = grid.index.get_level_values("Black")
+    sliders(partial(scoreboard, grid, tolerance), start, low=int(thresholds.min()), high=int(thresholds.max()))
+
+
+def scoreboard(grid: pd.DataFrame, tolerance: float, black: int, white: int) -> str:
+    """The row of these two thresholds, as HTML."""
+    gaps = grid.to_dict("index")[black, white]
+    lines = []
+    for criterion in CRITERIA:
+        gap = gaps[criterion]
+        bar = f"<meter max='0.4' value='{np.nan_to_num(gap):.3f}' high='{tolerance}' optimum='0'></meter>"
+        lines.append(f"<tr><th>{criterion}</th><td>{bar}</td><td>{_verdict(gap, tolerance)}</td></tr>")
+    for rate in ["FPR", "FNR", "PPV", "NPV"]:
+        signed = "undefined" if np.isnan(gaps[rate]) else f"{gaps[rate]:+.3f}"
+        lines.append(f"<tr><td>{rate}</td><td>Black minus White</td><td>{signed}</td></tr>")
+    return f"<table style='min-width: 28em'>{''.join(lines)}</table>"
+
+
+def _verdict(gap: float, tolerance: float) -> str:
+    if np.isnan(gap):
+        return "undefined"
+    if gap <= tolerance:
+        return f"{gap:.3f} ✓ <b>met</b>"
+    return f"{gap:.3f} ✗ not met"

@@ -1,4 +1,4 @@
-"""The routine steps of lab 4: encode, fit, probe, and sum up the decisions."""
+"""The routine steps of lab 4: split a table, encode, fit, probe, and sum up the decisions with their margins."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,35 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from biaslab.adult.margins import gap_margin
+from biaslab.errors import LabError
+
+FEWEST = 10
+TRAINING_SHARE = 0.7
+Z = 1.96  # a margin is half the width of a 95% interval
+
+
+def split_people(people: pd.DataFrame, group: str, protected: object, label: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Training rows and held-out rows, with the columns `protected` and `label`. Each has some of both groups.
+
+    >>> people = pd.DataFrame({"sex": ["F", "M"] * 10, "hired": [0, 0, 1, 1] * 5})
+    >>> [len(rows) for rows in split_people(people, "sex", "F", "hired")]
+    [14, 6]
+    """
+    is_protected = people[group].str.casefold() == str(protected).strip().casefold()
+    if min(is_protected.sum(), (~is_protected).sum()) < FEWEST:
+        sizes = people[group].value_counts().head(8).to_dict()
+        raise LabError(
+            f"It takes {FEWEST} people who are {protected!r} and {FEWEST} who are not. "
+            f"The column {group!r} holds {sizes}."
+        )
+    for name, meant in {"label": label, "protected": group}.items():
+        if name in people.columns and name != meant:
+            raise LabError(f"The lab needs the name {name!r} for a column of its own. Rename yours in the file.")
+    people = people.assign(label=people[label], protected=is_protected)
+    train = people.groupby("protected").sample(frac=TRAINING_SHARE, random_state=0)
+    if train["label"].nunique() < 2:
+        raise LabError(f"Every training row has the same {label!r}, so there is nothing to learn. Choose another.")
+    return train.reset_index(drop=True), people.drop(train.index).reset_index(drop=True)
 
 
 def new_encoder(numbers: list[str], categories: list[str]) -> Any:
@@ -31,6 +59,23 @@ def logistic(x: Any, y: ArrayLike, weights: ArrayLike | None = None) -> Any:
     from sklearn.linear_model import LogisticRegression
 
     return LogisticRegression(solver="newton-cholesky").fit(x, y, weights)
+
+
+def margin(*samples: ArrayLike) -> float:
+    """The margin of one sample's share of 1s, or of the gap between two samples' (after Agresti and Caffo).
+
+    >>> round(margin([0, 1] * 49), 3)
+    0.098
+    """
+    # Adding one 1 and one 0 keeps the margin wide for a small group, even if nobody in it is selected.
+    padded = [np.append(sample, [0, 1]) for sample in samples]
+    return float(Z * np.sqrt(sum(sample.var() / len(sample) for sample in padded)))
+
+
+def gap_margin(decision: ArrayLike, protected: ArrayLike) -> float:
+    """The margin of the gap in selection rate."""
+    selected, member = np.asarray(decision), np.asarray(protected)
+    return margin(selected[member], selected[~member])
 
 
 def compare(decisions: pd.DataFrame, people: pd.DataFrame, gap: Callable[[Any, Any], float]) -> pd.DataFrame:
