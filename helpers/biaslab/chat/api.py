@@ -132,7 +132,9 @@ class ApiModel:
         return f"run chat.enter_key({argument}) in a new cell, or set that key's environment variable"
 
     def _ask(self, client: Any, request: Request, stop: Event) -> Answer:
-        for tried in range(1, TRIES + 1):
+        tried = 0
+        while True:
+            tried += 1
             outcome = self._try(client, request)
             if isinstance(outcome, Answer):
                 return require_reply(outcome)
@@ -141,8 +143,7 @@ class ApiModel:
             seconds = outcome.wait or FIRST_WAIT * 2 ** (tried - 1)
             is_hopeless = outcome.kind not in PASSING or tried == TRIES or seconds > LONGEST_WAIT
             if is_hopeless or stop.wait(seconds):
-                break
-        raise LabError(self._explain(outcome))
+                raise LabError(self._explain(outcome))
 
     def _try(self, client: Any, request: Request) -> Answer | Fault:
         """A fault is returned and not raised, so that no traceback carries a response that might quote the key."""
