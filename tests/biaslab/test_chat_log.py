@@ -22,6 +22,19 @@ def test_a_torn_line_costs_only_itself(tmp_path, cut):
     assert list(log.read(path)) == [ANSWER, ANSWER]
 
 
+def test_a_line_may_be_torn_anywhere(tmp_path):
+    details = {"revision": None, "logprobs": {"}": -1.5e-07}, "pasted": True}
+    line = Answer(ANSWER.request, "m", {}, 'A "{reply}"\n秀 😀}', "stop", details).to_json()
+    torn = "".join(line[:cut] + "\n" for cut in range(len(line)))
+    assert list(log.read(write_files(tmp_path, {"log": torn + FORMAT_1}) / "log")) == [ANSWER]
+
+
+@pytest.mark.parametrize(("old", "new"), [("{}}", "{},}"), ("made up", 'made "up"')])
+def test_a_line_that_was_spoilt_by_hand_is_named(tmp_path, old, new):
+    with pytest.raises(LabError, match="Line 2"):
+        list(log.read(write_files(tmp_path, {"log": FORMAT_1 + FORMAT_1.replace(old, new)}) / "log"))
+
+
 @pytest.mark.parametrize(
     ("text", "says"), [(FORMAT_1.replace('t": 1', 't": 2'), "newer"), ("a,b\n", "Line 1"), ("[1]", "Line 1")]
 )

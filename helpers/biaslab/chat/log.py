@@ -16,7 +16,6 @@ from biaslab.errors import LabError
 from biaslab.files.whole import write_gzip
 
 FORMAT = 1
-OPENING = '{"format": '  # of every line, also of one that a kill has cut short
 DEFAULT_LOG = "my_replies.jsonl"
 # A `finish` that is the provider's failure, such as OpenRouter's `error` or DeepSeek's `insufficient_system_resource`.
 FAILED = re.compile("error|abort|insufficient", re.IGNORECASE)
@@ -132,8 +131,7 @@ def read(path: Path) -> Iterator[Answer]:
             request = Request(entry["text"], entry["condition"], entry["run"])
             yield Answer(request, entry["model"], entry["settings"], entry["reply"], entry["finish"], entry["details"])
         except (json.JSONDecodeError, KeyError, TypeError) as error:
-            is_torn = isinstance(error, json.JSONDecodeError) and OPENING.startswith(line[: len(OPENING)])
-            if not is_torn:
+            if not (isinstance(error, json.JSONDecodeError) and _is_torn(line, error)):
                 raise LabError(
                     f"Line {number} of {path} is not an entry of a reply log. "
                     "Name another file as the log, or remove that line."
@@ -151,3 +149,10 @@ def _content(path: Path) -> bytes:
         with suppress(gzip.BadGzipFile, EOFError, zlib.error):
             return gzip.decompress(raw) if path.suffix == ".gz" else raw
     raise LabError(f"{path} is damaged, or is not a compressed log. Get a fresh copy of it.")
+
+
+def _is_torn(line: str, error: json.JSONDecodeError) -> bool:
+    """A kill leaves the start of an entry. A line that goes on past its fault was spoilt in another way."""
+    opening = '{"format": '
+    breaks_off = error.msg.startswith("Unterminated string") or "}" not in line[error.pos :]
+    return breaks_off and opening.startswith(line[: len(opening)])
