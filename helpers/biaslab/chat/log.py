@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +52,10 @@ class Answer:
     details: Mapping[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> str:
-        entry = asdict(self)
-        request = entry.pop("request")
-        return json.dumps({"format": FORMAT, **request, **entry})
+        who = {"model": self.model, "settings": dict(self.settings)}
+        asked = {"text": self.request.text, "condition": dict(self.request.condition), "run": self.request.run}
+        said = {"reply": self.reply, "finish": self.finish, "details": dict(self.details)}
+        return json.dumps({"format": FORMAT, **who, **asked, **said})
 
 
 def without_thinking(reply: str) -> str:
