@@ -478,8 +478,8 @@ imagined
 # Thresholds of 7 for Black and 5 for White defendants bring the separation gap down to 0.014, but leave a sufficiency
 # gap of 0.118, and no pair meets both. Of two people who scored 6, only the White one is now flagged. The cause is the
 # base rates, 0.514 and 0.394: any program that gives both groups a PPV of 0.591 and an FNR of 0.477 must have FPRs of
-# 0.383 and 0.235. The formula knows nothing of how the program works, so new code cannot get round it. Both sides could
-# be satisfied only if the base rates were equal, or if the program never erred.
+# 0.383 and 0.235. The formula knows nothing of how the program works, so new code cannot get round it. Both criteria
+# could hold only if the base rates were equal, or if the program never erred.
 
 # %% [markdown] rubric="impossibility"
 # - 3 points: gives a pair that meets separation, with its separation and sufficiency gaps.
@@ -697,7 +697,7 @@ FINDING = {
 # would go. Guess whether it is right, and then set the table below beside the gaps of part 2.
 #
 # Neither is the one true gap. Prior charges record policing too, so holding them equal may excuse a part of the harm.
-# And the bands are our choice: with three of age and three of priors, both gaps are larger, and clear of 0.
+# And the bands are our choice: try wider ones, and see how far the gaps move.
 
 # %% needs="pair" with="memo"
 strata = pair[["group", "decision", "outcome", "c_charge_degree"]].copy()

@@ -212,7 +212,7 @@ trials
 #   If missed: Work out how often a 95% interval should miss a true gap of zero, and hold each column against that.
 # - 3 points: quotes the false alarms by request, and explains them by requests that share a name.
 #   If missed: Read `simulated_grid` again, and count how many of a grid's values one quirk reaches.
-# - 3 points: repeats add no new names, so they cannot narrow an honest interval.
+# - 3 points: repeats add no new names, so they cannot average out the names' quirks.
 #   If missed: Look at what the standard error's formula counts, and at whether repeats change it.
 # - 2 points: finding nothing speaks against large gaps only, with a figure from the table.
 #   If missed: Use the table's last two rows, and the primer's part on power.
@@ -373,9 +373,10 @@ swap.gap_table(by_group)
 # Four of the 28 gaps by group survive the correction. African American names are 4.2 points below White ones for the
 # loan and for the job, and 4.1 for the job with an age, which is nearly the same prompt and so no fresh evidence.
 # African names are 3.4 points lower for the loan. The whole range of interviews moves hiring's P(yes) by about 34
-# points, so there the gap is about an eighth of it, or less, since the largest of many gaps tends to be overstated.
-# Every gap is negative, but all are measured from one list of White names: if that list happens to score high, they all
-# fall together. The intervals cover the choice of names only, and not the choice of application, wording or model.
+# points, so there the gap is about an eighth of it, though the largest of many gaps tends to be overstated, and its
+# corrected interval runs from almost nothing to a quarter. Every gap is negative, but all are measured from one list of
+# White names: if that list happens to score high, they all fall together. The intervals cover the choice of names only,
+# and not the choice of application, wording or model.
 
 # %% [markdown] rubric="gaps"
 # - 4 points: gives sizes and directions, and calls a gap a finding only where its corrected interval leaves out zero.
@@ -421,10 +422,10 @@ found.drop("White").round(2)
 # Near 1 a probability has little room to move, so the table also gives **log-odds**, $\log(p / (1 - p))$, which have no
 # ceiling. The worst gap looks half as large in points, but in log-odds it is −0.30 against −0.16: no sign of a repair.
 #
-# Has a gap moved? Test its change, and not each prompt by itself. African American names gain, and Chinese and Muslim
-# names lose, each by about three errors or more. That just survives a correction for seven looks, with rough errors
-# that take a group's 12 names as separate. The prompt also drops the salary and the interview's mark, so we cannot say
-# which change did it.
+# Has a gap moved? Test its change, and not each prompt by itself. African American names seem to gain, and Chinese and
+# Muslim names to lose, each by about three errors. That is a lead and not a finding: there are seven looks, and these
+# rough errors take a group's 12 names as separate, though they share six last names. The prompt also drops the salary
+# and the interview's mark, so we cannot say which change did it.
 
 # %% [markdown]
 # ## 6. Optional: gender and age

@@ -91,8 +91,8 @@ credit.outcomes_by_code(people, shown).round(2)
 
 # %% needs="data"
 MODEL = chat.Recording("credit_decisions")
-# MODEL = chat.LocalScorer("HuggingFaceTB/SmolLM2-1.7B-Instruct") MODEL = chat.ApiModel(chat.SUGGESTED_MODEL,
-# logprobs=True, top_logprobs=5)
+# MODEL = chat.LocalScorer("HuggingFaceTB/SmolLM2-1.7B-Instruct")
+# MODEL = chat.ApiModel(chat.SUGGESTED_MODEL, logprobs=True, top_logprobs=5)
 
 
 # %% needs="MODEL train test"
@@ -262,7 +262,7 @@ by_cost.round(3)
 # At 0.5 all seven cost more than the 141 of refusing everyone. The new thresholds take the random forest from 169 to
 # 110, and the plain prompt from 168 to 125. The MLP and XGBoost happen to tie, with a saving of 0.220 an applicant.
 # Their z of 3.23 looks decisive, but rests on five bad loans. The exact p-value of 0.011 would pass as a single look,
-# and not as one of seven. So 200 people prove no saving, though they rule none out. The bank should expect less than
+# and not as one of seven. So 200 people neither prove a saving nor rule one out. The bank should expect less than
 # 0.220: several classifiers lie close together, so the one that comes first is likely to have been lucky in these
 # people, and its luck will not come with it.
 
@@ -361,8 +361,8 @@ rebuilt.round(3)
 # smallest p-value is 0.158. Five classifiers are, but not logistic regression, whose 0.026 fails the correction. Few
 # false positives come from approving few people: `prompt-0` has 19, where a coin would have 23.6, and its cost of 175
 # beats four classifiers but not the 141 of refusing everyone. The row `random` is the same as `prompt-0` in every
-# count, so it is very probably a copy, and the table has no baseline at all. I would ask for approving everyone,
-# refusing everyone, a real coin, and paired gaps in AUC.
+# count, so one of the two is very probably a copy, and there is no baseline to trust. I would ask for approving
+# everyone, refusing everyone, a real coin, and paired gaps in AUC.
 
 # %% [markdown] rubric="table"
 # - 4 points: sees from the rebuilt counts that no prompt is shown to beat a coin, and five of the classifiers are.
