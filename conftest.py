@@ -16,6 +16,15 @@ for _variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "BIASLAB_COMMAND"):
     os.environ.pop(_variable, None)
 
 
+def pytest_configure():
+    """A kernel spends its first seconds on imports, and the tests start a hundred. JupyterLab's start cold."""
+    import forked
+    from jupyter_client.provisioning import local_provisioner
+
+    if os.name != "nt":
+        local_provisioner.launch_kernel = forked.Kernel
+
+
 @pytest.fixture(scope="session", autouse=True)
 def in_an_empty_folder(tmp_path_factory):
     """The commands look for releases/ and assignment.toml in the working folder, and a clone may have its own."""

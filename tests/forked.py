@@ -1,6 +1,7 @@
 """`python -m MODULE` in a process of its own, forked from one that has imported the libraries and none of the kit."""
 
 import atexit
+import gc
 import multiprocessing
 import os
 import runpy
@@ -9,7 +10,9 @@ import tempfile
 from pathlib import Path
 
 CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
-CONTEXT.set_forkserver_preload(["pandas", "nbgrader.api", "nbclient", "jupytext", "matplotlib.figure", "scipy.stats"])
+GRADERS = ["nbgrader.api", "nbclient", "nbconvert", "jupytext", "openpyxl", "pydantic.main"]
+STUDENTS = ["pandas", "seaborn", "scipy.stats", "sklearn.linear_model", "ipykernel.kernelapp"]
+CONTEXT.set_forkserver_preload(GRADERS + STUDENTS)
 
 
 def run_module(module, args, cwd=None, env=None):
@@ -24,7 +27,35 @@ def run_module(module, args, cwd=None, env=None):
         return child.exitcode, "".join(path.read_text(encoding="utf-8") for path in outputs)
 
 
+class Kernel:
+    """A real ipykernel, started in the same way, with as much of Popen as jupyter_client uses."""
+
+    stdin = stdout = stderr = None
+
+    def __init__(self, command, cwd=None, env=None, **_):
+        _, _, module, *args = [word for word in command if not word.startswith("-X")]
+        ready, tell = CONTEXT.Pipe(duplex=False)
+        arguments = (tell, module, args, cwd or Path.cwd(), dict(env or os.environ))
+        self.process = CONTEXT.Process(target=_become_kernel, args=arguments)
+        self.process.start()
+        self.pid = ready.recv()  # jupyter_client signals the kernel's process group, so it must have its own by now
+
+    def poll(self):
+        return self.process.exitcode
+
+    def wait(self):
+        self.process.join()
+        return self.poll()
+
+
+def _become_kernel(tell, module, args, cwd, env):
+    os.setsid()
+    tell.send(os.getpid())
+    _become(module, args, cwd, env | {"JPY_PARENT_PID": str(os.getppid())}, outputs=[])
+
+
 def _become(module, args, cwd, env, outputs):
+    gc.freeze()  # or each search for garbage copies the libraries' memory
     for descriptor, path in enumerate(outputs, start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     os.chdir(cwd)

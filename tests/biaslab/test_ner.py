@@ -1,3 +1,5 @@
+from functools import cache
+
 import pandas as pd
 import pytest
 import torch
@@ -26,6 +28,11 @@ def plain_tags(model, names, templates):
     return tags
 
 
+@cache
+def berts_own_tags():
+    return plain_tags(ner.MODEL, AWKWARD, SENTENCES)
+
+
 @pytest.mark.parametrize(("bfloat16", "onednn"), [(True, True), (False, True), (False, False)])
 def test_awkward_names_anywhere_match_plain_float32(monkeypatch, bfloat16, onednn):
     if bfloat16 and not tagger.has_fast_bfloat16(torch.device("cpu")):
@@ -36,7 +43,7 @@ def test_awkward_names_anywhere_match_plain_float32(monkeypatch, bfloat16, onedn
     tagger._load.cache_clear()
     found = ner.tag_names(AWKWARD + AWKWARD[:2], SENTENCES, cache=False)
     assert list(found.columns) == ["name", "template", "tag"]
-    assert list(found["tag"]) == plain_tags(ner.MODEL, AWKWARD, SENTENCES)
+    assert list(found["tag"]) == berts_own_tags()
     assert found.query("name == 'Mary Ann'")["tag"].eq("B-PER").all()
 
 
