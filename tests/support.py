@@ -199,15 +199,15 @@ def edit(path, old, new):
 def read_sheet(sheet):
     """Every column of a marking sheet, as a marker sees it."""
     rows = [[cell or "" for cell in row] for row in openpyxl.load_workbook(sheet).active.values]
-    start = next(at for at, row in enumerate(rows) if "ticket" in row)
+    start = next(at for at, row in enumerate(rows) if "row id" in row)
     return [dict(zip(rows[start], row, strict=True)) for row in rows[start + 1 :]]
 
 
 def fill(sheet, marks, out=None):
-    """`marks` has, by student, a mark, or the points of each rubric line. Only the ticket tells who is who."""
+    """`marks` has, by student, a mark, or the points of each rubric line. Only the row id tells who is who."""
     rows, by_key = read_sheet(sheet), {digest(student)[:8]: mark for student, mark in marks.items()}
     for row in rows:
-        mark = by_key.get(row["ticket"][1:9], "")
+        mark = by_key.get(row["row id"][1:9], "")
         if isinstance(mark, list):
             row |= {f"line {at + 1}": str(points) for at, points in enumerate(mark)}
         else:

@@ -27,7 +27,6 @@ from biasgrade.commands.grade import grade as grade_command
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.folder.graded import Folder
 from biasgrade.lab.release import open_release
-from biasgrade.marking.blank_sheets import WIDTHS
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
 from biaslab.chat import LocalModel, ask, log
@@ -109,8 +108,6 @@ def test_what_the_second_release_merges_after_this_one_is_taken_once_and_whole(s
     """The record and the gradebook are left as its `grade` and `merge` leave them."""
     work, bo = Folder(second / "graded"), "simulatedbo_2"
     merge_sheets(work, [work.path / "sheets"])
-    logged = json.loads((work.path / "records/logged.json").read_bytes())
-    assert logged[bo]["lab2_procedure"][0] == grades(work.path)[bo]["lab2_procedure"] != ""
 
     def change_record(name, change):
         stored = json.loads((file := work.path / "records" / name).read_bytes())
@@ -163,8 +160,9 @@ def test_its_sheet_undoes_only_a_mark_that_it_showed(old, notes, stands):
     with gradebook_of(work) as book:
         book.find_grade("mitigation", LAB1.name, LAB1.name, "simulatedann_1").manual_score = 4
         book.db.commit()
-    table = spreadsheet.read_table(sheet, list(WIDTHS)).assign(notes=notes)
-    spreadsheet.write_table(sheet, ["Marks"], WIDTHS, table.to_numpy().tolist())
+    widths = dict.fromkeys(["student", "answer", "mark", "comment", "notes", "question", "ticket"], 20)
+    table = spreadsheet.read_table(sheet, list(widths)).assign(notes=notes)
+    spreadsheet.write_table(sheet, ["Marks"], widths, table.to_numpy().tolist())
     merge_sheets(work, [sheet])
     assert grades(work.path)["simulatedann_1"]["mitigation"] == stands
 

@@ -80,7 +80,7 @@ def _play_the_marker(sheet: Path, folder: Folder) -> None:
     """Every line gets its points, but for the first line of the thin answer."""
     questions = {folder.prefix(lab) + name: one for lab in folder.schemes for name, one in lab.questions.items()}
     points = {line_column(at): f"{line.points:g}" for at, line in enumerate(questions[sheet.stem].lines)}
-    columns = ["student", "answer", "mark", "comment", "question", "ticket", "marker"]
+    columns = ["student", "answer", "mark", "comment", "question", "row id", "marker"]
     table = spreadsheet.read_table(sheet, columns).assign(**points)
     table.loc[table["answer"] == THIN, [line_column(0), "comment"]] = ["0", "A simulated comment."]
     spreadsheet.write_table(sheet, ["Simulated marks"], dict.fromkeys(table.columns, 20), table.to_numpy().tolist())

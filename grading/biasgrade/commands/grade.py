@@ -109,8 +109,6 @@ def _take_release(folder: Folder, release: Release) -> None:
             print(
                 f"{new.name} has other points or cases now. This folder takes them, and any score that moves is named."
             )
-        if other := [name for name in old.questions if old.parts[name] != new.parts[name]]:
-            print(f"The marks already given for {', '.join(other)} are not scaled to the new points: give them again.")
     before, now = folder.facts.get("settings", {}), release.facts["settings"]
     folder.remember(settings=now, **{key: value for key, value in now.items() if value != before.get(key)})
 

@@ -12,7 +12,7 @@ from biasgrade.folder.marks import QUIZ, QUIZ_MARKS
 from biasgrade.lab.master import lab_named
 from biasgrade.lab.release import FOLDER
 from biasgrade.marking.results import results
-from biasgrade.marking.tickets import ticket
+from biasgrade.marking.row_ids import row_id
 from biasgrade.receiving.which_lab import EARLIER_KIT
 from biasgrade.reporting.pages import render
 from biasgrade.reporting.quiz_pages import Page
@@ -23,7 +23,7 @@ from biaslab.files.whole import write_whole
 
 SECONDS = 5.0  # for inputs this small, only an endless loop needs more
 NO_NOTEBOOK = '{"cells": []}'
-WIDTHS = {"student": 30, "mark": 7, "comment": 40, "question": 12, "ticket": 24}
+WIDTHS = {"student": 30, "mark": 7, "comment": 40, "question": 12, "row id": 24}
 
 
 def write_quiz(folder: Folder, lab: str | None = None) -> list[str]:
@@ -87,7 +87,8 @@ def _write_sheet(folder: Folder, grades: list[Grade]) -> str:
     if file.exists():
         return f"{file} may hold marks, and is kept. For a new one, merge it and move it away."
     made = time.time_ns() // 10**6
-    rows = [[one.record.student, "", "", QUIZ, str(ticket(one.record, QUIZ, made, one.quiz.by_hand))] for one in grades]
+    ids = {one.record.id: row_id(one.record, QUIZ, made, one.quiz.by_hand, QUIZ_MARKS) for one in grades}
+    rows = [[one.record.student, "", "", QUIZ, ids[one.record.id]] for one in grades]
     how_to = f"Fill in `mark` (0 to {QUIZ_MARKS}), or 0 for an absence. It is scaled to {folder.quiz_points:g} points."
     spreadsheet.write_table(file, [how_to], WIDTHS, rows)
     return f"Put the marks in {file}, and run {typed('merge')}."

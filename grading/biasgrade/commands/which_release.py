@@ -8,8 +8,8 @@ from biasgrade.folder.graded import RELEASE_COPY
 from biasgrade.folder.stored import assignment_held
 from biasgrade.lab.master import find_labs
 from biasgrade.lab.release import FOLDER, SUFFIX, Release, open_release, own_releases, public_release
-from biasgrade.receiving.intake import Submission
-from biasgrade.receiving.recognise import read_files
+from biasgrade.receiving.recognise import Contents
+from biasgrade.receiving.uploads import Submission
 from biasgrade.receiving.which_lab import EARLIER_KIT, labs_named, releases_named
 from biaslab.errors import LabError
 from biaslab.kernel import PUBLIC
@@ -72,7 +72,7 @@ def _votes(download: list[Submission]) -> tuple[Counter[str], list[str]]:
     """How many hand-ins name each release, and the labs that they name."""
     votes, labs = Counter[str](), set[str]()
     for submission in download:
-        notebooks = [notebook for _, notebook in read_files(submission.files).notebooks]
+        notebooks = [notebook for _, notebook in Contents(submission.files).notebooks]
         votes.update({own_id for notebook in notebooks for own_id in releases_named(notebook)[:1]})
         labs.update(lab for notebook in notebooks for lab in labs_named(notebook))
         if votes.total() >= ENOUGH:

@@ -5,6 +5,7 @@ from typing import Any
 
 from nbformat.v4 import new_markdown_cell, new_notebook
 
+from biasgrade.folder.record import Record
 from biasgrade.lab.course import config_text
 from biasgrade.lab.notebooks import as_text
 from biasgrade.lab.scheme import Scheme
@@ -25,13 +26,15 @@ c.Exchange.root = c.CourseDirectory.root  # formgrader wants one, but nothing is
 """
 
 
+def notebook_of(folder: Path, stage: str, lab: str, record: Record) -> Path:
+    return folder / "course" / stage / record.course_id / lab / f"{lab}.ipynb"
+
+
 def set_up_course(course: Path, scheme: Scheme) -> None:
     """Write what is not there. nbgrader lists an assignment only if it has a source notebook."""
     config = course / "nbgrader_config.py"
     if not config.exists():
         write_whole(config, config_text(PLUG_INS) + THIS_COURSE)
-    elif "GenerateFeedback" not in (text := config.read_text(encoding="utf-8")):  # an earlier kit's
-        write_whole(config, f"{text}\nc.GenerateFeedback.update({PLUG_INS['GenerateFeedback']!r})\n")
     if not (source := course / "source" / scheme.name / f"{scheme.name}.ipynb").exists():
         pointer = new_markdown_cell(f"# {scheme.title}\n\nThis class is graded by the scheme in `records/`.")
         write_whole(source, as_text(new_notebook(cells=[pointer])))

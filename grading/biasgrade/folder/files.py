@@ -51,10 +51,9 @@ def csv_text(rows: Iterable[Sequence[str]]) -> str:
     return text.getvalue()
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[str]]) -> None:
+def write_csv(path: Path, text: str) -> None:
     # Excel needs the byte-order mark to read UTF-8, and plain readers trip over it, so plain ASCII goes without.
-    content = csv_text(rows)
-    write_whole(path, content if content.isascii() else f"\ufeff{content}")
+    write_whole(path, text if text.isascii() else f"\ufeff{text}")
 
 
 def require_zip_name(out: Path) -> None:

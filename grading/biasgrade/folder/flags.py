@@ -1,5 +1,6 @@
 """Every status and flag, and the words for it. All other code passes them as data."""
 
+from dataclasses import dataclass
 from enum import Enum, StrEnum
 from typing import Any
 
@@ -161,8 +162,12 @@ DOUBTS = (
 )
 
 
+@dataclass(init=False)
 class Flag:
     """A kind, and what fills the blanks in its words. `parts` names the exercises or questions that it is about."""
+
+    kind: Kind
+    details: dict[str, Any]
 
     def __init__(self, kind: Kind, **details: Any) -> None:
         self.kind = kind
@@ -175,12 +180,6 @@ class Flag:
     def __str__(self) -> str:
         lists = {key: ", ".join(value) for key, value in self.details.items() if isinstance(value, list)}
         return self.kind.value.format(**self.details | lists)
-
-    def __repr__(self) -> str:
-        return f"Flag({self.kind.name}, {self.details})"
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Flag) and (self.kind, self.details) == (other.kind, other.details)
 
     def __hash__(self) -> int:
         return hash(self.kind)

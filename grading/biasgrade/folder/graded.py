@@ -12,10 +12,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from biasgrade.folder import gradebook, migrations, stored
-from biasgrade.folder.course import set_up_course
+from biasgrade.folder.course import notebook_of, set_up_course
 from biasgrade.folder.flags import Status
 from biasgrade.folder.marks import Marks
-from biasgrade.folder.record import Record
+from biasgrade.folder.record import FORMAT, Record
 from biasgrade.lab.scheme import Scheme
 from biaslab.errors import LabError, typed
 from biaslab.files.whole import write_whole
@@ -61,11 +61,7 @@ class Folder:
         is_first = not self._lock.is_locked
         with _holding(self._lock, self.path):
             if is_first:
-                self._read_afresh()
-                for scheme in self.schemes:
-                    set_up_course(self.course, scheme)
-                self._open_gradebook()
-                self._open_marks()
+                self._open()
             yield
             if is_first:
                 self.remember(marks=len(self.marks.rows))  # so that an older copy of the table is noticed
@@ -91,7 +87,7 @@ class Folder:
 
     def notebook(self, stage: str, scheme: Scheme, record: Record) -> Path:
         """`stage` is `submitted` or `autograded`."""
-        return stored.notebook_of(self.path, stage, scheme.name, record)
+        return notebook_of(self.path, stage, scheme.name, record)
 
     def feedback(self, record: Record) -> Path:
         return self.path / "feedback" / f"{record.id}.html"
@@ -149,14 +145,22 @@ class Folder:
         self._records: dict[str, dict[str, Record]] = {}
         vars(self).pop("marks", None)
 
+    def _open(self) -> None:
+        self._read_afresh()
+        for scheme in self.schemes:
+            set_up_course(self.course, scheme)
+        if is_earlier := self.facts["format"] < FORMAT:
+            migrations.mend_course(self.course, has_marks=bool(self.facts.get("marks")))
+        self._open_gradebook()
+        self._open_marks()
+        if is_earlier:
+            with self.screen() as screen:
+                work = [(one, self.prefix(one), self.records(one), screen.fields(one.name)) for one in self.schemes]
+            migrations.take_earlier_marks(self.path, self.marks, work)
+
     def _open_gradebook(self) -> None:
         if gradebook.is_whole(self.gradebook):
             return
-        if self.facts["format"] < stored.FORMAT and not self.facts.get("marks"):  # its marks are nowhere else yet
-            raise LabError(
-                f"The gradebook {self.gradebook} is missing or damaged, and holds this folder's marks. Put back its "
-                "newest copy, or else copy records/gradebook.backup to its place, if the folder has one."
-            )
         if self.gradebook.exists():
             raise LabError(
                 f"The gradebook {self.gradebook} is missing or damaged. Put back its newest copy. If you have none, "
@@ -176,10 +180,6 @@ class Folder:
             with self.screen() as screen:
                 screen.forget_what_was_shown()  # so that every mark in it is taken for a new one
             self.remember(marks=0)
-        if self.facts["format"] < stored.FORMAT:
-            with self.screen() as screen:
-                work = [(one, self.prefix(one), self.records(one), screen.fields(one.name)) for one in self.schemes]
-            migrations.take_earlier_marks(self.path, self.marks, work)
 
 
 def _lock_of(path: Path) -> FileLock:

@@ -7,6 +7,7 @@ from biasgrade.folder.marks import QUIZ, QUIZ_MARKS, WHOLE_LAB, Part
 from biasgrade.folder.record import Record
 from biasgrade.lab.rubric import RubricLine
 from biasgrade.lab.scheme import Scheme
+from biaslab.notebook.own import plain_id
 
 
 @dataclass(eq=False)
@@ -34,9 +35,9 @@ class LabGrade:
     @property
     def auto_score(self) -> float | None:
         """The tests' own verdict."""
-        return (
-            round(sum(self.parts[name].auto_score or 0 for name in self.scheme.autograded), 2) if self.graded else None
-        )
+        if not self.graded:
+            return None
+        return round(sum(self.parts[name].auto_score or 0 for name in self.scheme.autograded), 2)
 
     @property
     def unmarked(self) -> list[str]:
@@ -94,6 +95,11 @@ class Grade:
     @property
     def handed_in(self) -> bool:
         return not all(lab.missing for lab in self.labs)
+
+    @property
+    def names_used(self) -> list[str]:
+        """Each STUDENT in the work, as a plain id."""
+        return sorted({plain_id(lab.record.name_used) for lab in self.labs} - {""})
 
     @property
     def status_words(self) -> str:

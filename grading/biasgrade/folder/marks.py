@@ -41,6 +41,7 @@ class Row(NamedTuple):
     hand_in: str = ""  # a digest of all that was handed in
     lines: Sequence[float] = ()  # what each line of the rubric earned
     out_of: Sequence[float] = ()  # and what it was worth
+    worth: float | None = None  # the part's points, when a marker gave it this mark
     sheet: str = ""  # a marker's row with none is from formgrader
     made: int = 0  # when the blank sheet was
     marker: str = ""

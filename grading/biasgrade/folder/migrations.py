@@ -17,13 +17,15 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from biasgrade.folder.course import PLUG_INS, notebook_of
 from biasgrade.folder.files import digest
 from biasgrade.folder.flags import Flag, Kind, Status, number
-from biasgrade.folder.gradebook import Field, Inputs
+from biasgrade.folder.gradebook import Field, Inputs, is_whole
 from biasgrade.folder.marks import ADJUSTMENT, LATE_PENALTY, WHOLE_LAB, Gives, Marks, Row
 from biasgrade.folder.record import Record, fingerprint, new_scores, read_record
 from biasgrade.lab.master import REPLIES_HAND_IN, Question
 from biasgrade.lab.scheme import Scheme, supplied_code
+from biaslab.errors import LabError
 from biaslab.files.whole import write_whole
 
 ABOUT_QUESTIONS = {
@@ -31,34 +33,48 @@ ABOUT_QUESTIONS = {
     "blank, but there is text elsewhere": Kind.BLANK_WITH_STRAY_TEXT,
     "close to the model answer": Kind.NEAR_MODEL_ANSWER,
 }
-STATUSES = {
-    "graded": Status.GRADED,
-    "waiting to be graded": Status.WAITING,
-    "grading failed": Status.FAILED,
-    "report to mark by hand": Status.BY_HAND,
-    "too large": Status.TOO_LARGE,
-    "damaged file": Status.DAMAGED,
-    "wrong lab": Status.WRONG_LAB,
-    "not a notebook": Status.NOT_A_NOTEBOOK,
-    "empty file": Status.EMPTY,
-}
-LOGGED = "records/logged.json"
+ROW_ID_HEADINGS = ["ticket"]
 REPLY_COLUMNS = ["model", "source", "replies", "screenshots"]
 # For one lab: its scheme, its prefix, its records, and their fields in the gradebook.
 Work = tuple[Scheme, str, list[Record], dict[str, dict[str, Field]]]
 
 
-def earlier_record(stored: dict[str, Any]) -> Record:
+def earlier_facts(folder: Path, facts: dict[str, Any]) -> dict[str, Any]:
+    """Its format stays, so that the kit which made it can still grade late work into it."""
+    if "students" not in facts:  # only grades.csv lists them
+        facts["students"] = list(_published_rows(folder))
+    return facts | {"release": "", "labs": sorted(facts.get("editions") or [facts["lab"]])}
+
+
+def earlier_record(stored: dict[str, Any], folder: Path, lab: str) -> Record:
     fields = _as_format_2(stored["record"]) if stored["format"] == 1 else stored["record"]
-    return read_record({one.name: fields[one.name] for one in dataclasses.fields(Record) if one.name in fields})
+    record = read_record({one.name: fields[one.name] for one in dataclasses.fields(Record) if one.name in fields})
+    # Only the marker's notebook kept which answers are surely blank, as the cells that have a checksum.
+    if "" in record.answers.values() and (notebook := notebook_of(folder, "autograded", lab, record)).exists():
+        cells = [cell["metadata"].get("nbgrader", {}) for cell in json.loads(notebook.read_bytes())["cells"]]
+        checked = [cell["grade_id"] for cell in cells if "checksum" in cell]
+        record.blank = [name for name in checked if record.answers.get(name) == ""]
+    return record
 
 
-def blank_answers(record: Record, markers_notebook: Path) -> list[str]:
-    """Only the marker's notebook kept them, as the cells that have a checksum."""
-    if "" not in record.answers.values() or not markers_notebook.exists():
-        return []
-    cells = [cell["metadata"].get("nbgrader", {}) for cell in json.loads(markers_notebook.read_bytes())["cells"]]
-    return [cell["grade_id"] for cell in cells if "checksum" in cell and record.answers.get(cell["grade_id"]) == ""]
+def row_id_in(cells: dict[str, str]) -> str:
+    """A sheet of version 2 does not give the points. Version 1 gives no time, and the mark only in the notes."""
+    text = cells["row id"]
+    if "-" not in text:
+        seen = re.match(r"marked already: ([\d.]+)", cells["notes"])
+        text += f"-0-{seen[1] if seen else ''}"
+    return text if "/" in text else f"{text}/"
+
+
+def mend_course(course: Path, has_marks: bool) -> None:
+    if not has_marks and not is_whole(gradebook := course / "gradebook.db"):
+        raise LabError(
+            f"The gradebook {gradebook} is missing or damaged, and holds this folder's marks. Put back its newest "
+            "copy, or else copy records/gradebook.backup to its place, if the folder has one."
+        )
+    config = course / "nbgrader_config.py"
+    if "GenerateFeedback" not in (text := config.read_text(encoding="utf-8")):  # nbgrader's own shows the rubrics
+        write_whole(config, f"{text}\nc.GenerateFeedback.update({PLUG_INS['GenerateFeedback']!r})\n")
 
 
 def take_earlier_marks(folder: Path, marks: Marks, work: list[Work]) -> None:
@@ -107,7 +123,10 @@ def _marks_of(record: Record, scheme: Scheme, stored: dict[str, Any], fields: di
 
 def _logged_rows(folder: Path, work: list[Work]) -> Iterator[Row]:
     """The groups, held findings and adjustments that format 2 had logged."""
-    for student, marks in _logged(folder).items():
+    logged = {}
+    with suppress(FileNotFoundError, ValueError):
+        logged = json.loads((folder / "records/logged.json").read_bytes())
+    for student, marks in logged.items():
         for name in (LATE_PENALTY, ADJUSTMENT):
             if name in marks and marks[name][0]:
                 yield Row(Gives.ADJUSTMENT, student, part=name, points=float(marks[name][0]))
@@ -119,26 +138,14 @@ def _logged_rows(folder: Path, work: list[Work]) -> Iterator[Row]:
                 yield Row(Gives.HOLD, student, scheme.name, name, text="a shared STUDENT")
 
 
-def note_as_logged(folder: Path, scores: dict[tuple[str, str], str]) -> None:
-    """Or format 2's kit would add to changes.csv again what this one has put there. They are by student and part."""
-    if logged := _logged(folder):
-        for (student, part), score in scores.items():
-            logged.setdefault(student, {}).setdefault(part, ["", "", "", ""])[0] = score
-        write_whole(folder / LOGGED, json.dumps(logged))
-
-
-def _logged(folder: Path) -> dict[str, dict[str, list[str]]]:
-    with suppress(FileNotFoundError, ValueError):
-        return dict(json.loads((folder / LOGGED).read_bytes()))
-    return {}
-
-
 def _as_format_2(fields: dict[str, Any]) -> dict[str, Any]:
     status, _, reason = fields["status"].partition(": ")
-    fields["status"] = STATUSES[status].name
+    fields["status"] = Status(status).name
     fields["reason"] = _flag(reason) if reason else None
     for key in ("intake_flags", "notes", "flags"):
         fields[key] = [_flag(words) for words in fields[key]]
+    if fields["attachment"] and status == "graded":  # only Canvas numbered its uploads
+        fields["upload"] = f"{fields['attachment']}_feedback.ipynb"
     fields["facts"] = fields.pop("replies")
     fields["fingerprints"] = {name: fingerprint(name, text) for name, text in fields["answers"].items()}
     return fields
@@ -151,24 +158,18 @@ def _flag(words: str) -> Flag:
     return Flag(Kind.WORDED, words=words)
 
 
-def students_of_format_1(folder: Path) -> list[str]:
-    """Only grades.csv lists them."""
-    return list(_published_rows(folder))
-
-
 def _published_rows(folder: Path) -> dict[str, dict[str, str]]:
     """The rows of grades.csv, by the id of each student's record."""
     pages = ((re.fullmatch(r"feedback/(.+)\.html", row.get("feedback") or ""), row) for row in _grades(folder))
     return {found[1]: row for found, row in pages if found}
 
 
-def source_of_format_1(folder: Path, lab: str) -> Path:
-    return folder / "course" / "source" / lab / f"{lab}.ipynb"
-
-
-def scheme_of_format_1(folder: Path, facts: dict[str, Any]) -> Scheme:
+def earlier_scheme(folder: Path, facts: dict[str, Any]) -> Scheme | None:
+    """Format 1 has no scheme.json, and only the course's source says how it was marked."""
+    if facts["format"] > 1:
+        return None
     lab = facts["lab"]
-    source = source_of_format_1(folder, lab).read_text(encoding="utf-8")
+    source = (folder / "course" / "source" / lab / f"{lab}.ipynb").read_text(encoding="utf-8")
     cells = nbformat.reads(source, as_version=4).cells
     if digest(source) != facts["released"]:
         cells = _as_in_gradebook(cells, folder / "course" / "gradebook.db")

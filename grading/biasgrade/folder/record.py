@@ -61,8 +61,9 @@ class Record:
     code: str = ""  # the cells that the lab did not supply
 
     @property
-    def anonymous(self) -> bool:
-        return self.lms == "canvas" and self.lms_id.startswith("anon_")
+    def name(self) -> str:
+        """As the download had it, without the id."""
+        return self.student.removesuffix(f"_{self.lms_id}")
 
     @property
     def course_id(self) -> str:

@@ -11,12 +11,11 @@ from typing import Any
 from biasgrade.folder import migrations
 from biasgrade.folder.flags import read_flag
 from biasgrade.folder.marks import Marks
-from biasgrade.folder.record import Record, read_record
+from biasgrade.folder.record import FORMAT, Record, read_record
 from biasgrade.lab.scheme import Scheme, read_scheme
 from biaslab.errors import LabError, typed
 from biaslab.files.whole import write_whole
 
-FORMAT = 3
 CLASS, MARKS = "records/class.json", "records/marks.jsonl"
 SCHEME, STUDENTS = "scheme.json", "students"  # in the folder of each lab's records
 UNREADABLE = (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError, sqlite3.DatabaseError)
@@ -28,24 +27,25 @@ def records_of(folder: Path, lab: str, labs: Iterable[str]) -> Path:
     return folder / "records" if lab == min(labs) else folder / "records" / lab
 
 
-def notebook_of(folder: Path, stage: str, lab: str, record: Record) -> Path:
-    return folder / "course" / stage / record.course_id / lab / f"{lab}.ipynb"
-
-
 def read_class(folder: Path) -> tuple[dict[str, Any], list[Scheme]]:
     facts = _read_facts(folder)
-    if facts["format"] > 1:
-        return facts, [_read_scheme(records_of(folder, lab, facts["labs"]) / SCHEME) for lab in facts["labs"]]
-    damaged = [file.stem for file in _record_files(folder / "records") if not _read_record(file, folder, facts["lab"])]
-    facts.setdefault("students", migrations.students_of_format_1(folder) + damaged)
-    with _naming_damage(migrations.source_of_format_1(folder, facts["lab"])):
-        return facts, [migrations.scheme_of_format_1(folder, facts)]
+    with _naming_damage(folder / "course" / "source"):
+        if scheme := migrations.earlier_scheme(folder, facts):
+            return facts, [scheme]
+    return facts, [_read_scheme(records_of(folder, lab, facts["labs"]) / SCHEME) for lab in facts["labs"]]
 
 
 def read_records(folder: Path, lab: str, labs: Iterable[str]) -> list[Record]:
     """The whole ones. A hidden file, or a copy of a record under another name, is clutter that a file service left."""
-    found = {file: _read_record(file, folder, lab) for file in _record_files(records_of(folder, lab, labs))}
-    return [record for file, record in found.items() if record and _composed(file.stem) == _composed(record.id)]
+    records = []
+    for file in (records_of(folder, lab, labs) / STUDENTS).glob("[!.]*.json"):
+        with suppress(*UNREADABLE):
+            stored = _read_json(file)
+            is_current = stored["format"] == FORMAT
+            record = read_record(stored["record"]) if is_current else migrations.earlier_record(stored, folder, lab)
+            if _composed(file.stem) == _composed(record.id):
+                records.append(record)
+    return records
 
 
 def read_marks(folder: Path, least_rows: int) -> Marks:
@@ -97,9 +97,8 @@ def _naming_damage(file: Path) -> Iterator[None]:
 def _read_facts(folder: Path) -> dict[str, Any]:
     with _naming_damage(folder / CLASS):
         facts = _read_json(folder / CLASS)
-        if facts["format"] < 3:
-            # Its format stays, so that the kit which made it can still grade late work into it.
-            facts |= {"release": "", "labs": sorted(facts.get("editions") or [facts["lab"]])}
+        if facts["format"] < FORMAT:
+            facts = migrations.earlier_facts(folder, facts)
         if not {"release", "labs", "simulated"} <= facts.keys():
             raise KeyError
         return facts
@@ -108,21 +107,6 @@ def _read_facts(folder: Path) -> dict[str, Any]:
 def _read_scheme(file: Path) -> Scheme:
     with _naming_damage(file):
         return read_scheme(file.read_bytes())
-
-
-def _record_files(lab_folder: Path) -> list[Path]:
-    return list((lab_folder / STUDENTS).glob("[!.]*.json"))
-
-
-def _read_record(file: Path, folder: Path, lab: str) -> Record | None:
-    with suppress(*UNREADABLE):
-        stored = _read_json(file)
-        if stored["format"] == FORMAT:
-            return read_record(stored["record"])
-        record = migrations.earlier_record(stored)
-        record.blank = migrations.blank_answers(record, notebook_of(folder, "autograded", lab, record))
-        return record
-    return None
 
 
 def _read_json(file: Path) -> dict[str, Any]:

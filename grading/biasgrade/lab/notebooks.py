@@ -24,11 +24,13 @@ from biaslab.paths import kit_path
 
 START_PAGE = "00_start_here"
 PRIMER = "00_primer"
+UNFINISHED = "raise NotImplementedError"
+CODE_STUB = f"# TODO: write your code here, and delete the next line.\n{UNFINISHED}"
 
 # Shared with the nbgrader_config.py of a built course, so that its release is the same notebook as ours.
 NBGRADER_SETTINGS: dict[str, dict[str, Any]] = {
     "ClearSolutions": {
-        "code_stub": {"python": "# TODO: write your code here, and delete the next line.\nraise NotImplementedError"},
+        "code_stub": {"python": CODE_STUB},
         "text_stub": ANSWER_STUB,
     },
     "ClearMarkScheme": {"enforce_metadata": False},

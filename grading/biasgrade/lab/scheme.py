@@ -68,6 +68,13 @@ class Scheme:
         """All of the hidden cases that a student's process may see."""
         return {name: codec.encode([Case(case.args, None) for case in cases]) for name, cases in self.hidden.items()}
 
+    def worth(self, part: str) -> float:
+        """Any name that is no part's stands for the whole lab."""
+        return self.parts.get(part, self.points)
+
+    def line_points(self, part: str) -> list[float]:
+        return [line.points for line in self.questions[part].lines] if part in self.questions else []
+
     def scores_like(self, other: "Scheme") -> bool:
         return (self.autograded, self.cases, self.key) == (other.autograded, other.cases, other.key)
 

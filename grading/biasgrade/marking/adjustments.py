@@ -106,10 +106,11 @@ def _read_rows(grades: list[Grade], folder: Folder) -> dict[str, list[Line]]:
 
 def _row(where: str, cells: dict[str, str], most: float) -> Line:
     ranges = {"days_late": (0, MOST_DAYS), "days_excused": (0, MOST_DAYS), "points": (-most, most)}
-    if re.fullmatch(r"\D?\d+,\d+", split := f"{cells['points']},{cells['reason']}"):
+    split = re.match(r"[^\d,]*\d+,\d+\b", f"{cells['points']},{cells['reason']}")
+    if split and "," not in cells["points"]:  # a decimal comma may have been taken for the end of the cell
         raise LabError(
-            f"{where} has {cells['points']} as its points, and {cells['reason']} as its reason. If you mean {split}, "
-            f"write {split.replace(',', '.')}. If not, give the reason in words."
+            f"{where} has {cells['points']} as its points, and {cells['reason']} as its reason. If you mean "
+            f"{split[0]}, write {split[0].replace(',', '.')}. If not, begin the reason with a word."
         )
     if not cells["points"] and re.fullmatch(r"\W?[\d.,]+", cells["reason"]):
         raise LabError(f"{where} has {cells['reason']} as its reason, and no points. Is there a comma too many?")

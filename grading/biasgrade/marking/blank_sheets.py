@@ -10,11 +10,10 @@ from biasgrade.folder.marks import WHOLE_LAB
 from biasgrade.folder.record import Record
 from biasgrade.lab.master import Question
 from biasgrade.lab.rubric import RubricLine
-from biasgrade.marking.tickets import alias, ticket
-from biasgrade.receiving.lms.shapes import name_in
+from biasgrade.marking.row_ids import alias, row_id
 from biaslab.files.spreadsheet import heading
 
-WIDTHS = {"student": 13, "answer": 80, "mark": 7, "comment": 40, "notes": 30, "question": 18, "ticket": 20}
+WIDTHS = {"student": 13, "answer": 80, "mark": 7, "comment": 40, "notes": 30, "question": 18, "row id": 20}
 LINE_WIDTH = 20
 LONG_NOTES, LONG_NOTES_WIDTH = 700, 150  # a row shows about 27 lines at most, and the notes may hold a whole report
 BY_LINE = "Give each `line` its points, 0 where it was missed: the student is told what to look at again. Or else: "
@@ -106,7 +105,7 @@ def _row(hand_in: LabGrade, name: str, authors: list[Record], made: int) -> Row:
         "answer": answer,
         "notes": "; ".join(notes),
         "question": hand_in.prefix + name,
-        "ticket": str(ticket(record, name, made, part.by_hand)),
+        "row id": row_id(record, name, made, part.by_hand, hand_in.scheme.worth(name)),
     }
 
 
@@ -128,7 +127,7 @@ def _notes(hand_in: LabGrade, name: str) -> list[str]:
 
 def _without_names(text: str, record: Record, authors: list[Record]) -> str:
     """Only a whole name or id goes. Lab 1's answers are full of first names, and any answer of short numbers."""
-    known = [record.name_used, *(name for one in authors for name in (name_in(one), one.lms_id))]
+    known = [record.name_used, *(name for one in authors for name in (one.name, one.lms_id))]
     names = {heading(name) for name in known}
     names |= {heading("".join(reversed(WORD.findall(name)))) for name in known}
     names = {name for name in names if len(name) >= (5 if name.isdigit() else 2 if not name.isascii() else 3)}

@@ -11,7 +11,6 @@ from biasgrade.folder.grades import Grade, LabGrade
 from biasgrade.folder.marks import Gives, Part, Row
 from biasgrade.folder.record import Record
 from biasgrade.lab.scheme import Scheme
-from biasgrade.receiving.lms.shapes import name_in
 from biasgrade.scoring.marker_notebook import with_class_flags
 from biaslab.files.numbers import parse_number
 from biaslab.files.whole import write_whole
@@ -58,7 +57,7 @@ def show(folder: Folder, grades: list[Grade]) -> None:
 def _edits(row: Row, field: Field, part: Part, scheme: Scheme) -> Iterator[Row]:
     """Nothing that the table has already is entered again, so a command that was stopped can be repeated."""
     now, shown = field.now, field.shown
-    out_of = [line.points for line in scheme.questions[row.part].lines] if row.part in scheme.questions else []
+    out_of = scheme.line_points(row.part)
     (lines, words), (shown_lines, shown_words) = _split(now.comment, out_of), _split(shown.comment, out_of)
     standing_lines = list(part.mark.lines) if part.mark and list(part.mark.out_of) == out_of else []
     has_looked_again = shown.needs_marker and not now.needs_marker and part.stale and row.version == part.version
@@ -69,7 +68,9 @@ def _edits(row: Row, field: Field, part: Part, scheme: Scheme) -> Iterator[Row]:
         elif lines and points is None:
             points = round(sum(lines), 6)
         if (points, lines) != (part.by_hand, standing_lines) or has_looked_again:
-            yield row._replace(gives=Gives.MARK, points=points, lines=lines, out_of=out_of)
+            yield row._replace(
+                gives=Gives.MARK, points=points, lines=lines, out_of=out_of, worth=scheme.worth(row.part)
+            )
     if now.extra_credit not in (shown.extra_credit, part.extra_credit):
         yield row._replace(gives=Gives.EXTRA_CREDIT, points=now.extra_credit)
     if words not in (shown_words, part.words):
@@ -99,7 +100,7 @@ def _put(screen: Screen, lab: LabGrade, fields: dict[str, Field], is_new: bool) 
 
 def _first_and_last(record: Record) -> tuple[str, str]:
     """formgrader puts names into its pages unescaped."""
-    first, _, last = re.sub(r"[^\w .’@-]", "", name_in(record).replace("'", "’")).rpartition(" ")
+    first, _, last = re.sub(r"[^\w .’@-]", "", record.name.replace("'", "’")).rpartition(" ")
     return first or re.sub(r"\W", "", record.lms_id), last
 
 

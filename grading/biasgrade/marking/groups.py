@@ -11,6 +11,7 @@ from biasgrade.folder.grades import Grade, LabGrade
 from biasgrade.folder.marks import Gives, Marks, Part, Row
 from biasgrade.folder.record import Record
 from biasgrade.marking.own_tables import STUDENT_HEADINGS, Directory, rows_of
+from biasgrade.receiving.system import system_named
 from biaslab.errors import LabError
 from biaslab.notebook.own import plain_id
 
@@ -25,7 +26,7 @@ def join_partners(grades: list[Grade], folder: Folder) -> None:
         record = grade.record
         if grade.group:
             groups[plain_id(grade.group), 0].append(grade)
-        elif record.lms == "canvas" and record.attachment:  # it gives a group's members the same upload
+        elif record.attachment and system_named(record.lms).GROUPS_SHARE_AN_UPLOAD:
             groups["", record.attachment].append(grade)
     for members in groups.values():
         counted = [_counted(list(own), folder.marks) for own in zip(*(member.labs for member in members), strict=True)]

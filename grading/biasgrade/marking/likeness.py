@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from biasgrade.folder.grades import LabGrade
+from biasgrade.lab.notebooks import CODE_STUB, UNFINISHED
 from biasgrade.lab.scheme import Scheme
 
 CODE, COMMENTS = "the code", "the comments in the code"
@@ -26,7 +27,6 @@ NEIGHBOURS = 3  # how many earlier texts each one is compared with
 
 DOCSTRING = re.compile(r'(?ms)^ *("""|\'\'\').*?\1\n?')
 TOKEN = re.compile(r"""#.*|"[^"\n]*"|'[^'\n]*'|\.?\w+|\S""")
-STUB = re.compile(r"# TODO: write your code here.*|raise NotImplementedError")  # what an unfinished exercise holds
 TOP_LEVEL = re.compile(r"(?m)^(?=\w)")
 FIXED_NAMES = {*keyword.kwlist, *vars(builtins), "np", "pd", "plt"}
 Runs = set[int]
@@ -53,7 +53,7 @@ class Likeness:
 def compare(hand_ins: Sequence[LabGrade], scheme: Scheme) -> Likeness:
     graded, found = [one for one in hand_ins if one.graded], Likeness([], [])
     texts = {name: [one.record.answers[name] for one in graded] for name in scheme.questions}
-    lab_comments = set(_comments("\n".join(scheme.code + scheme.starters + scheme.solved)))
+    lab_comments = set(_comments("\n".join([CODE_STUB, *scheme.code, *scheme.starters, *scheme.solved])))
     texts[COMMENTS] = [_own_comments(one.record.code, lab_comments) for one in graded]
     models = [question.answer for question in scheme.questions.values()]  # a copy of one has a flag of its own
     given = [*scheme.prose, *models, *lab_comments]
@@ -113,7 +113,7 @@ def _word_runs(text: str) -> Runs:
 
 def _code_runs(code: str) -> Runs:
     """No run goes from one function into the next, since their order and their first lines are the lab's."""
-    return {run for statement in TOP_LEVEL.split(STUB.sub("", code)) for run in _token_runs(statement)}
+    return {run for statement in TOP_LEVEL.split(code.replace(UNFINISHED, "")) for run in _token_runs(statement)}
 
 
 def _token_runs(code: str) -> Runs:
@@ -128,7 +128,7 @@ def _comments(code: str) -> list[str]:
 
 
 def _own_comments(code: str, lab_comments: set[str]) -> str:
-    return " ".join(line for line in _comments(STUB.sub("", code)) if line not in lab_comments)
+    return " ".join(line for line in _comments(code) if line not in lab_comments)
 
 
 def _runs(items: list[str], length: int) -> Runs:

@@ -13,20 +13,20 @@ def take_marks(folder: Folder, entries: list[Entry], replace: bool) -> list[str]
     told, held_back, merged = [], [], 0
     rows: list[Row] = []
     for entry in entries:
-        part, given = folder.marks.part(entry.record.id, entry.row.lab, entry.question), entry.mark
-        label = f"{entry.record.student}, {folder.prefix(entry.scheme) if entry.row.lab else ''}{entry.question}"
+        part, given = folder.marks.part(entry.row.student, entry.row.lab, entry.row.part), entry.mark
         if given and part.by_hand != given.points and (part.mark or _was_merged(given, part)):
             standing = number(part.by_hand) or "no mark"
             if not (replace or _is_newer(given, entry.seen, part)):
-                held_back.append(f"  {label}: {standing} stays; {entry.where} has {number(given.points)}")
+                held_back.append(f"  {entry.label}: {standing} stays; {entry.where} has {number(given.points)}")
                 continue
-            told.append(f"{label}: {standing} is now {number(given.points)}.")
+            told.append(f"{entry.label}: {standing} is now {number(given.points)}.")
         if given:
             merged += 1
             if not _adds_nothing(given, part, replace):
                 rows.append(given)
         if entry.comments:
-            rows += _comment(entry.row._replace(gives=Gives.COMMENT, text="\n".join(entry.comments)), part, replace)
+            comment = entry.row._replace(gives=Gives.COMMENT, text="\n".join(entry.comments), out_of=(), worth=None)
+            rows += _comment(comment, part, replace)
     folder.marks.add(rows)
     if held_back:
         told += ["These have a newer mark than the sheet's. To take the sheet's, merge it with --replace:", *held_back]
@@ -58,7 +58,7 @@ def _is_same_mark(given: Row, row: Row) -> bool:
 
 
 def _comment(new: Row, part: Part, replace: bool) -> Iterator[Row]:
-    """A comment that was merged before has had its turn. One from formgrader stays beside a new one."""
+    """A comment that was merged before is not given again. One from formgrader stays beside a new one."""
     merged = [row for row in part.rows if row.gives == Gives.COMMENT and row.sheet and row.text == new.text]
     was_merged = merged and (part.comment or any(row.made == new.made for row in merged))
     is_older = part.comment and part.comment.made > new.made

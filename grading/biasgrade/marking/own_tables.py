@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from biasgrade.folder.record import Record
-from biasgrade.receiving.lms.shapes import name_in, words
+from biasgrade.receiving.names import words
 from biaslab.errors import LabError
 from biaslab.files import spreadsheet
 from biaslab.notebook.own import plain_id
@@ -38,7 +38,7 @@ class Directory:
             self.add(record)
 
     def add(self, record: Record) -> None:
-        names = {record.student, record.id, record.lms_id, name_in(record)} - {""}
+        names = {record.student, record.id, record.lms_id, record.name} - {""}
         keys = {("as written", record.student), *(key for name in names for key in _keys(name))}
         for key in keys:
             self._records[key].append(record)

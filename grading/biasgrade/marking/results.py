@@ -1,11 +1,12 @@
 """The class's grades. Whatever is new in formgrader, the records or the instructor's tables enters the marks first."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
-from biasgrade.folder.flags import Flag, Kind, Status
+from biasgrade.folder.flags import Flag, Kind, Status, number
 from biasgrade.folder.graded import Folder
 from biasgrade.folder.grades import Grade, LabGrade, flags_of_marks
-from biasgrade.folder.marks import QUIZ, WHOLE_LAB
+from biasgrade.folder.marks import QUIZ, WHOLE_LAB, Row
 from biasgrade.folder.record import Record, new_scores
 from biasgrade.lab.scheme import Scheme
 from biasgrade.marking.adjustments import adjust
@@ -25,6 +26,7 @@ def results(folder: Folder, adjusted: bool = True) -> list[Grade]:
             join_partners(grades, folder)
             review_sealed_cases(grades, folder.marks)
             for counted in hand_ins(grades):
+                folder.marks.add(row for lab in counted for row in _scaled_marks(lab))
                 for lab in counted:
                     lab.flags += flags_of_marks(lab)
             for grade in grades:
@@ -49,6 +51,22 @@ def flag_like_work(counted: list[LabGrade]) -> Likeness:
     for (hand_in, other), where in places.items():
         hand_in.flags.append(Flag(Kind.ALIKE, other=other.record.student, where=where))
     return likeness
+
+
+def _scaled_marks(lab: LabGrade) -> Iterator[Row]:
+    """A mark keeps its share of a part whose points a release has changed. One out of 0 has none, and is taken away."""
+    for name, part in lab.parts.items():
+        mark, worth, out_of = part.mark, lab.scheme.worth(name), lab.scheme.line_points(name)
+        if not mark or mark.worth in (None, worth):
+            continue
+        points = round((mark.points or 0) * worth / mark.worth, 2) if mark.worth else None
+        lines = []
+        if len(mark.lines) == len(out_of) and all(mark.out_of):
+            lines = [round(got * new / old, 2) for got, old, new in zip(mark.lines, mark.out_of, out_of, strict=False)]
+        if lines and mark.points == round(sum(mark.lines), 6):
+            points = round(sum(lines), 6)  # or rounding would part them
+        cause = f"scaled from {number(mark.worth)} points to {number(worth)}"
+        yield mark._replace(points=points, lines=lines, out_of=out_of, worth=worth, text=cause)
 
 
 def _each_alone(folder: Folder) -> list[Grade]:

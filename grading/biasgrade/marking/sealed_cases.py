@@ -6,9 +6,8 @@ from biasgrade.folder.flags import Flag, Kind
 from biasgrade.folder.grades import Grade, LabGrade
 from biasgrade.folder.marks import Gives, Marks, Row
 from biasgrade.folder.record import Record
-from biasgrade.receiving.lms.folder import without_lab
-from biasgrade.receiving.lms.shapes import name_in, same_name
-from biaslab.notebook.own import plain_id
+from biasgrade.receiving.names import goes_by, without_lab
+from biasgrade.receiving.system import system_named
 
 NAMES_SHOWN = 3
 FEW = 3  # whose STUDENT is unlike their hand-in's name, even in a class where that is the rule
@@ -37,9 +36,10 @@ def _flag_borrowed_ids(authors: Authors) -> None:
 
 
 def _goes_by(record: Record, student: str) -> bool:
-    names = {record.student, record.lms_id, name_in(record), without_lab(record.student)} - {""}
-    names |= {name.partition("@")[0] for name in names}
-    return record.anonymous or any(plain_id(name) == student or same_name(name, student) for name in names)
+    if system_named(record.lms).is_anonymous(record):
+        return True
+    name = without_lab(record.name)
+    return goes_by(student, name, [record.student, record.lms_id, name])
 
 
 def _hold(name: str, authors: Authors, marks: Marks) -> None:

@@ -11,8 +11,8 @@ from biasgrade.folder.flags import Flag, Kind
 from biasgrade.folder.record import explanation
 from biasgrade.lab.release import Release
 from biasgrade.lab.scheme import Scheme, read_scheme
-from biasgrade.receiving.intake import folder_files
-from biasgrade.receiving.recognise import Contents, read_files, recognise
+from biasgrade.receiving.recognise import Contents, recognise
+from biasgrade.receiving.uploads import folder_files
 from biasgrade.running import limits, probe
 from biasgrade.running.process import Conditions
 from biasgrade.running.session import UngradableError
@@ -133,7 +133,7 @@ def main(root: Path) -> None:
     schemes = [read_scheme(file.read_bytes()) for file in sorted(private[0].glob("*.json"))]
     try:
         conditions = Conditions(probe.confinement(private), private, memory=MEMORY_BYTES)
-        result = result_for(schemes, read_files(list(folder_files(root / "submission"))), conditions)
+        result = result_for(schemes, Contents(list(folder_files(root / "submission"))), conditions)
     except LabError as error:
         print(error)  # Gradescope shows this to the staff alone
         result = _not_graded("the autograder cannot run code here", "Tell your instructor.")

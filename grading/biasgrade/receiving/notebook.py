@@ -9,8 +9,8 @@ from nbformat.v4 import new_notebook
 from biasgrade.running import limits
 
 
-class TooManyCellsError(Exception):
-    pass
+class TooMuchError(Exception):
+    """A hand-in is past a limit."""
 
 
 def read_notebook(text: str) -> NotebookNode:
@@ -21,12 +21,12 @@ def read_notebook(text: str) -> NotebookNode:
         nonlocal parts
         parts += 1
         if parts > limits.NOTEBOOK_PARTS:
-            raise TooManyCellsError
+            raise TooMuchError
         return part
 
     content = json.loads(text, strict=False, object_hook=count)
     if len(content["cells"]) > limits.CELLS:
-        raise TooManyCellsError
+        raise TooMuchError
     return normalise(content)
 
 

@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -11,9 +11,10 @@ from typing import NamedTuple
 from nbformat import NotebookNode
 
 from biasgrade.folder.flags import Flag, Kind, Status, status_words
+from biasgrade.lab.notebooks import UNFINISHED
 from biasgrade.lab.scheme import Scheme
-from biasgrade.receiving.intake import File, zip_files
-from biasgrade.receiving.notebook import TooManyCellsError, read_notebook
+from biasgrade.receiving.notebook import TooMuchError, read_notebook
+from biasgrade.receiving.uploads import File, zip_files
 from biasgrade.receiving.which_lab import EARLIER_KIT, exercises_defined, lab_of, releases_named
 from biasgrade.running import limits
 from biasgrade.running.statements import definition_of
@@ -54,38 +55,58 @@ class Found:
         return "" if self.status is Status.WAITING else status_words(self.status, self.reason)
 
 
-@dataclass
-class _Allowance:
-    """What one student's files may still take, unzipped."""
-
-    bytes: int = limits.UNZIPPED_BYTES
-    files: int = limits.FILES
-
-    @property
-    def is_spent(self) -> bool:
-        return self.bytes < 0 or self.files < 0
-
-
-@dataclass
 class Contents:
-    """One student's files, read once for all of the labs."""
+    """One student's files, those inside zips too, read once for all of the labs."""
 
-    files: list[File]
-    notebooks: list[tuple[File, NotebookNode]] = field(default_factory=list)
-    reports: dict[PurePosixPath, bytes] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
+    def __init__(self, files: list[File]) -> None:
+        self.files = files
+        self.notebooks: list[tuple[File, NotebookNode]] = []
+        self.reports: dict[PurePosixPath, bytes] = {}
+        self.problems: list[Problem] = []
+        self._bytes = self._count = 0
+        try:
+            self._read(files, depth=0)
+        except TooMuchError:
+            reason = Flag(Kind.ZIP_TOO_LARGE, megabytes=limits.UNZIPPED_BYTES // limits.MB, files=limits.FILES)
+            self.problems.append(Problem(Status.TOO_LARGE, reason))
 
+    def _read(self, files: list[File], depth: int) -> None:
+        for file in sorted(files, key=lambda file: file.path.suffix.lower() != ".ipynb"):
+            try:
+                problem = self._take(file, depth)
+            except TooMuchError:
+                raise
+            except Exception:  # each way of compressing has errors of its own
+                problem = Problem(Status.DAMAGED, Flag(Kind.UNOPENABLE, file=file.path.name))
+            if problem:
+                self.problems.append(problem)
 
-def read_files(files: list[File]) -> Contents:
-    contents = Contents(files)
-    for file, raw in _contents(files, contents.problems, _Allowance()):
-        if raw.strip() and file.path.suffix.lower() in REPORTS:
-            contents.reports[file.path] = raw
+    def _take(self, file: File, depth: int) -> Problem | None:
+        name, suffix = file.path.name, file.path.suffix.lower()
+        if file.open is None:
+            return None
+        if file.size > limits.FILE_BYTES:
+            reason = Flag(Kind.FILE_TOO_LARGE, file=name, megabytes=limits.FILE_BYTES // limits.MB)
+            return Problem(Status.TOO_LARGE, reason)
+        self._bytes += file.size
+        if depth or suffix != ".zip":  # the zip that holds them is not one of the files
+            self._count += 1
+        if self._bytes > limits.UNZIPPED_BYTES or self._count > limits.FILES:
+            raise TooMuchError
+        with file.open() as stream:
+            raw = stream.read(file.size)
+        if raw.startswith(b"PK") and suffix not in OFFICE_FILES:
+            if depth == limits.ZIP_DEPTH:
+                return Problem(Status.TOO_LARGE, Flag(Kind.ZIP_TOO_DEEP, file=name, depth=depth))
+            with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+                self._read([replace(one, attachment=file.attachment) for one in zip_files(archive)], depth + 1)
+        elif raw.strip() and suffix in REPORTS:
+            self.reports[file.path] = raw
         elif isinstance(read := _as_notebook(file, raw), Problem):
-            contents.problems.append(read)
+            return read
         else:
-            contents.notebooks.append((file, read))
-    return contents
+            self.notebooks.append((file, read))
+        return None
 
 
 def recognise(contents: Contents, scheme: Scheme, beside: Sequence[Scheme] = ()) -> Found:
@@ -171,7 +192,7 @@ def _is_untouched(notebook: NotebookNode, scheme: Scheme) -> bool:
     blanks = sum(cell.source.strip() == ANSWER_STUB for cell in notebook.cells)
     if blanks < len(scheme.questions) or _stubs(notebook) < len(scheme.solved):
         return False
-    own = [cell.source for cell in notebook.cells if "raise NotImplementedError" not in cell.source]
+    own = [cell.source for cell in notebook.cells if UNFINISHED not in cell.source]
     return not any(definition_of(name).search(source) for name in scheme.exercises for source in own)
 
 
@@ -179,40 +200,6 @@ def _is_no_attempt(problem: Problem) -> bool:
     """A screenshot or a reply sheet is none. Any other file may have been meant for the lab that is missing."""
     name = problem.reason.details.get("file", "") if problem.reason else ""
     return problem.status in (Status.NOT_A_NOTEBOOK, Status.EMPTY) and name.lower().endswith(BY_THE_WAY)
-
-
-def _contents(
-    files: list[File], problems: list[Problem], left: _Allowance, depth: int = 0
-) -> Iterator[tuple[File, bytes]]:
-    """Each file with its bytes, those inside zips too."""
-    for file in sorted(files, key=lambda file: file.path.suffix.lower() != ".ipynb"):
-        name = file.path.name
-        if file.open is None or left.is_spent:
-            continue
-        if file.size > limits.FILE_BYTES:
-            reason = Flag(Kind.FILE_TOO_LARGE, file=name, megabytes=limits.FILE_BYTES // limits.MB)
-            problems.append(Problem(Status.TOO_LARGE, reason))
-            continue
-        left.bytes -= file.size
-        if depth or file.path.suffix.lower() != ".zip":  # the zip that holds them is not one of the files
-            left.files -= 1
-        if left.is_spent:
-            reason = Flag(Kind.ZIP_TOO_LARGE, megabytes=limits.UNZIPPED_BYTES // limits.MB, files=limits.FILES)
-            problems.append(Problem(Status.TOO_LARGE, reason))
-            return
-        try:
-            with file.open() as stream:
-                raw = stream.read(file.size)
-            if not raw.startswith(b"PK") or file.path.suffix.lower() in OFFICE_FILES:
-                yield file, raw
-            elif depth == limits.ZIP_DEPTH:
-                problems.append(Problem(Status.TOO_LARGE, Flag(Kind.ZIP_TOO_DEEP, file=name, depth=depth)))
-            else:
-                with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-                    inner = [replace(one, attachment=file.attachment) for one in zip_files(archive)]
-                    yield from _contents(inner, problems, left, depth + 1)
-        except Exception:  # each way of compressing has errors of its own
-            problems.append(Problem(Status.DAMAGED, Flag(Kind.UNOPENABLE, file=name)))
 
 
 def _as_notebook(file: File, raw: bytes) -> NotebookNode | Problem:
@@ -223,7 +210,7 @@ def _as_notebook(file: File, raw: bytes) -> NotebookNode | Problem:
         return Problem(Status.NOT_A_NOTEBOOK, Flag(_kind_of_file(file.path, text), file=name))
     try:
         notebook = read_notebook(text)
-    except TooManyCellsError:
+    except TooMuchError:
         reason = Flag(Kind.TOO_MANY_CELLS, file=name, cells=limits.CELLS, parts=limits.NOTEBOOK_PARTS)
         return Problem(Status.TOO_LARGE, reason)
     except (ValueError, RecursionError):
@@ -246,4 +233,4 @@ def _kind_of_file(path: PurePosixPath, text: str) -> Kind:
 
 
 def _stubs(notebook: NotebookNode) -> int:
-    return sum("raise NotImplementedError" in cell.source for cell in notebook.cells)
+    return sum(UNFINISHED in cell.source for cell in notebook.cells)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 
@@ -12,10 +13,52 @@ from biasgrade.folder.flags import Flag, Kind, Status
 from biasgrade.folder.graded import Folder
 from biasgrade.folder.record import Record
 from biasgrade.lab.scheme import Scheme
-from biasgrade.receiving.intake import Submission
-from biasgrade.receiving.recognise import Found, read_files, recognise
-from biasgrade.receiving.register import Register
+from biasgrade.receiving.names import without_lab, words
+from biasgrade.receiving.recognise import Contents, Found, recognise
+from biasgrade.receiving.system import system_named
+from biasgrade.receiving.uploads import Submission
 from biaslab.files.whole import write_whole
+
+
+class Register:
+    """The students of earlier runs, under each name by which they may come again."""
+
+    def __init__(self, records: list[Record]) -> None:
+        self.ids = {record.id.casefold(): record.id for record in records}
+        self._known: dict[tuple[str, str | int], list[Record]] = defaultdict(list)
+        self._namesakes = defaultdict(list)
+        for record in records:
+            self._known[record.lms, _lasting_id(record)].append(record)
+            if record.attachment and system_named(record.lms).is_anonymous(record):
+                self._known[record.lms, record.attachment].append(record)
+            self._namesakes[_name(record)].append(record.student)
+        self._given: set[str] = set()
+
+    def record_for(self, submission: Submission) -> Record:
+        """The student's record, even one under another name. Or else a new one."""
+        keys: list[str | int] = [_lasting_id(submission), *(file.attachment for file in submission.files)]
+        earlier = [one for key in keys for one in self._known[submission.lms, key] if one.id not in self._given]
+        record = min(earlier, key=lambda one: one.student != submission.student, default=None)
+        if record is None:
+            record = Record(safe_id(submission.student, self.ids), submission.student)
+            self.ids[record.id.casefold()] = record.id
+            # More than one is no name, but the word that hides them all.
+            if len(namesakes := self._namesakes[_name(submission)]) == 1:
+                print(f"{submission.student} was taken for a new student, and not for {namesakes[0]}.")
+        elif record.student != submission.student:
+            print(f"{submission.student} was taken for {record.student} of an earlier run.")
+            if not submission.lms:
+                submission.student = without_lab(submission.student)
+        self._given.add(record.id)
+        return record
+
+
+def _name(one: Record | Submission) -> tuple[str, ...]:
+    return words(without_lab(one.student.removesuffix(f"_{one.lms_id}")) or one.student)
+
+
+def _lasting_id(one: Record | Submission) -> str:
+    return (one.lms_id if one.lms else without_lab(one.student)) or one.student
 
 
 def take_in(folder: Folder, download: list[Submission], force: bool = False) -> None:
@@ -39,7 +82,7 @@ def take_in(folder: Folder, download: list[Submission], force: bool = False) -> 
             is_lost = record.status is Status.GRADED and not folder.notebook("submitted", scheme, record).exists()
             if record == before and not (force or is_lost or record.status is Status.FAILED):
                 continue
-            contents = contents or read_files(submission.files)
+            contents = contents or Contents(submission.files)
             found = recognise(contents, scheme, [one for one in folder.schemes if one is not scheme])
             if _is_older(found, before):
                 tqdm.write(
@@ -81,7 +124,7 @@ def _why_the_earlier_counts(record: Record, found: Found) -> Flag | None:
 
 def _keep_hand_in(folder: Folder, scheme: Scheme, record: Record, found: Found) -> None:
     text = json.dumps(found.notebook) if found.notebook else ""
-    # The marks and the sheets' tickets hold this digest, so its recipe is part of the folder's format.
+    # The marks and the sheets' row ids hold this digest, so its recipe is part of the folder's format.
     content = digest(f"{text} {found.problem} {sorted(map(digest, found.reports.values()))}")
     submitted = folder.notebook("submitted", scheme, record)
     if content != record.content or not record.handed_in:

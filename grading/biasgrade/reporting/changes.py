@@ -8,7 +8,6 @@ from biasgrade.folder.flags import number
 from biasgrade.folder.graded import EARLIER_CHANGES, Folder
 from biasgrade.folder.grades import Grade
 from biasgrade.folder.marks import QUIZ, QUIZ_MARKS, WHOLE_LAB, Gives, Part, Row
-from biasgrade.folder.migrations import note_as_logged
 from biaslab.files.spreadsheet import as_text
 from biaslab.files.whole import write_whole
 
@@ -30,7 +29,6 @@ def write_changes(folder: Folder, grades: list[Grade]) -> None:
     before = earlier.read_bytes().rstrip(b"\r\n") if earlier.exists() else b""
     before = before + b"\r\n" if before else csv_text([HEADINGS]).encode("utf-8-sig")
     write_whole(folder.path / "changes.csv", before + csv_text(lines).encode("utf-8", "replace"))
-    note_as_logged(folder.path, last)
 
 
 def _scores(folder: Folder, names: dict[str, str]) -> Iterator[tuple[Row, str, str, float | None, bool, str]]:
@@ -65,6 +63,8 @@ def _scores(folder: Folder, names: dict[str, str]) -> Iterator[tuple[Row, str, s
 def _cause(row: Row, before: Part) -> str:
     if row.gives == Gives.HOLD:
         return row.text or f"no longer held for {before.held}"
+    if row.gives == Gives.MARK and row.text:
+        return row.text
     if row.sheet:
         return f"sheet {row.sheet}" + (f", marked by {row.marker}" if row.marker else "")
     if row.gives not in (Gives.SCORE, Gives.ANSWER):

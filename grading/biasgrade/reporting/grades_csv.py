@@ -1,6 +1,6 @@
 """grades.csv: a row for each student."""
 
-from biasgrade.folder.files import write_csv
+from biasgrade.folder.files import csv_text, write_csv
 from biasgrade.folder.flags import Flag, Kind, number
 from biasgrade.folder.graded import Folder
 from biasgrade.folder.grades import Grade
@@ -20,8 +20,8 @@ def write_grades(folder: Folder, grades: list[Grade]) -> None:
     if any(grade.adjustments for grade in grades):
         sums.append("adjustment")
     columns = [*OPENING, *facts, "feedback", *parts, *sums]
-    rows = (_row(folder, grade) for grade in grades)
-    write_csv(folder.path / "grades.csv", [columns, *([row.get(name, "") for name in columns] for row in rows)])
+    rows = [[row.get(name, "") for name in columns] for row in (_row(folder, grade) for grade in grades)]
+    write_csv(folder.path / "grades.csv", csv_text([columns, *rows]))
 
 
 def _row(folder: Folder, grade: Grade) -> dict[str, str]:

@@ -12,7 +12,7 @@ from biasgrade.folder.grades import Grade, LabGrade
 from biasgrade.folder.marks import WHOLE_LAB
 from biasgrade.folder.record import explanation
 from biasgrade.marking.likeness import Likeness, Pair
-from biasgrade.marking.tickets import alias
+from biasgrade.marking.row_ids import alias
 from biasgrade.reporting.pages import render
 from biaslab.files.whole import write_whole
 
@@ -50,7 +50,6 @@ def write_report(folder: Folder, grades: list[Grade], likenesses: list[Likeness]
         ],
         grades=grades,
         labs=labs,
-        markers=_markers(grades),
         alike=[pair for likeness in likenesses for pair in likeness.copied],
         attention=_attention(grades),
         alias=lambda record: alias(record, WHOLE_LAB),
@@ -107,19 +106,6 @@ def _question(name: str, any_hand_in: LabGrade, work: Work, likeness: Likeness) 
 def _marks_apart(pair: Pair) -> float:
     one, other = pair.one.scores[pair.where], pair.other.scores[pair.where]
     return 0 if one is None or other is None else abs(one - other)
-
-
-def _markers(grades: list[Grade]) -> list[tuple[str, int, float]]:
-    """Each marker's number of answers, and the share of their points that they gave."""
-    marks = defaultdict(list)
-    for lab in dict.fromkeys(lab for grade in grades for lab in grade.labs):
-        for name, question in lab.scheme.questions.items():
-            if lab.graded and (mark := lab.parts[name].mark) and mark.marker and question.points:
-                marks[mark.marker].append((mark.points or 0, question.points))
-    return [
-        (marker, len(own), sum(mark for mark, _ in own) / sum(points for _, points in own))
-        for marker, own in sorted(marks.items())
-    ]
 
 
 def _mean(scores: Iterable[float | None]) -> float | None:

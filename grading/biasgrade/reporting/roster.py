@@ -2,20 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
-from biasgrade.folder.flags import number
-from biasgrade.folder.record import Record
-from biasgrade.receiving.lms import System, system_named
-from biasgrade.receiving.lms.folder import without_lab
-from biasgrade.receiving.lms.shapes import Match, Person, Table, points_in
+from biasgrade.folder.grades import Grade
+from biasgrade.receiving.names import without_lab
+from biasgrade.receiving.system import Lms, Match, points_in, system_named
 from biaslab.errors import LabError
-from biaslab.files import spreadsheet
-from biaslab.files.spreadsheet import heading
-from biaslab.files.whole import write_whole
+from biaslab.files.spreadsheet import find_tables, heading, read_bytes, read_sheets
 from biaslab.notebook.own import plain_id
 
 ABOUT_STUDENTS = ("First Name", "Last Name", "Section", "Group", "End-of-Line Indicator")
@@ -31,106 +24,69 @@ OTHER_WORK = re.compile(
 )
 
 
-@dataclass
-class Roster(Table):
-    file: Path
-    lms: str
-
-    @property
-    def system(self) -> System:
-        return system_named(self.lms)
-
-    @cached_property
-    def people(self) -> dict[str, Person]:
-        found: dict[str, Person] = {}
-        for row in self.rows:
-            if person := self.system.person(self, row):
-                if person.key in found:
-                    raise LabError(f"{self.file.name} has two rows with the id {person.key}. Export it again.")
-                found[person.key] = person
-        return found
-
-    def matches(self, records: list[Record]) -> list[Match]:
-        """Whose rows each record stands for. One that no LMS named may go by any id that the roster has."""
-        by_id = defaultdict(list)
-        for person in self.people.values():
-            for own in set(map(plain_id, person.ids)):
-                by_id[own].append(person)
-        from_lms = iter(self.system.matches(self, self.people, [one for one in records if one.lms == self.lms]))
-        found = []
-        for record in records:
-            if record.lms == self.lms:
-                found.append(next(from_lms))
-            elif record.lms:
-                found.append(Match([]))
-            else:
-                found.append(Match(by_id[plain_id(record.student)] or by_id[plain_id(without_lab(record.student))]))
-        return found
-
-    def grade_column(self, wanted: str | None, labs: list[str], title: str | None = None) -> int:
-        """The one that is `wanted`, or else has the assignment's title, or else names its labs."""
-        titles = self.system.columns(self)
-        if wanted:
-            found = self._named(wanted, titles)
-        else:
-            found = [i for i, own in titles.items() if title and own == title.strip()]
-            found = found or [i for i, own in titles.items() if not own or _is_title_of(own, labs)]
-        if len(found) != 1:
-            choices = "; ".join(self.headings[i].strip() for i in titles or range(len(self.headings)))
-            raise LabError(f"Which column takes the grades? Name it with --column. The file has: {choices}.")
-        return found[0]
-
-    def _named(self, wanted: str, titles: dict[int, str]) -> list[int]:
-        """The closest spelling wins, since Lab 1.1 is not Lab 11."""
-        about_students = {text for one in self.people.values() for text in (one.name, *one.ids) if text}
-        whole = {}
-        for i, cell in enumerate(self.headings):
-            names_them = any(row[i].strip().removeprefix("#") in about_students for row in self.rows)
-            if i in titles or not (names_them or i in self.find(*ABOUT_STUDENTS)):
-                whole[i] = cell.strip()
-        for plain in (str.strip, _loosely):
-            for names in (whole, titles):
-                if found := [i for i, name in names.items() if plain(name) == plain(wanted)]:
-                    return found
-        return []
-
-    def maximum(self, column: int) -> str:
-        """The points that the column is out of, as the file spells them, or '' if it does not say."""
-        stated = sorted({self.system.maximum(self, person.row, column) for person in self.people.values()} - {""})
-        values = set(map(points_in, stated))
-        if len(values) > 1 or not all(values):
-            raise LabError(
-                f"{self.file.name} gives {' and '.join(map(repr, stated))} as the most that "
-                f"{self.headings[column].strip()!r} can be. That must be one number, such as 100.00: set the "
-                "assignment to be graded in points, and export it again."
-            )
-        return stated[0] if stated else ""
-
-    def write(self, out: Path, column: int, rows: list[list[str]]) -> None:
-        # Excel needs the byte-order mark to read UTF-8, and plain readers trip over it, so plain ASCII goes without.
-        text = self.system.upload(self, column, rows)
-        write_whole(out, text if text.isascii() else f"\ufeff{text}")
-
-
-def read_roster(file: Path, lms: str) -> Roster:
+def read_roster(file: Path, lms: str) -> Lms:
     """Empty rows, any above the headings, and the headings again are left out: no LMS would take them back."""
-    system, raw = system_named(lms), spreadsheet.read_bytes(file)
-
-    def roster_of(table: spreadsheet.Table, rows: Iterable[list[str]]) -> Roster:
-        return Roster(table.sheet.rows[table.header - 1], list(rows), table.sheet.delimiter, file, lms)
-
-    def fits(table: spreadsheet.Table) -> bool:
-        return system.is_gradebook(roster_of(table, (row for row in table.below if any(map(str.strip, row)))))
-
-    sheets = [] if raw.startswith(b"PK") else spreadsheet.read_sheets(file, raw, exact=True)
-    for table in spreadsheet.find_tables(sheets, fits):
-        return roster_of(table, table.rows().values())
+    system, raw = system_named(lms), read_bytes(file)
+    sheets = [] if raw.startswith(b"PK") else read_sheets(file, raw, exact=True)
+    for table in find_tables(sheets, lambda table: system(table).is_gradebook()):
+        return system(table)
     raise LabError(f"{file.name} is not a CSV file as {system.NAME} exports it. Get one from {system.GET_IT}.")
 
 
-def spelled_like(value: float, model: str) -> str:
-    """With a decimal comma, if `model` has one."""
-    return number(value).replace(".", "," if re.search(r",\d+$", model) else ".")
+def match_students(roster: Lms, grades: list[Grade]) -> dict[str, Match]:
+    """By a record's id, whose rows it stands for. One that no LMS named may go by any id that the roster has."""
+    by_id = defaultdict(list)
+    for person in roster.people.values():
+        for own in set(map(plain_id, person.ids)):
+            by_id[own].append(person)
+    found = {}
+    for record in (grade.record for grade in grades):
+        people = [] if record.lms else by_id[plain_id(record.student)] or by_id[plain_id(without_lab(record.student))]
+        found[record.id] = Match(people)
+    from_lms = [grade for grade in grades if system_named(grade.record.lms) is type(roster)]
+    return found | {grade.record.id: match for grade, match in zip(from_lms, roster.matches(from_lms), strict=True)}
+
+
+def grade_column(roster: Lms, wanted: str | None, labs: list[str], title: str | None = None) -> int:
+    """The one that is `wanted`, or else has the assignment's title, or else names its labs."""
+    titles = roster.columns()
+    if wanted:
+        found = _named(roster, wanted, titles)
+    else:
+        found = [place for place, own in titles.items() if title and own == title.strip()]
+        found = found or [place for place, own in titles.items() if not own or _is_title_of(own, labs)]
+    if len(found) != 1:
+        choices = "; ".join(roster.headings[place].strip() for place in titles or range(len(roster.headings)))
+        raise LabError(f"Which column takes the grades? Name it with --column. The file has: {choices}.")
+    return found[0]
+
+
+def maximum_of(roster: Lms, column: int) -> str:
+    """The points that the column is out of, as the file spells them, or '' if it does not say."""
+    stated = sorted({roster.maximum(person.row, column) for person in roster.people.values()} - {""})
+    values = set(map(points_in, stated))
+    if len(values) > 1 or not all(values):
+        raise LabError(
+            f"{roster.file.name} gives {' and '.join(map(repr, stated))} as the most that "
+            f"{roster.headings[column].strip()!r} can be. That must be one number, such as 100.00: set the "
+            "assignment to be graded in points, and export it again."
+        )
+    return stated[0] if stated else ""
+
+
+def _named(roster: Lms, wanted: str, titles: dict[int, str]) -> list[int]:
+    """The closest spelling wins, since Lab 1.1 is not Lab 11."""
+    about_students = {text for one in roster.people.values() for text in (one.name, *one.ids) if text}
+    whole = {}
+    for place, cell in enumerate(roster.headings):
+        names_them = any(row[place].strip().removeprefix("#") in about_students for row in roster.rows)
+        if place in titles or not (names_them or place in roster.find(*ABOUT_STUDENTS)):
+            whole[place] = cell.strip()
+    for plain in (str.strip, _loosely):
+        for names in (whole, titles):
+            if found := [place for place, name in names.items() if plain(name) == plain(wanted)]:
+                return found
+    return []
 
 
 def _is_title_of(title: str, labs: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from support import (
@@ -26,6 +27,7 @@ from support import (
 from biasgrade.commands.export import export
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.folder.graded import Folder
+from biasgrade.lab.rubric import scaled
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
 from biaslab.files import spreadsheet
@@ -167,11 +169,11 @@ def test_formgrader_has_the_sheets_lines_and_gives_the_same_feedback(work):
 def test_sheets_hide_who_wrote_and_are_shared_out(work, root):
     command("biasgrade.cli", "sheets", work.path, "--markers", "ana,ben")
     shares = [read_sheet(work.path / "sheets" / marker / f"{QUESTION}.xlsx") for marker in ("ana", "ben")]
-    assert [len(rows) for rows in shares] == [2, 2] and len({row["ticket"] for rows in shares for row in rows}) == 4
+    assert [len(rows) for rows in shares] == [2, 2] and len({row["row id"] for rows in shares for row in rows}) == 4
     everything = str([read_sheet(sheet) for sheet in work.path.glob("sheets/*/*.xlsx")])
     assert "As [name] sees it, Charlotte is missed." in everything
     assert not re.search(r"(?i)byron|okri|wucat|ruiz|ab1815|bo1959|cw2001|dr2002", everything)
-    orders = {tuple(row["ticket"][:9] for row in read_sheet(sheet)) for sheet in write_sheets(work, root / "whole")}
+    orders = {tuple(row["row id"][:9] for row in read_sheet(sheet)) for sheet in write_sheets(work, root / "whole")}
     assert len(orders) > 1
 
 
@@ -234,6 +236,37 @@ def test_a_mark_can_be_changed_after_its_rubric_has_lost_a_line(work):
     publish(work)
     in_formgrader(work, ADA, QUESTION, manual_score=4)
     assert column(work, QUESTION)[0] == "4"
+
+
+def with_points(work, points):
+    """What `grade` does with a later release, in which the question has other points."""
+    with work.writing():
+        (old,) = work.schemes
+        question = replace(old.questions[QUESTION], points=points, rubric=scaled(RUBRIC, points))
+        work.take_scheme(old, replace(old, questions=old.questions | {QUESTION: question}))
+        publish(work)
+
+
+def test_marks_keep_their_share_of_a_question_whose_points_change(work):
+    sheet = fill(new_sheet(work), {ADA: [0, *FULL[1:]], BEN: "3.5", CAT: FULL})
+    merge_sheets(work, [sheet])
+    in_formgrader(work, DAN, QUESTION, manual_score=1)
+    with_points(work, 14)
+    publish(work)
+    assert column(work, QUESTION) == [f"{14 - 2 * FULL[0]:g}", "7", "14", "2"]
+    assert upload(work)[0][1:4] == ["62", "79", "67"]
+    assert [row for row in changes(work) if row[0] == BEN][1:] == [
+        [BEN, QUESTION, "3.5", "7", "scaled from 7 points to 14"]
+    ]
+    page = text_of(work.path / f"feedback/{ADA}.html")
+    assert f"Lost {2 * FULL[0]:g} of {2 * FULL[0]:g}" in page and "Your marker changed" not in page
+    with pytest.raises(LabError, match="is out of 7 points, and the part now has 14"):
+        merge_sheets(work, [sheet])
+
+    with_points(work, 0)
+    assert column(work) == ["65", "55", "65", "65"]
+    with_points(work, 7)
+    assert column(work) == [""] * 4
 
 
 def test_an_older_download_does_not_replace_a_newer_hand_in(work, root, capsys):
@@ -342,6 +375,7 @@ def test_late_days_and_points_are_charged_logged_and_taken_back(work):
         (f"{ADA},-1,,,", "'-1' as its days_late"),
         (f"{ADA},,,10%,", "'10%' as its points"),
         (f"{ADA},,,-2,5", "Row 2 of adjustments.csv has -2 as its points, and 5 as its reason"),
+        (f"{ADA},,,-2,5 points off", "Row 2 of adjustments.csv .* If you mean -2,5, write -2.5"),
         (f"{ADA},,,,-2", "has -2 as its reason, and no points"),
         (f"{ADA},1,,,\n1,2,,,", "Row 3 of adjustments.csv repeats"),
     ],

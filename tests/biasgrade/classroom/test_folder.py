@@ -201,7 +201,7 @@ def test_nothing_is_read_or_written_again_while_nothing_changes(root, monkeypatc
     regrade(root)
     report = (root / "out/report.html").stat().st_mtime_ns
     with monkeypatch.context() as patch:
-        patch.setattr(take_in, "read_files", stop)
+        patch.setattr(take_in, "Contents", stop)
         regrade(root)
     assert (root / "out/report.html").stat().st_mtime_ns == report
     (root / "out/feedback/bo.html").unlink()

@@ -10,14 +10,13 @@ from support import (
     zipped,
 )
 
-from biasgrade.commands.arguments import LMS
 from biasgrade.folder.files import safe_id
 from biasgrade.folder.record import Record
 from biasgrade.receiving.intake import describe, open_download
-from biasgrade.receiving.lms import SYSTEMS
+from biasgrade.receiving.names import goes_by
 from biasgrade.receiving.notebook import normalise
-from biasgrade.receiving.recognise import read_files, recognise
-from biasgrade.receiving.register import Register
+from biasgrade.receiving.recognise import Contents, recognise
+from biasgrade.receiving.take_in import Register
 from biasgrade.scoring.answers import find_answers
 from biaslab import LabError
 
@@ -277,7 +276,7 @@ def test_the_newest_attempt_counts_even_zipped_and_less_finished(tmp_path, old, 
     newest = zipped({"x.ipynb": HandIn().after("setup", "raise NotImplementedError('new')").text})
     with open_download(write_files(tmp_path, {f"{new}x.zip": newest, f"{old}x.ipynb": HandIn()})) as (one,):
         assert "raise NotImplementedError('new')" in [
-            cell.source for cell in recognise(read_files(one.files), small_scheme()).notebook.cells
+            cell.source for cell in recognise(Contents(one.files), small_scheme()).notebook.cells
         ]
 
 
@@ -322,7 +321,7 @@ def test_the_newest_canvas_upload_counts(tmp_path):
     old, new = (HandIn().after("setup", age) for age in ("old", "new"))
     files = {"a_1_900_x.ipynb": old, "a_1_1000_x.ipynb": new}
     with open_download(write_files(tmp_path, files)) as (one,):
-        found = recognise(read_files(one.files), small_scheme())
+        found = recognise(Contents(one.files), small_scheme())
     assert "new" in [cell.source for cell in found.notebook.cells]
     assert list(map(str, found.flags)) == ["2 notebooks of this lab; graded x.ipynb"]
 
@@ -331,7 +330,7 @@ def test_a_link_out_of_the_folder_is_not_followed(tmp_path):
     write_files(tmp_path, {"private.ipynb": HandIn(), "in/bo/.keep": ""})
     (tmp_path / "in/ann.ipynb").symlink_to(tmp_path / "private.ipynb")
     with open_download(tmp_path / "in") as found:
-        assert {one.student: recognise(read_files(one.files), small_scheme()).problem[:10] for one in found} == {
+        assert {one.student: recognise(Contents(one.files), small_scheme()).problem[:10] for one in found} == {
             "ann": "empty file",
             "bo": "empty file",
         }
@@ -372,5 +371,6 @@ def test_an_answer_in_a_code_cell_is_no_blank(code, answer, stray):
     assert (writing.answers["is_there_a_gap"].text, writing.stray) == (answer, stray)
 
 
-def test_the_command_offers_every_lms():
-    assert sorted(SYSTEMS) == sorted(LMS)
+def test_an_id_with_its_digits_in_another_order_is_someone_elses():
+    assert goes_by("adabyron", "byronada", []) and goes_by("s1001", "s1001", [])
+    assert not goes_by("s1010", "s1001", ["s1001"])

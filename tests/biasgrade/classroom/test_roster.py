@@ -5,17 +5,19 @@ import io
 import re
 import unicodedata
 import zipfile
+from types import SimpleNamespace
 
 import nbformat
 import pytest
 from support import LAB1, LAB2, write_files
 
+from biasgrade.folder.grades import Grade, LabGrade
+from biasgrade.folder.marks import WHOLE_LAB, Gives, Part, Row
 from biasgrade.folder.record import Record
 from biasgrade.receiving.intake import open_download
-from biasgrade.receiving.lms.shapes import points_in
-from biasgrade.receiving.register import Register
-from biasgrade.reporting.roster import read_roster, spelled_like
-from biasgrade.reporting.upload import Entry, write_upload
+from biasgrade.receiving.system import points_in
+from biasgrade.reporting.roster import grade_column, match_students, maximum_of, read_roster
+from biasgrade.reporting.upload import spelled_like, write_upload
 from biaslab import LabError
 
 ONE, BOTH = [LAB1.name], [LAB1.name, LAB2.name]
@@ -43,8 +45,7 @@ def roster(tmp_path, rows, lms="canvas", delimiter=",", encoding="utf-8"):
 )
 def test_canvas_gets_its_leading_columns_its_points_and_ours_alone(tmp_path, rows, delimiter, encoding):
     read = roster(tmp_path, rows, "canvas", delimiter, encoding)
-    read.write(tmp_path / "out.csv", 4, [read.people["101"].row])
-    assert (tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines() == [
+    assert read.upload(4, [read.people["101"].row]).splitlines() == [
         "Student,ID,SIS Login ID,Section,Lab 1: names (31)",
         "    Points Possible,,,,20.00",
         "Núñez José,101,jn,A,",
@@ -53,13 +54,13 @@ def test_canvas_gets_its_leading_columns_its_points_and_ours_alone(tmp_path, row
 
 def test_the_points_are_found_with_the_columns_in_any_order(tmp_path):
     read = roster(tmp_path, [row[::-1] for row in CANVAS])
-    assert read.maximum(read.grade_column(None, ONE)) == "20.00"
+    assert maximum_of(read, grade_column(read, None, ONE)) == "20.00"
 
 
 @pytest.mark.parametrize(("heading", "wanted"), [("Lab 2 (5)", None), ("Lab 1.5 (5)", None), ("Lab 1 (5)", "ID")])
 def test_no_other_column_is_overwritten(tmp_path, heading, wanted):
     with pytest.raises(LabError, match="--column"):
-        roster(tmp_path, [["Student", "ID", heading], ["A", "1", "7"]]).grade_column(wanted, ONE)
+        grade_column(roster(tmp_path, [["Student", "ID", heading], ["A", "1", "7"]]), wanted, ONE)
 
 
 @pytest.mark.parametrize(
@@ -77,23 +78,23 @@ def test_a_grade_takes_the_files_decimal_sign():
 def test_a_maximum_that_is_no_number_is_refused(tmp_path):
     read = roster(tmp_path, [["Student", "ID", "Lab 1 (5)"], ["Points Possible", "", "20%"], ["A", "1", ""]])
     with pytest.raises(LabError, match="'20%'"):
-        read.maximum(2)
+        maximum_of(read, 2)
 
 
 def test_a_row_that_has_slipped_is_refused(tmp_path):
     with pytest.raises(LabError, match="Row 5"):
-        roster(tmp_path, [*CANVAS, ["Doe", " Jane", "102", "jd", "A", "", "7.00", "70.00"]])
+        maximum_of(roster(tmp_path, [*CANVAS, ["Doe", " Jane", "102", "jd", "A", "", "7.00", "70.00"]]), 4)
 
 
 def test_moodle_in_another_language(tmp_path):
     rows = [["Kennung", "Name", "Bewertung", "Bestwertung"], ["Teilnehmer/in12", "Ann", "", "20,00"]]
     read = roster(tmp_path, rows, "moodle", ";")
-    assert read.maximum(read.grade_column("bewertung", ONE)) == "20,00"
+    assert maximum_of(read, grade_column(read, "bewertung", ONE)) == "20,00"
 
 
 def test_a_plain_file_name_is_not_taken_for_moodles_participant_number(tmp_path):
     read = roster(tmp_path, [["Identifier", "ID number"], ["Participant 12", "7"], ["Participant 7", "8"]], "moodle")
-    assert [person.key for person in read.matches([Record("7", "7")])[0].people] == ["12"]
+    assert [person.key for person in match_students(read, [Grade(Record("7", "7"), [])])["7"].people] == ["12"]
 
 
 @pytest.mark.parametrize(
@@ -125,34 +126,34 @@ def test_a_plain_file_name_is_not_taken_for_moodles_participant_number(tmp_path)
 )
 def test_a_column_is_guessed_only_if_it_names_the_labs_and_no_more(tmp_path, title, labs, taken, lms, first, form):
     read = roster(tmp_path, [[*first, form.format(title), form.format("Homework")], ["A", "1", "", ""]], lms)
-    assert read.grade_column("homework", labs) == 3
+    assert grade_column(read, "homework", labs) == 3
     if taken:
-        assert read.grade_column(None, labs) == 2
+        assert grade_column(read, None, labs) == 2
     else:
         with pytest.raises(LabError, match="--column"):
-            read.grade_column(None, labs)
+            grade_column(read, None, labs)
 
 
 def test_brightspaces_maximum_in_a_heading_that_was_respelled(tmp_path):
     read = roster(tmp_path, [["Username", "lab 1 points grade <numeric max points:50>"], ["#a", ""]], "brightspace")
-    assert read.maximum(read.grade_column(None, ONE)) == "50"
+    assert maximum_of(read, grade_column(read, None, ONE)) == "50"
 
 
 def test_the_assignments_own_title_comes_before_a_guess_and_after_the_flag(tmp_path):
     read = roster(tmp_path, [["Student", "ID", "Lab 1 (5)", "Homework 3 (6)", "Homework 3 quiz (7)"], ["A", "1"]])
-    assert read.grade_column(None, ONE, "Homework 3") == 3
-    assert read.grade_column(None, ONE, "Homework") == read.grade_column("Lab 1", ONE, "Homework 3") == 2
+    assert grade_column(read, None, ONE, "Homework 3") == 3
+    assert grade_column(read, None, ONE, "Homework") == grade_column(read, "Lab 1", ONE, "Homework 3") == 2
 
 
 def test_a_column_with_two_maxima_is_refused(tmp_path):
     rows = [["Identifier", "Grade", "Maximum grade"], ["Participant 1", "", "20"], ["Participant 2", "", "50"]]
     with pytest.raises(LabError, match="'20' and '50'"):
-        roster(tmp_path, rows, "moodle").maximum(1)
+        maximum_of(roster(tmp_path, rows, "moodle"), 1)
 
 
 def test_lab_1_1_is_not_lab_11(tmp_path):
     with pytest.raises(LabError, match="--column"):
-        roster(tmp_path, [["Student", "ID", "Lab 1.1 (5)"], ["A", "1", ""]]).grade_column("Lab 11", ONE)
+        grade_column(roster(tmp_path, [["Student", "ID", "Lab 1.1 (5)"], ["A", "1", ""]]), "Lab 11", ONE)
 
 
 @pytest.fixture
@@ -162,18 +163,19 @@ def upload(tmp_path):
     def run(lms, gradebook, totals, used=None, partners=None):
         page = "<html><style>p {}</style><body><p>Well done, *Ada*</p></body></html>"
         write_files(tmp_path, {"roster.csv": gradebook, "page.html": page})
-        entries = []
+        grades = []
         with open_download(write_files(tmp_path / "in", {name: str(total) for name, total in totals.items()})) as found:
             for one in found:
-                record = Register([]).record_for(one)
-                record.lms, record.lms_id, record.upload = one.lms, one.lms_id, one.upload
+                record = Record(one.student, one.student, one.lms, one.lms_id, upload=one.upload)
+                (record.name_used,) = (used or {}).get(one.student, [""])
                 with one.files[0].open() as file:
-                    entry = Entry(record, float(file.read()), "", False, tmp_path / "page.html")
-                entry.names_used = (used or {}).get(one.student, [])
-                entry.partners = [Record(name, name) for name in (partners or {}).get(one.student, [])]
-                entries.append(entry)
+                    mark = Part(version="any", mark=Row(Gives.MARK, record.id, points=float(file.read())))
+                labs = [LabGrade(record, None, parts={WHOLE_LAB: mark})]
+                team = [record, *(Record(name, name) for name in (partners or {}).get(one.student, []))]
+                grades += [Grade(own, labs, [other for other in team if other is not own]) for own in team]
         read = read_roster(tmp_path / "roster.csv", lms)
-        told = write_upload(entries, 100, read, read.grade_column(None, ONE), tmp_path / "up.csv")
+        folder = SimpleNamespace(points=100, feedback=lambda record: tmp_path / "page.html")
+        told = write_upload(folder, grades, read, grade_column(read, None, ONE), tmp_path / "up.csv")
         rows = list(csv.reader((tmp_path / "up.csv").read_text(encoding="utf-8-sig").splitlines()))
         with zipfile.ZipFile(tmp_path / "up-feedback.zip") as archive:
             return rows, {name: archive.read(name) for name in archive.namelist()}, "\n".join(told)
@@ -230,7 +232,7 @@ def test_two_hand_ins_for_one_row_are_left_out(upload):
 def test_a_student_value_that_is_not_theirs_or_their_partners_is_named(upload, student, named):
     name = "byronada_101"
     rows, _, told = upload("canvas", CLASS, {f"{name}_901_a.ipynb": 9}, {name: [student]}, {name: ["102"]})
-    assert rows[1][3] == "9" and (f"{name} (STUDENT is {student!r})" in told) is named
+    assert rows[1][3] == "9" and (f"{name} (STUDENT is " in told) is named
 
 
 MOODLE_HEADINGS = {

@@ -1,26 +1,24 @@
 """Canvas. A download's files are named `name[_LATE]_user_attachment_file`."""
 
-import io
 import math
 import re
 import statistics
-import zipfile
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import nbformat
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
+from biasgrade.folder.files import zipped
+from biasgrade.folder.grades import Grade
 from biasgrade.folder.record import Record
-from biasgrade.receiving.lms import shapes
-from biasgrade.receiving.lms.shapes import File, Match, Person, Submission, Table
-
-NAME = "Canvas"
-GET_IT = "Grades, then Export"
-UPLOAD = "In Canvas, give the first to Grades, Import, and the zip to the assignment's Re-Upload Submissions."
-NOT_FOUND = ""
+from biasgrade.receiving.names import number_in, same_name
+from biasgrade.receiving.system import OTHER_NAME, Lms, Match, Person, as_csv, filled, name_for_file, points_in
+from biasgrade.receiving.uploads import File, Submission
+from biaslab.files.spreadsheet import heading
 
 AFTER_NAME = (
     r"(?P<late>(?:LATE|late)_)?(?P<id>anon_[A-Za-z0-9]+|\d+)_"
@@ -35,24 +33,83 @@ LEADING = ("Student", "LastName", "FirstName", "ID", *IDS, "Root Account", "Sect
 FEEDBACK_FORMS = (".html", ".htm", ".zip", ".ipynb")  # the last is the best
 
 
-def owners(files: list[File]) -> dict[File, Submission]:
-    readings = {file: found for file in files if (found := _readings(file.path.name))}
-    sure = [int(found[0]["attachment"]) for found in readings.values() if len(found) == 1 and found[0]["attachment"]]
-    usual = statistics.median(sure) if sure else None
-    owned = {}
-    for file, found in readings.items():
-        match = _likeliest(found, usual)
-        path = PurePosixPath(match["file"] or f"{match['entry']}.html")
-        own = replace(file, path=path, attachment=int(match["attachment"] or 0))
-        student = "_".join(filter(None, [match["name"], match["id"]]))
-        owned[file] = Submission(student, "canvas", match["id"], bool(match["late"]), [own])
-        if len(found) > 1:
-            owned[file].notes.append(f"{file.path.name} can be read in two ways. It was taken for user {match['id']}.")
-    _choose_uploads(list(owned.values()))
-    return owned
+class Canvas(Lms):
+    NAME = "Canvas"
+    GET_IT = "Grades, then Export"
+    UPLOAD = "In Canvas, give the first to Grades, Import, and the zip to the assignment's Re-Upload Submissions."
+    COLUMN = re.compile(r"(?P<title>.+)\(\d+\)")
+    GROUPS_SHARE_AN_UPLOAD = True
+
+    @staticmethod
+    def owners(files: list[File]) -> dict[File, Submission]:
+        readings = {file: found for file in files if (found := _readings(file.path.name))}
+        sure = [int(first["attachment"]) for first, *others in readings.values() if first["attachment"] and not others]
+        usual = statistics.median(sure) if sure else None
+        owned = {}
+        for file, found in readings.items():
+            match = _likeliest(found, usual)
+            path = PurePosixPath(match["file"] or f"{match['entry']}.html")
+            own = replace(file, path=path, attachment=int(match["attachment"] or 0))
+            student = "_".join(filter(None, [match["name"], match["id"]]))
+            owned[file] = one = Submission(student, "canvas", match["id"], bool(match["late"]), [own])
+            if len(found) > 1:
+                one.notes.append(f"{file.path.name} can be read in two ways. It was taken for user {match['id']}.")
+        _choose_uploads(list(owned.values()))
+        return owned
+
+    @staticmethod
+    def evidence(owned: dict[File, Submission], files: list[File]) -> float:
+        """Its names are the easiest to have by chance, so it loses a tie."""
+        return 0 if 2 * len(owned) < len(files) or _only_looks_like_it(owned) else len(owned) - 0.5
+
+    @staticmethod
+    def is_anonymous(record: Record) -> bool:
+        return record.lms_id.startswith("anon_")
+
+    def is_gradebook(self) -> bool:
+        return bool(self.find("ID") and self.find("Student", "LastName"))
+
+    def person(self, row: list[str]) -> Person | None:
+        """The rows for points and posting have no id."""
+        key = number_in(row[self.find("ID")[0]])
+        name = " ".join(filled(row, self.find("Student", "FirstName", "LastName")))
+        return Person(key, name, [key, *filled(row, self.find(*IDS))], row) if key else None
+
+    @cached_property
+    def _points_rows(self) -> list[list[str]]:
+        return [row for row in self.rows if not self.person(row) and "pointspossible" in map(heading, row)][:1]
+
+    def maximum(self, row: list[str], column: int) -> str:
+        stated = self._points_rows[0][column].strip() if self._points_rows else ""
+        return "" if points_in(stated) == 0 else stated
+
+    def matches(self, grades: list[Grade]) -> list[Match]:
+        found = super().matches(grades)
+        for grade, match in zip(grades, found, strict=True):
+            if match.people and not same_name(grade.record.name, match.people[0].name):
+                match.notice = OTHER_NAME
+        return found
+
+    def why_not_found(self, record: Record) -> str:
+        advice = "anonymous: show the names in Canvas, download again, and grade that into the same folder"
+        return advice if self.is_anonymous(record) else ""
+
+    def upload(self, column: int, rows: list[list[str]]) -> str:
+        kept = self.cut([*self.find(*LEADING), column], self._points_rows + rows)
+        # A spreadsheet may have saved it with tabs, which Canvas does not read.
+        return as_csv(kept, ";" if self.table.sheet.delimiter == ";" else ",")
+
+    def feedback(self, record: Record, person: Person, page: Path) -> dict[str, bytes | Path]:
+        """Canvas serves it under the name of the student's own upload, so it must be a file of that kind."""
+        if record.lms != "canvas" or not record.upload.endswith(FEEDBACK_FORMS):
+            return {}
+        name = f"{name_for_file(record.student)}_{person.key}_{record.upload}"
+        if name.endswith(".ipynb"):
+            return {name: _as_notebook(page)}
+        return {name: zipped({"feedback.html": page}) if name.endswith(".zip") else page}
 
 
-def only_looks_like_it(owned: dict[File, Submission]) -> bool:
+def _only_looks_like_it(owned: dict[File, Submission]) -> bool:
     """As ada_2026_10_lab.ipynb does. An id has two names after a renaming, and an upload several ids in a group."""
     names, users = defaultdict(set), defaultdict(set)
     for one in owned.values():
@@ -105,58 +162,6 @@ def _choose_uploads(found: list[Submission]) -> None:
             one.upload = f"{file.attachment}_feedback{file.path.suffix.lower()}"
 
 
-def is_gradebook(table: Table) -> bool:
-    return bool(table.find("ID") and table.find("Student", "LastName"))
-
-
-def person(table: Table, row: list[str]) -> Person | None:
-    """The rows for points and posting have no id."""
-    key = shapes.number_in(row[table.find("ID")[0]])
-    ids = [key, *table.cells(row, *IDS)]
-    return Person(key, " ".join(table.cells(row, "Student", "FirstName", "LastName")), ids, row) if key else None
-
-
-def columns(table: Table) -> dict[int, str]:
-    found = [re.fullmatch(r"(.+)\(\d+\)", cell.strip()) for cell in table.headings]
-    return {i: match[1].strip() for i, match in enumerate(found) if match}
-
-
-def maximum(table: Table, row: list[str], column: int) -> str:
-    points = table.row_with("Points Possible")
-    top = points[column].strip() if points else ""
-    return "" if shapes.points_in(top) == 0 else top
-
-
-def matches(table: Table, people: dict[str, Person], records: list[Record]) -> list[Match]:
-    found = []
-    for record in records:
-        if one := people.get(record.lms_id):
-            found.append(Match([one], other_name=not shapes.same_name(shapes.name_in(record), one.name)))
-        else:
-            found.append(Match([]))
-    return found
-
-
-def upload(table: Table, column: int, rows: list[list[str]]) -> str:
-    points = table.row_with("Points Possible")
-    kept = table.only([*table.find(*LEADING), column], [points, *rows] if points else rows)
-    # A spreadsheet may have saved it with tabs, which Canvas does not read.
-    return kept.text(";" if table.delimiter == ";" else ",")
-
-
-def feedback(record: Record, person: Person, page: Path) -> dict[str, bytes | Path]:
-    """Canvas serves it under the name of the student's own upload, so it must be a file of that kind."""
-    ending = record.upload
-    if not ending and record.attachment and not record.status.marked_whole:  # a record of format 1 has no name
-        ending = f"{record.attachment}_feedback.ipynb"
-    if record.lms != "canvas" or not ending.endswith(FEEDBACK_FORMS):
-        return {}
-    name = f"{shapes.name_for_file(record.student)}_{person.key}_{ending}"
-    if ending.endswith(".ipynb"):
-        return {name: _as_notebook(page)}
-    return {name: _as_zip(page) if ending.endswith(".zip") else page}
-
-
 def _as_notebook(page: Path) -> bytes:
     """The page is an output, since a text cell would take a student's own words for markdown."""
     soup = BeautifulSoup(page.read_text(encoding="utf-8"), "html.parser")
@@ -166,10 +171,3 @@ def _as_notebook(page: Path) -> bytes:
     shown = new_output("display_data", {"text/html": body.decode_contents(), "text/plain": body.get_text()})
     cell = new_code_cell("# Your feedback is below. Running this cell would clear it.", id="feedback", outputs=[shown])
     return str(nbformat.writes(new_notebook(cells=[cell]))).encode()
-
-
-def _as_zip(page: Path) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("feedback.html"), page.read_bytes())
-    return packed.getvalue()

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from biasgrade.lab.master import all_labs
-from biasgrade.receiving.lms.shapes import File, Submission, words
+from biasgrade.receiving.names import without_lab, words
+from biasgrade.receiving.uploads import File, Submission
 from biaslab.errors import LabError
 
-NAME = "a plain folder"
 WORK = (".ipynb", ".zip")
 # What people call their work, and the folders that they sort it into.
 NOT_NAMES = """
@@ -48,11 +48,6 @@ def owners(files: list[File], source: str, is_zip: bool, expected: Expected) -> 
     for one in found[:1]:
         one.notes += notes + _alike({one.student for one in found}) + _nameless(found)
     return found
-
-
-def without_lab(name: str) -> str:
-    """`ada`, for ada_lab1, Lab 2 - ada and ada_01_ner_gender_bias."""
-    return _lab_pattern().sub("_", name).strip("_-. ") if _lab_pattern().search(name) else name
 
 
 def _sorted_out(files: list[File], expected: Expected) -> Iterator[Submission]:
@@ -150,13 +145,6 @@ def _not_a_name() -> re.Pattern[str]:
     known = {*NOT_NAMES.split(), *(word for lab in all_labs() for word in lab.name.split("_")[1:])}
     word = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
     return re.compile(rf"(?i)(?:(?<!\d)0\d_)?(?<![^\W\d_])(?:{word})s?(?![^\W\d_])(?:[\W_]*\d\d?(?!\d))?|\(\d\)")
-
-
-@cache
-def _lab_pattern() -> re.Pattern[str]:
-    names = "|".join(re.escape(lab.name) for lab in all_labs())
-    numbered = r"(?:(?<![^\W\d_])(?:lab|part)|(?-i:Lab|Part))[\W_]*\d\d?(?!\d)"
-    return re.compile(rf"(?i)[\W_]*(?:{numbered}|{names})(?:(?!\()[\W_])*")
 
 
 def _student(file: File) -> str:
