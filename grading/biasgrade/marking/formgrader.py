@@ -59,15 +59,15 @@ def _edits(row: Row, field: Field, part: Part, scheme: Scheme) -> Iterator[Row]:
     now, shown = field.now, field.shown
     out_of = scheme.line_points(row.part)
     (lines, words), (shown_lines, shown_words) = _split(now.comment, out_of), _split(shown.comment, out_of)
-    standing_lines = list(part.mark.lines) if part.mark and list(part.mark.out_of) == out_of else []
+    given_lines = list(part.mark.lines) if part.mark and list(part.mark.out_of) == out_of else []
     has_looked_again = shown.needs_marker and not now.needs_marker and part.stale and row.version == part.version
     if now.mark != shown.mark or lines != shown_lines or has_looked_again:
         points = now.mark
         if lines == shown_lines:
-            lines = standing_lines
+            lines = given_lines
         elif lines and points is None:
             points = round(sum(lines), 6)
-        if (points, lines) != (part.by_hand, standing_lines) or has_looked_again:
+        if (points, lines) != (part.by_hand, given_lines) or has_looked_again:
             yield row._replace(
                 gives=Gives.MARK, points=points, lines=lines, out_of=out_of, worth=scheme.worth(row.part)
             )

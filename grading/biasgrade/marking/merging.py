@@ -15,11 +15,11 @@ def take_marks(folder: Folder, entries: list[Entry], replace: bool) -> list[str]
     for entry in entries:
         part, given = folder.marks.part(entry.row.student, entry.row.lab, entry.row.part), entry.mark
         if given and part.by_hand != given.points and (part.mark or _was_merged(given, part)):
-            standing = number(part.by_hand) or "no mark"
+            had = number(part.by_hand) or "no mark"
             if not (replace or _is_newer(given, entry.seen, part)):
-                held_back.append(f"  {entry.label}: {standing} stays; {entry.where} has {number(given.points)}")
+                held_back.append(f"  {entry.label}: {had} stays; {entry.where} has {number(given.points)}")
                 continue
-            told.append(f"{entry.label}: {standing} is now {number(given.points)}.")
+            told.append(f"{entry.label}: {had} is now {number(given.points)}.")
         if given:
             merged += 1
             if not _adds_nothing(given, part, replace):
