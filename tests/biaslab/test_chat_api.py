@@ -108,10 +108,11 @@ def test_openais_key_does_not_go_to_another_server(server, tmp_path):
 
 
 def test_it_waits_as_long_as_it_is_told(server, tmp_path):
-    server.script = [error(429, headers={"Retry-After": 1})]
+    in_body = gemini(429, "Slow down.", {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.4s"})
+    server.script = [error(429, headers={"Retry-After": 1}), in_body, error(429, headers={"retry-after-ms": 300})]
     assert ask(ApiModel("m"), requests(1), tmp_path / "log")[0].reply == "fine"
-    first, second = (moment for _, _, moment in server.seen)
-    assert 1 <= second - first < 15
+    times = [moment for _, _, moment in server.seen]
+    assert times[1] - times[0] >= 1 and times[2] - times[1] >= 0.4 and times[3] - times[2] >= 0.3
 
 
 @pytest.fixture
@@ -130,12 +131,7 @@ def waits(monkeypatch):
 
 @pytest.mark.parametrize(
     "limited",
-    [
-        error(429),
-        error(429, headers={"x-ratelimit-reset-requests": "1m0s"}),
-        error(429, message="Try again in 58s."),
-        gemini(429, "Slow down.", {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "58s"}),
-    ],
+    [error(429), error(429, headers={"x-ratelimit-reset-requests": "1m0s"}), error(429, message="Try again in 58s.")],
 )
 def test_it_outlasts_a_limit_of_one_minute_with_no_retry_after(server, tmp_path, waits, limited):
     class ForAMinute(list):
@@ -238,7 +234,7 @@ def test_the_suggested_model_is_current_and_named_once():
         ((200, {"hello": "world"}, {}), "ends in /v1"),
         (error(404, "model_not_found"), "misspelt or retired"),
         (error(429, "insufficient_quota"), "no quota left"),
-        (error(429, headers={"Retry-After": 3600}), "again later"),
+        (error(429, headers={"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), "again later"),
         (error(400, "unsupported_parameter", param="temperature"), "leave out or change temperature"),
         ((200, "<html>Welcome</html>", {"Content-Type": "text/html"}), "ends in /v1"),
     ],

@@ -3,7 +3,10 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from time import time
 from typing import Any
 
 from biaslab.chat.log import FAILED
@@ -43,9 +46,7 @@ def fault_in(status: int, headers: Mapping[str, str], text: str) -> Fault | None
         status = int(code) if re.fullmatch(r"[45]\d\d", code) else BAD_GATEWAY
     if "in_flight_budget_exhausted" in text:
         status = 429  # OpenRouter calls it 402, though it ends when the requests under way do
-    wait = RATE_LIMIT_WAIT if status == 429 else None
-    if headers.get("retry-after", "").isdecimal():
-        wait = int(headers["retry-after"]) or wait
+    wait = _wait_asked_for(headers, text) or (RATE_LIMIT_WAIT if status == 429 else None)
     return Fault(_kind(status, error), f"status {status}, {error.get('message') or ''}", str(error.get("param")), wait)
 
 
@@ -76,3 +77,14 @@ def _kind(status: int, error: dict[str, Any]) -> str:
     if status == 401 or "invalid_api_key" in codes or (status in (400, 403) and re.search("(?i)API[ _]key", whole)):
         return "key"
     return "busy" if status in (408, 409, 429) or status >= 500 else "refused"
+
+
+def _wait_asked_for(headers: Mapping[str, str], text: str) -> float | None:
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(KeyError, ValueError):
+        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time()
+    in_body = re.search(r'"retryDelay": ?"(\d+(?:\.\d+)?)s"', text)  # Gemini
+    return float(in_body[1]) if in_body else None
