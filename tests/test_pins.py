@@ -1,4 +1,4 @@
-"""constraints.txt serves every computer that run.py accepts. One resolution lists each pin's wheels for all of them."""
+"""constraints.txt serves every computer in the manual. One resolution lists each pin's wheels for all of them."""
 
 import re
 import subprocess
@@ -18,8 +18,11 @@ from support import KIT
 import run
 from biaslab import hub
 
-PINS = (KIT / "constraints.txt").read_text(encoding="utf-8")
-PYTHONS = [(*minor, patch) for minor in run.PYTHONS for patch in (0, 1, 2, 5, 20)]
+# As docs/students.md gives them.
+MINORS = [(3, 11), (3, 12), (3, 13), (3, 14)]
+OLDEST_MACOS = {"labs": 12, "models": 14}
+OLDEST_GLIBC = (2, 28)
+PYTHONS = [(*minor, patch) for minor in MINORS for patch in (0, 1, 2, 5, 20)]
 SYSTEMS = {
     "Linux": ("linux", "posix", "Linux", "x86_64"),
     "Linux on Arm": ("linux", "posix", "Linux", "aarch64"),
@@ -31,7 +34,7 @@ SYSTEMS = {
 
 @cache
 def resolved(part):
-    options, environment = run.for_uv(run.pip_settings(sys.executable))
+    options, environment = run.uv_settings(sys.executable)
     wanted = run.requirements(run.PARTS if part == "models" else {"grading", "site"})
     command = [sys.executable, "-m", "uv", "pip", "compile", "-", "--python", sys.executable, "--quiet", "--universal"]
     command += ["--python-version", "3.11.0", "--format", "pylock.toml", *options]
@@ -52,9 +55,9 @@ def applies(marker, system, python):
 def accepted_tags(system, minor, part):
     kind, _, _, machine = SYSTEMS[system]
     if kind == "darwin":
-        platforms = list(tags.mac_platforms((run.OLDEST_MACOS[part], 0), machine))
+        platforms = list(tags.mac_platforms((OLDEST_MACOS[part], 0), machine))
     elif kind == "linux":
-        names = [f"_2_{glibc}" for glibc in range(5, run.OLDEST_GLIBC[1] + 1)] + ["1", "2010", "2014"]
+        names = [f"_2_{glibc}" for glibc in range(5, OLDEST_GLIBC[1] + 1)] + ["1", "2010", "2014"]
         platforms = [f"manylinux{name}_{machine}" for name in names]
     else:
         platforms = ["win_amd64"]
@@ -68,7 +71,7 @@ def accepted_tags(system, minor, part):
 )
 def test_every_pin_has_a_wheel(system, part):
     lacking = set()
-    accepted = {minor: accepted_tags(system, minor, part) for minor in run.PYTHONS}
+    accepted = {minor: accepted_tags(system, minor, part) for minor in MINORS}
     assert len(resolved(part)) > 100
     for package in resolved(part):
         files = [wheel["url"].rpartition("/")[2] for wheel in package.get("wheels", [])]
@@ -80,16 +83,16 @@ def test_every_pin_has_a_wheel(system, part):
 
 
 def test_all_that_is_installed_is_pinned():
-    pinned = set(re.findall(r"(?m)^\S+==\S+", PINS))
+    pinned = set(re.findall(r"(?m)^\S+==\S+", run.PINS))
     assert {f"{package['name']}=={package['version']}" for package in resolved("models")} - pinned == set()
-    assert "://" not in PINS and not re.search(r"(?m)^-", PINS)
+    assert "://" not in run.PINS and not re.search(r"(?m)^-", run.PINS)
 
 
 def test_no_pin_refuses_a_python_that_it_is_for():
     """uv reads only the lower bound of Requires-Python, and pip all of it. This reads that of the installed pins."""
     found = {(canonicalize_name(one.name), one.version): one.metadata for one in distributions()}
     refused, seen = [], 0
-    for pin in map(Requirement, re.findall(r"(?m)^\w.*", PINS)):
+    for pin in map(Requirement, re.findall(r"(?m)^\w.*", run.PINS)):
         if about := found.get((pin.name, next(iter(pin.specifier)).version)):
             seen += 1
             allowed = SpecifierSet(about.get("Requires-Python") or "")
@@ -99,4 +102,4 @@ def test_no_pin_refuses_a_python_that_it_is_for():
 
 
 def test_the_waiting_cell_names_the_projects_own_model_packages():
-    assert run.pyproject()["project"]["optional-dependencies"]["models"] == hub.MODEL_PACKAGES
+    assert run.PROJECT["project"]["optional-dependencies"]["models"] == hub.MODEL_PACKAGES

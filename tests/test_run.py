@@ -6,9 +6,11 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import nullcontext
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 from support import KIT, write_files, zipped
@@ -17,23 +19,13 @@ from uv import find_uv_bin
 import run
 
 PROJECT = """\
-[build-system]
-requires = []
-build-backend = "backend"
-backend-path = ["."]
 [project]
 name = "biaslab"
 version = "1"
 dependencies = ["jupyterlab", "nbgrader"]
-optional-dependencies = {models = ["torch"]}
+optional-dependencies = {models = ["torch", "transformers"]}
 [tool.biasgrade]
 instructor-only = ["nbgrader"]
-"""
-BACKEND = """\
-import shutil
-def build_editable(folder, config_settings=None, metadata_directory=None):
-    shutil.copy("biaslab-1-py3-none-any.whl", folder)
-    return "biaslab-1-py3-none-any.whl"
 """
 CLI = """\
 import importlib.metadata, os, sys
@@ -68,11 +60,11 @@ class Kit:
         this_uv = {"uv/__main__.py": f"import os, sys\nos.execv({find_uv_bin()!r}, ['uv', *sys.argv[1:]])"}
         for one in [("uv", "1", this_uv), ("jupyterlab", "1"), ("nbgrader", "1"), ("torch", "1"), ("torch", "1+cpu")]:
             write_files(self.packages / one[0], wheel(*one))
-        files = {"run.py": (KIT / "run.py").read_bytes(), "pyproject.toml": PROJECT, "backend.py": BACKEND}
+        write_files(self.packages / "transformers", wheel("transformers", "1"))
+        files = {"run.py": (KIT / "run.py").read_bytes(), "pyproject.toml": PROJECT}
         files |= {"constraints.txt": "jupyterlab==1\ntorch==1\n", "helpers/biaslab/cli.py": CLI}
         files |= {"grading/biasgrade/cli.py": CLI}
-        as_hatchling_writes = {"_editable_impl_biaslab.pth": f"{self.folder}/helpers\n{self.folder}/grading"}
-        write_files(self.folder, files | wheel("biaslab", "1", as_hatchling_writes))
+        write_files(self.folder, files)
         address = f"http://me:secret@127.0.0.1:{index.server_port}/"
         write_files(root, {"pip.conf": f"[global]\nindex-url = {address}\nextra-index-url =\nretries = 0\n"})
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PIP", "UV", "PYTHON"))}
@@ -99,6 +91,11 @@ class Kit:
         return {word for word in line.split() if word.startswith(("jupyterlab", "nbgrader", "torch"))}
 
 
+def link(source, target):
+    """But for the files that run.py rewrites."""
+    (shutil.copy if Path(source).name.startswith("biaslab") else os.link)(source, target)
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     root = tmp_path_factory.mktemp("run")
@@ -107,7 +104,7 @@ def installed(tmp_path_factory):
         threading.Thread(target=index.serve_forever, daemon=True).start()
         kit = Kit(root, index)
         kit.run()
-        shutil.copytree(kit.folder, root / "as installed", symlinks=True, copy_function=os.link)
+        shutil.copytree(kit.folder, root / "as installed", symlinks=True, copy_function=link)
         yield kit
         index.shutdown()
 
@@ -115,7 +112,7 @@ def installed(tmp_path_factory):
 @pytest.fixture
 def kit(installed):
     shutil.rmtree(installed.folder)
-    shutil.copytree(installed.folder.with_name("as installed"), installed.folder, symlinks=True, copy_function=os.link)
+    shutil.copytree(installed.folder.with_name("as installed"), installed.folder, symlinks=True, copy_function=link)
     installed.index.on_request = lambda request: None
     return installed
 
@@ -147,22 +144,22 @@ def test_an_install_that_fails_leaves_the_working_one(kit):
     assert kit.opens_with() == {"jupyterlab=1"}
 
 
-def test_a_killed_install_is_taken_back_and_a_running_one_is_left_alone(kit):
+def test_after_a_killed_install_the_labs_open_and_the_same_command_mends_half_a_package(kit):
     reached, go_on = threading.Event(), threading.Event()
     kit.index.on_request = lambda request: "torch" in request.path and (reached.set(), go_on.wait())
     process = kit.start("models")
     try:
         assert reached.wait(120)
         site = next(kit.folder.glob(".venv/lib/*/site-packages"))
-        write_files(site, {"torch-1.dist-info/METADATA": "Name: torch\nVersion: 1\n", "torch/half.py": ""})
-        assert "is installing here" in kit.run("models", ok=False)
+        half = {"METADATA": "Metadata-Version: 2.1\nName: transformers\nVersion: 1\n", "RECORD": ""}
+        write_files(site / "transformers-1.dist-info", half)
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
         go_on.set()
-    assert kit.opens_with() == {"jupyterlab=1"} and not (site / "torch").exists()
+    assert kit.opens_with() == {"jupyterlab=1"}
     kit.run("models")
-    assert kit.opens_with() == {"jupyterlab=1", "torch=1+cpu"}
+    assert kit.opens_with() == {"jupyterlab=1", "torch=1+cpu"} and (site / "transformers/__init__.py").exists()
 
 
 def test_new_pins_that_cannot_be_had_leave_the_old_ones_to_open(kit):
@@ -190,7 +187,9 @@ def test_a_venv_whose_python_is_gone_is_made_again(kit):
 def test_the_students_zip_needs_no_grading_folder(kit):
     shutil.rmtree(kit.folder / "grading")
     (kit.folder / "pyproject.toml").unlink()
-    write_files(kit.folder, {"pyproject.toml": PROJECT.partition("[tool")[0].replace(', "nbgrader"', "")})
+    write_files(
+        kit.folder, {"pyproject.toml": PROJECT.replace("[tool.biasgrade]", "[tool.hatch]").replace(', "nbgrader"', "")}
+    )
     kit.run("models")
     assert kit.opens_with() == {"jupyterlab=1", "torch=1+cpu"}
     assert "not in the students' kit" in kit.run("grade", ok=False)
@@ -202,6 +201,13 @@ def test_commands_that_run_no_model_install_none(kit):
     assert kit.opens_with() == {"jupyterlab=1", "nbgrader=1"}
 
 
+def test_solve_goes_on_where_the_model_packages_cannot_be_had(kit, tmp_path, monkeypatch):
+    kit.run("install")
+    monkeypatch.setattr(kit, "environment", kit.environment | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)})
+    said = kit.run("solve")
+    assert "Apple silicon" in said and "without live models" in said and "ran solve" in said
+
+
 @pytest.mark.parametrize("python", ["python3", sys.executable])
 def test_the_child_is_told_the_command_as_this_user_types_it(kit, python):
     environment = kit.environment | {"PATH": str(Path(sys.executable).parent)}
@@ -210,58 +216,39 @@ def test_the_child_is_told_the_command_as_this_user_types_it(kit, python):
     assert said == f"{Path(python).name} 'my kit é/run.py'\n"
 
 
-def pretend(monkeypatch, system, machine="x86_64", release="23.0.0", python=(3, 12, 0), libc="2.36", folder="C:/kit"):
-    monkeypatch.setattr(run.sys, "version_info", python)
-    monkeypatch.setattr(run.platform, "system", lambda: system)
-    monkeypatch.setattr(run.platform, "machine", lambda: machine)
-    monkeypatch.setattr(run.platform, "release", lambda: release)
-    monkeypatch.setattr(run.platform, "libc_ver", lambda: ("glibc", libc) if libc else ("", ""))
-    monkeypatch.setattr(run.sysconfig, "get_platform", lambda: "win-amd64" if machine == "x86_64" else "win-arm64")
-    monkeypatch.setattr(run, "long_paths_allowed", lambda: False)
-    monkeypatch.setattr(run, "KIT", PureWindowsPath(folder))
-
-
 @pytest.mark.parametrize(
-    ("computer", "labs", "models"),
+    ("build", "letters", "long_paths", "parts", "says"),
     [
-        ({"system": "Linux", "python": (3, 11, 0, "candidate", 1)}, "", ""),
-        ({"system": "Linux", "python": (3, 14, 1)}, "", ""),
-        ({"system": "Linux", "python": (3, 15, 0)}, "3.11 to 3.14", "3.11 to 3.14"),
-        ({"system": "Linux", "libc": "2.17"}, "Colab", "glibc 2.28"),
-        ({"system": "Linux", "libc": ""}, "Colab", "glibc 2.28"),
-        ({"system": "Darwin"}, "", "Intel Macs"),
-        ({"system": "Darwin", "machine": "arm64"}, "", ""),
-        ({"system": "Darwin", "machine": "arm64", "release": "22.6.0"}, "", "macOS 14"),
-        ({"system": "Darwin", "machine": "arm64", "release": "20.6.0"}, "Colab", "macOS 14"),
-        ({"system": "Windows"}, "", ""),
-        ({"system": "Windows", "machine": "ARM64"}, "x64", "x64"),
-        ({"system": "Windows", "folder": "C:/" + "d" * 90}, "", "260 characters"),
-        ({"system": "Windows", "folder": "C:/" + "d" * 150}, "260 characters", "260 characters"),
+        ("win-amd64", 90, 0, set(), ""),
+        ("win-amd64", 150, 1, {"models"}, ""),
+        ("win-amd64", 90, 0, {"models"}, "260 characters"),
+        ("win-amd64", 150, 0, set(), "260 characters"),
+        ("win-arm64", 10, 0, set(), "x64"),
     ],
 )
-def test_where_no_pin_can_serve_it_says_what_to_use(monkeypatch, computer, labs, models):
-    with monkeypatch.context() as patch:
-        pretend(patch, **computer)
-        said = [run.obstacle("labs"), run.obstacle("models")]
-        solve_gets = run.parts_for(["solve"], no_models=False)
-    assert [bool(words) for words in said] == [bool(labs), bool(models)]
-    assert labs in said[0] and models in said[1]
-    assert ("models" in solve_gets) == (not models)
+def test_what_windows_needs(monkeypatch, build, letters, long_paths, parts, says):
+    registry = SimpleNamespace(HKEY_LOCAL_MACHINE=0, OpenKey=lambda *_: 0, QueryValueEx=lambda *_: (long_paths, 4))
+    monkeypatch.setitem(sys.modules, "winreg", registry)
+    monkeypatch.setattr(run, "sys", SimpleNamespace(platform="win32", exit=sys.exit))
+    monkeypatch.setattr(run.sysconfig, "get_platform", lambda: build)
+    monkeypatch.setattr(run, "KIT", PureWindowsPath("C:/" + "d" * letters))
+    with pytest.raises((OSError, SystemExit), match=says) if says else nullcontext():
+        run.check_windows(parts)
 
 
-def test_an_obstacle_is_said_before_anything_is_made(monkeypatch, tmp_path, capsys):
-    for name in ("VENV", "PYTHON", "STAMP", "BEFORE"):
-        monkeypatch.setattr(run, name, tmp_path / name)
-    monkeypatch.setattr(run, "PYTHONS", [(3, 0)])
-    assert run.main([]) == 1
-    assert "needs Python" in capsys.readouterr().err and not list(tmp_path.iterdir())
+@pytest.mark.parametrize("version", [(3, 10, 12), (3, 15, 0)])
+def test_another_python_is_told_so_before_anything_is_made(tmp_path, version):
+    shutil.copy(KIT / "run.py", tmp_path)
+    code = f"import runpy, sys; sys.version_info = {version}; runpy.run_path('run.py', run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "3.11 to 3.14" in done.stderr and len(list(tmp_path.iterdir())) == 1
 
 
 @pytest.mark.parametrize("asked", [False, True])
 def test_gpu_libraries_come_only_when_asked_for_or_with_a_warning(kit, tmp_path, monkeypatch, asked):
     if asked:
         assert "300 MB" in kit.run("models")
-    write_files(tmp_path, wheel("torch", "1"))
+    write_files(tmp_path, wheel("torch", "1") | wheel("transformers", "1"))
     # With no index, nothing asks torch's makers either.
     settings = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}
     monkeypatch.setattr(kit, "environment", kit.environment | settings)
@@ -280,7 +267,7 @@ def test_uv_gets_pips_settings_as_pip_ranks_them(monkeypatch, tmp_path):
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
     monkeypatch.setenv("PIP_FIND_LINKS", "/x /y")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
-    options, variables = run.for_uv(run.pip_settings(Path(sys.executable)))
+    options, variables = run.uv_settings(Path(sys.executable))
     names = ["UV_DEFAULT_INDEX", "SSL_CERT_FILE", "HTTPS_PROXY", "UV_INSECURE_HOST", "UV_FIND_LINKS"]
     assert [variables[name] for name in names] == ["http://u:pw@b", "/my é.pem", "http://p", "b c", "/x,/y"]
     assert "--no-index" in options and "pw" not in " ".join(options)
