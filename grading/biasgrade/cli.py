@@ -27,7 +27,7 @@ def main(argv: list[str] | None = None) -> int:
     solve.add_argument("--out", type=Path, default=Path("results"), metavar="DIR")
     site = add("site", _site, "build the executed solutions into a static web site")
     site.add_argument("--out", type=Path, default=Path("site"), metavar="DIR")
-    prove = add("prove", _prove, "try right answers, wrong ones and slips on the checks and the hidden cases")
+    prove = add("prove", _prove, "try right answers, wrong ones and mutants on the checks and the hidden cases")
     new = add("new", _new, "start a further lab from a small, working one")
     new.add_argument("name", metavar="NAME", help="such as pay_gap; the lab gets the next free number")
     deal = add("deal", _deal, "make the secret from which releases draw their cases; `release` does so by itself")
@@ -137,9 +137,9 @@ def _prove(args: argparse.Namespace) -> None:
         )
     if any(trial.fault for trial in every) or not all(outcome.holds for outcome in sealed):
         raise LabError(
-            "The marks are not yet proved; see each FAULT above. For a slip that gets full marks, add a hidden case "
-            "that it fails. If the slip is still a right answer, say so beside the lab's known answers:\n"
-            '    KNOWN.harmless("EXERCISE", "SLIP", because="WHY")'
+            "The marks are not yet proved; see each FAULT above. For a mutant that gets full marks, add a hidden case "
+            "that it fails. If the mutant is still a right answer, say so beside the lab's known answers:\n"
+            '    KNOWN.harmless("EXERCISE", "MUTANT", because="WHY")'
         )
 
 

@@ -1,11 +1,10 @@
-"""The slips that `prove` makes. test_authoring.py shows that `prove` can fail."""
+"""The mutants that `prove` makes. test_prove.py shows that `prove` can fail."""
 
 import ast
 
 import pytest
 
-from biasgrade.authoring.loop_guard import LoopGuard
-from biasgrade.lab.mutants import mutants
+from biasgrade.lab.mutants import LoopGuard, mutants
 
 
 def cell(*lines):
@@ -14,7 +13,7 @@ def cell(*lines):
 
 
 @pytest.mark.parametrize(
-    ("right", "slipped"),
+    ("right", "mutated"),
     [
         ("return n < 3", "return n > 3"),
         ("return n < 3", "return n <= 3"),
@@ -31,18 +30,18 @@ def cell(*lines):
         ("return n in ('B-PER', 'I-PER')", "return n in ('B-PER',)"),
     ],
 )
-def test_the_slips_hold_the_likely_ones_and_touch_only_the_answer(right, slipped):
+def test_the_mutants_hold_the_likely_ones_and_touch_only_the_answer(right, mutated):
     made = list(mutants(cell(right)))
-    assert ast.unparse(ast.parse(cell(slipped))) in [ast.unparse(slip.tree) for slip in made]
-    assert all("n: int=1" in (text := ast.unparse(slip.tree)) and "n = n + 0" in text for slip in made)
-    assert len({slip.change for slip in made}) == len({ast.dump(slip.tree) for slip in made}) == len(made)
+    assert ast.unparse(ast.parse(cell(mutated))) in [ast.unparse(mutant.tree) for mutant in made]
+    assert all("n: int=1" in (text := ast.unparse(mutant.tree)) and "n = n + 0" in text for mutant in made)
+    assert len({mutant.change for mutant in made}) == len({ast.dump(mutant.tree) for mutant in made}) == len(made)
 
 
-def test_a_slip_that_loops_for_ever_is_stopped():
+def test_a_mutant_that_loops_for_ever_is_stopped():
     source = cell("while n < 5:", "    n += 1", "return n")
     LoopGuard(100).run(ast.parse(source), variables := {})
     assert variables["f"]([], []) == 5
-    endless = next(slip for slip in mutants(source) if slip.change == "n += 1 -> n -= 1")
+    endless = next(mutant for mutant in mutants(source) if mutant.change == "n += 1 -> n -= 1")
     LoopGuard(100).run(endless.tree, variables)
     with pytest.raises(TimeoutError):
         variables["f"]([], [])

@@ -32,7 +32,7 @@ from support import (
 )
 
 from biasgrade.commands.grade import grade
-from biasgrade.lab.release import FORMAT, open_release, releases_in
+from biasgrade.lab.release import FORMAT, open_release, own_releases
 from biaslab import LabError
 from biaslab.notebook.sealed import OPEN_CASES
 
@@ -46,7 +46,7 @@ class Clone:
 
     def release(self, *args):
         self.told = self.run("release", *args, "--out", "bias-lab.zip")
-        release = releases_in(self.folder / "releases")[-1]
+        release = own_releases(self.folder / "releases")[-1]
         assert release.schemes  # read now, before it is renewed
         return release
 

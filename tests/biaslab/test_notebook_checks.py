@@ -84,7 +84,7 @@ def test_a_slip_gets_advice_that_fits(number, name, right, wrong, says):
 def test_prove_finds_rounding_along_the_way_that_no_visible_case_shows():
     bench = Bench(find_lab("3"), "forced_fpr")
     bench.check = replace(bench.check, cases=bench.check.cases[:2])
-    assert "the solution, with ppv rounded to 4 places," in [one.answer for one in bench.near_trials() if one.fault]
+    assert "the solution, with ppv rounded to 4 places," in [one.answer for one in bench.trials() if one.fault]
 
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)

@@ -1,4 +1,4 @@
-"""Deal a lab's sealed cases: their data for the students, and their truth for the grader."""
+"""From a seed, deal a lab's sealed cases and draw its hidden ones."""
 
 import hashlib
 import io
@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from biasgrade.authoring.digests import digest_of
+from biasgrade.authoring.prove import Bench
+from biasgrade.authoring.prove_audit import sound_shares
+from biasgrade.lab.hidden import encoded_cases
 from biasgrade.lab.master import Lab
 from biasgrade.lab.sealed import (
     PUBLISHED_SEED,
@@ -23,15 +26,16 @@ from biasgrade.lab.sealed import (
     key_text,
     sound_finding,
 )
-from biaslab.checks import codec
+from biaslab.checks import Case, codec
+from biaslab.checks.cases import AUDIT
 from biaslab.checks.scorecard import outcomes
-from biaslab.errors import LabError
+from biaslab.errors import LabError, typed
 from biaslab.files.whole import write_whole
 from biaslab.notebook.sealed import FOR_THE_SCORECARD, OPEN_CASES, Deal, deal_file
 
 CASES, CASES_WITH_AN_AUDIT = OPEN_CASES + 1000, OPEN_CASES + 500  # the sound methods have to run on each of those
 NEAR_THE_LINE = (0.01, 0.15)  # what a sound method finds at these levels is right too
-MOST_TRIES = 200
+MOST_TRIES, MOST_DRAWS = 200, 40
 
 
 def deal(lab: Lab, seed: int) -> tuple[bytes, Key]:
@@ -89,3 +93,38 @@ def is_published(lab: Lab) -> bool:
     except (FileNotFoundError, ValueError, zipfile.BadZipFile):  # missing, or damaged, as by a merge conflict
         return False
     return bool(key["made_by"] == digest_of(dealer_file(lab.name)) and key["deal"] == cases.name)
+
+
+def draw_cases(lab: Lab, seed: int) -> dict[str, str]:
+    """Each graded exercise's hidden cases, encoded. By chance a draw may mark badly, and then the next is tried."""
+    benches = {name: Bench(lab, name) for name in lab.plain_exercises}
+    kept = dict.fromkeys([*benches, *([AUDIT] if lab.has_audit else [])], "")
+    for attempt in range(MOST_DRAWS):
+        if kept.get(AUDIT) == "":
+            cases = audit_cases(lab.name, seed + attempt)
+            if min(sound_shares(lab.name, cases).values()) == 1:  # luck may give a sound method too many false alarms
+                kept[AUDIT] = codec.encode(cases)
+        try:
+            drawn = encoded_cases(lab.name, seed + attempt)
+        except (ArithmeticError, LookupError, ValueError):  # such as a group that came out empty
+            continue
+        for name, bench in benches.items():
+            if not kept[name] and _marks_soundly(bench, codec.decode(drawn[name])):
+                kept[name] = drawn[name]
+        if all(kept.values()):
+            return kept
+    raise LabError(
+        f"No draw of the hidden cases of {', '.join(name for name in kept if not kept[name])} marks soundly. "
+        f"Run {typed(f'prove {lab.number}')}, and mend each fault."
+    )
+
+
+def _marks_soundly(bench: Bench, drawn: list[Case]) -> bool:
+    """The solution gets full marks, and no answer is marked wrongly that the repository's cases mark rightly."""
+    if bench.points_lost(bench.solution, [*bench.check.cases, *drawn]):
+        return False
+    for answer in bench.answers[1:]:
+        if bench.fault_in_marks(answer, drawn) and not bench.fault_in_marks(answer, bench.hidden):
+            return False
+    cheats = [label for label, fault in bench.faults_with_cheats(drawn).items() if fault]
+    return all(bench.faults_with_cheats(bench.hidden)[label] for label in cheats)

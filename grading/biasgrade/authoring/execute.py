@@ -1,8 +1,9 @@
-"""Run a notebook from a fresh kernel, and note which of the kit's files it used."""
+"""Run a notebook from a fresh kernel in an empty folder, and note which of the kit's files it used."""
 
 import json
 import os
 import tempfile
+from copy import deepcopy
 from pathlib import Path
 
 from nbclient import NotebookClient
@@ -33,39 +34,23 @@ _REPORT = """\
 import json
 _modules = [m.__file__ for name, m in list(sys.modules.items()) if name.split(".")[0] == "biaslab"]
 from biaslab.notebook.checking import UNFINISHED as _unfinished
-print(json.dumps({"files": sorted(_opened) + _modules, "unfinished": _unfinished}, indent=0))"""
-UNFINISHED_KEY = "biaslab_unfinished"
+print(json.dumps([sorted(_opened) + _modules, _unfinished], indent=0))"""
 
 
-def execute(notebook: NotebookNode, save_results: Path | None = None) -> list[Path]:
-    """Fill in the notebook's outputs, in an empty folder. Return the files that it read."""
-    environment = {**os.environ, "TQDM_DISABLE": "1", "HF_DATASETS_DISABLE_PROGRESS_BARS": "1"}
-    environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"  # or a first download stays in the solution, as a dead widget
-    if save_results:
-        environment[SAVE_TO] = str(save_results)
-    cells, metadata = notebook.cells, dict(notebook.metadata)
-    notebook.cells = [new_code_cell(_WATCH), *cells, report := new_code_cell(_REPORT)]
+def execute(notebook: NotebookNode, save_results: Path | None = None) -> tuple[list[Path], list[str]]:
+    """Fill in its outputs. Return the files that it read, and a line for each cell that waited or did not pass."""
+    # A first download's progress bar would stay in the solution, as a dead widget.
+    bars = ["TQDM_DISABLE", "HF_DATASETS_DISABLE_PROGRESS_BARS", "HF_HUB_DISABLE_PROGRESS_BARS"]
+    environment = os.environ | dict.fromkeys(bars, "1") | ({SAVE_TO: str(save_results)} if save_results else {})
+    report = new_code_cell(_REPORT)
+    with_report = NotebookNode(notebook, cells=[*notebook.cells, report], metadata=deepcopy(notebook.metadata))
+    client = NotebookClient(with_report, record_timing=False, coalesce_streams=True, store_widget_state=False)
+    client.timeout = 3600
+    client.extra_arguments = ["--IPKernelApp.log_level=ERROR", f"--IPKernelApp.code_to_run={_WATCH}"]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        client = NotebookClient(
-            notebook, timeout=3600, record_timing=False, coalesce_streams=True, store_widget_state=False
-        )
-        client.extra_arguments = ["--IPKernelApp.log_level=ERROR"]
         try:
             client.execute(cwd=folder, env=environment)
         except CellExecutionError as error:
             raise LabError(f"A cell of the notebook failed.\n{strip_ansi(str(error))}") from error
-    notebook.cells = cells
-    notebook.metadata = metadata
-    for count, cell in enumerate((cell for cell in cells if cell.cell_type == "code"), start=1):
-        for numbered in (cell, *(output for output in cell.outputs if "execution_count" in output)):
-            numbered.execution_count = count
-    facts = json.loads(report.outputs[0].text)
-    notebook.metadata.pop(UNFINISHED_KEY, None)
-    if facts["unfinished"]:
-        notebook.metadata[UNFINISHED_KEY] = facts["unfinished"]
-    return [Path(file) for file in facts["files"]]
-
-
-def unfinished(notebook: NotebookNode) -> list[str]:
-    """A line for each cell that waited, failed a check or could not finish, when `execute` ran this notebook."""
-    return list(notebook.metadata.get(UNFINISHED_KEY, []))
+    files, unfinished = json.loads(report.outputs[0].text)
+    return [Path(file) for file in files], unfinished

@@ -2,13 +2,11 @@
 
 import ast
 import copy
-import inspect
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -40,15 +38,40 @@ CONTAINERS: dict[type | tuple[type, ...], dict[str, Change]] = {
 }
 
 
-def near_misses(solution: Function, returned: Sequence[Any]) -> Iterator[tuple[str, Function]]:
-    """Each near miss in words, and as a function. `returned` holds values of the solution's, to show which apply."""
-    for places in PLACES:
-        if any(_differ(value, rounded(value, places)) for value in returned):
-            yield f"rounded to {places} places", _changed(solution, object, partial(rounded, places=places))
+def near_misses(
+    source: str, name: str, imports: dict[str, Any], try_out: Callable[[Function], None]
+) -> Iterator[tuple[str, Function]]:
+    """Each in words, and as a function. `try_out` runs a function on the cases, which shows the ones that apply."""
+    code = compile(ast.fix_missing_locations(_MarkSteps().visit(ast.parse(source))), "<solution>", "exec")
+    returned: list[Any] = []
+    steps: dict[str, bool] = {}  # whether each has decimals
+
+    def defined(at_each_step: Callable[[str, Any], Any]) -> Any:
+        exec(code, variables := imports | {ROUND_HERE: at_each_step})
+        return variables[name]
+
+    def note_step(step: str, value: Any) -> Any:
+        steps[step] = steps.get(step) or _holds_floats(value)
+        return value
+
+    def note_result(value: Any) -> Any:
+        returned.append(value)
+        return value
+
+    def round_step(chosen: str, places: int, step: str, value: Any) -> Any:
+        return rounded(value, places) if step == chosen else value
+
+    try_out(_changed(defined(note_step), object, note_result))
+    solution = _remembering(defined(lambda step, value: value))
+    for places in PLACES if _holds_floats(returned) else []:
+        yield f"rounded to {places} places", _changed(solution, object, partial(rounded, places=places))
     for kind, containers in CONTAINERS.items():
         if any(isinstance(value, kind) for value in returned):
             for words, change in containers.items():
                 yield f"as {words}", _changed(solution, kind, change)
+    for step, has_decimals in steps.items():
+        for places in INNER_PLACES if has_decimals else []:
+            yield f"with {step} rounded to {places} places", defined(partial(round_step, step, places))
 
 
 class _MarkSteps(ast.NodeTransformer):
@@ -73,42 +96,15 @@ class _MarkSteps(ast.NodeTransformer):
         return ast.Call(ast.Name(ROUND_HERE, ast.Load()), [ast.Constant(words), value], [])
 
 
-def rounded_inside(
-    source: str, name: str, imports: dict[str, Any], try_out: Callable[[Function], object]
-) -> Iterator[tuple[str, Function]]:
-    """The solution with one step rounded along the way. `try_out` runs it on the cases, to show which have decimals."""
-    code = compile(ast.fix_missing_locations(_MarkSteps().visit(ast.parse(source))), "<solution>", "exec")
-    steps: dict[str, None] = {}
-
-    def defined(at_each_step: Callable[[str, Any], Any]) -> Function:
-        variables = imports | {ROUND_HERE: at_each_step}
-        exec(code, variables)
-        function: Function = variables[name]
-        return function
-
-    def note(step: str, value: Any) -> Any:
-        if step not in steps and _holds_floats(value):
-            steps[step] = None
-        return value
-
-    def round_one(chosen: str, places: int, step: str, value: Any) -> Any:
-        return rounded(value, places) if step == chosen else value
-
-    try_out(defined(note))
-    for step in steps:
-        for places in INNER_PLACES:
-            yield f"with {step} rounded to {places} places", defined(partial(round_one, step, places))
-
-
 def _holds_floats(value: Any) -> bool:
     if isinstance(value, pd.DataFrame):
         return any(dtype.kind == "f" for dtype in value.dtypes)
-    if isinstance(value, list | tuple):
-        return any(map(_holds_floats, value))
+    if isinstance(value, list | tuple | dict):
+        return any(map(_holds_floats, value.values() if isinstance(value, dict) else value))
     return isinstance(value, float) or getattr(getattr(value, "dtype", None), "kind", "") == "f"
 
 
-def remembering(solution: Function) -> Function:
+def _remembering(solution: Function) -> Function:
     """Near misses differ only in what they hand back, so the work on the same data need not be done again."""
     results: dict[bytes, Any] = {}
 
@@ -123,17 +119,6 @@ def remembering(solution: Function) -> Function:
     return remembered
 
 
-def draws_on_current_axes(solution: Function) -> Function:
-    """As plt.plot does, or seaborn with no `ax=`."""
-
-    def stray(*args: Any, **keywords: Any) -> Any:
-        given = inspect.signature(solution).bind(*args, **keywords)
-        given.arguments["ax"] = plt.gca()
-        return solution(*given.args, **given.kwargs)
-
-    return stray
-
-
 def rounded(value: Any, places: int) -> Any:
     if isinstance(value, float | np.floating):
         return round(value, places)
@@ -146,13 +131,6 @@ def rounded(value: Any, places: int) -> Any:
     if type(value) in (list, tuple):
         return type(value)(rounded(part, places) for part in value)
     return value
-
-
-def _differ(value: Any, other: Any) -> bool:
-    if isinstance(value, pd.DataFrame | pd.Series):
-        return not value.equals(other)
-    with np.printoptions(precision=17, threshold=2**30):
-        return repr(value) != repr(other)
 
 
 def _changed(solution: Function, kind: type | tuple[type, ...], change: Change) -> Function:

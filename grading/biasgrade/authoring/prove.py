@@ -1,33 +1,42 @@
 """Show that the marks are right: try right and wrong answers on each lab's checks and hidden cases."""
 
 import ast
-import inspect
-import sys
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
-from biasgrade.authoring.loop_guard import LoopGuard
-from biasgrade.authoring.near_misses import draws_on_current_axes, near_misses, remembering, rounded_inside
+from biasgrade.authoring.near_misses import near_misses
 from biasgrade.lab.hidden import hidden_cases, known_answers
 from biasgrade.lab.judge import read_answer, sendable, wrong_answers
 from biasgrade.lab.master import Lab, marked
-from biasgrade.lab.mutants import mutants
+from biasgrade.lab.mutants import LoopGuard, mutants
 from biaslab.checks import Case, exercises
-from biaslab.checks.attempt import answer_of, problem_with, try_case, try_visible
+from biaslab.checks.attempt import answer_of, problem_with, try_visible
 from biaslab.checks.cases import Function, audit_form
 from biaslab.checks.scoring import groups
 
-Kind = Literal["right", "wrong", "near", "cheat", "slip", "harmless"]
+Kind = Literal["right", "wrong", "near", "cheat", "mutant", "harmless"]
 OUTCOMES: dict[Kind, str] = {
     "right": "right answers get full marks",
     "wrong": "wrong answers lose points and are told why",
     "near": "near misses get full marks, or are stopped by the check",
     "cheat": "constants and memorised answers earn nothing",
-    "slip": "slips lose points",
-    "harmless": "slips that are declared harmless keep full marks",
+    "mutant": "mutants lose points",
+    "harmless": "mutants that are declared harmless keep full marks",
 }
-FEWEST_RIGHT, FEWEST_WRONG = 2, 3
+FEWEST: dict[Kind, int] = {"right": 2, "wrong": 3}  # known answers, beside the master's
+RAISED = object()
+
+
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    kind: Kind
+    function: Function
+    says: str = ""  # words of the advice that a wrong one must get
 
 
 @dataclass(frozen=True)
@@ -53,12 +62,7 @@ def prove(lab: Lab) -> Iterator[Trial]:
     for name in known_answers(lab.name).exercises - set(names):
         yield Trial(name, "a known answer", "right", "is for an exercise that the master lacks")
     for name in names:
-        bench = Bench(lab, name)
-        yield from bench.known_trials()
-        if bench.hidden:
-            yield from bench.near_trials()
-            yield from bench.cheat_trials()
-            yield from bench.slip_trials()
+        yield from Bench(lab, name).trials()
 
 
 def summary(trials: list[Trial]) -> list[str]:
@@ -70,144 +74,122 @@ def summary(trials: list[Trial]) -> list[str]:
 
 
 class Bench:
-    """One exercise, with its solution and its cases. `for_a_draw` skips what no hidden case can change."""
+    """One exercise, with its solution, the other answers to try, and the repository's cases."""
 
-    def __init__(self, lab: Lab, name: str, for_a_draw: bool = False) -> None:
+    def __init__(self, lab: Lab, name: str) -> None:
         self.name = name
-        self.for_a_draw = for_a_draw
         self.known = known_answers(lab.name)
         self.source: str = marked(lab.cells, "exercise")[name].source
         self.check = exercises(lab.name)[name]
         self.hidden = hidden_cases(lab.name, name) if name in lab.plain_exercises else []
-        self.imports: dict[str, Any] = {}
+        self.imports: dict[str, Any] = {}  # the set-up alone: no exercise may lean on another
         exec(lab.setup, self.imports)
-        self.solution = self._define(ast.parse(self.source), LoopGuard(sys.maxsize))
+        exec(self.source, variables := dict(self.imports))
+        self.solution: Function = variables[name]
 
-    def known_trials(self) -> Iterator[Trial]:
+    @cached_property
+    def answers(self) -> list[Answer]:
         rights = [function for name, function in self.known.rights if name == self.name]
         wrongs = [(function, says) for name, function, says in self.known.wrongs if name == self.name]
-        yield Trial(self.name, "the master's solution", "right", self.fault_with_right(self.solution))
+        answers = [Answer("the master's solution", "right", self.solution)]
         for number, function in enumerate(rights, start=1):
-            label = f"right answer {number} ({function.__name__})"
-            yield Trial(self.name, label, "right", self.fault_with_right(function))
+            answers.append(Answer(f"right answer {number} ({function.__name__})", "right", function))
         for number, (function, says) in enumerate(wrongs, start=1):
-            advice = self._advice(function)
-            fault = "" if says and says in advice else f"is told {advice!r}, which lacks {says!r}"
-            if self.hidden and self._passes(function, self.hidden):
-                fault = "gets full marks"
-            yield Trial(self.name, f"wrong answer {number} ({function.__name__})", "wrong", fault)
-        if self.hidden and len(rights) < FEWEST_RIGHT:
-            yield Trial(self.name, "a right answer", "right", f"is missing: keep {FEWEST_RIGHT} beside the master's")
-        if self.hidden and len(wrongs) < FEWEST_WRONG:
-            yield Trial(self.name, "a wrong answer", "wrong", f"is missing: keep {FEWEST_WRONG} at least")
+            answers.append(Answer(f"wrong answer {number} ({function.__name__})", "wrong", function, says))
+        return [*answers, *self._variants()] if self.hidden else answers
 
-    def near_trials(self) -> Iterator[Trial]:
-        """The check may take or refuse each of these, but the grader must take what the check takes."""
-        solution = remembering(self.solution)
-        inside = rounded_inside(self.source, self.name, self.imports, self._returned)
-        for label, function in [*near_misses(solution, self._returned(solution)), *inside]:
-            fault = self._fault_in_grading(function)
-            if fault and not self._passes(function, self.check.cases):
-                fault = ""
-            yield Trial(self.name, f"the solution, {label},", "near", fault and f"passes its check, but {fault}")
-        if "ax" in inspect.signature(self.solution).parameters:
-            advice = self._advice(draws_on_current_axes(self.solution))
-            fault = "" if "`ax`" in advice else "is not told to draw on `ax`: use run=draw and missing_basics"
-            yield Trial(self.name, "the solution, on pyplot's current axes,", "near", fault)
+    def _variants(self) -> Iterator[Answer]:
+        def try_out(function: Function) -> None:
+            for case in [*self.check.cases, *self.hidden]:
+                self._got(function, case)
 
-    def cheat_trials(self) -> Iterator[Trial]:
-        """A constant has its best chance when it is the right answer to one of the cases."""
-        memory = {repr(case.args): self._answer(case) for case in self.check.cases}
-        constants = [None, *memory.values(), *map(self._answer, self.hidden)]
-        asked = [repr(case.args) for case in self.hidden]
-        for label, remembered in {"a constant": {}, "an answer that memorises the visible cases": memory}.items():
-            attempts = ([remembered.get(inputs, constant) for inputs in asked] for constant in constants)
-            won = [about for answers in attempts for about in self._groups_won(answers)]
-            yield Trial(self.name, label, "cheat", f"earns the points for {won[0]!r}" if won else "")
+        for words, function in near_misses(self.source, self.name, self.imports, try_out):
+            yield Answer(f"the solution, {words},", "near", function)
+        control = LoopGuard(math.inf)
+        if not self._passes(self._define(ast.parse(self.source), control), self.hidden):
+            return  # The mutants of a solution that fails would all fail too, and prove nothing.
+        for mutant in mutants(self.source):
+            kind: Kind = "harmless" if (self.name, mutant.change) in self.known.harmless_mutants else "mutant"
+            function = self._define(mutant.tree, LoopGuard(10 * control.turns + 10_000))
+            yield Answer(f"the mutant {mutant.change!r}, in line {mutant.line} of the cell,", kind, function)
 
-    def slip_trials(self) -> Iterator[Trial]:
-        control = LoopGuard(sys.maxsize)
-        if self.fault_with_right(self._define(ast.parse(self.source), control)):
-            return  # The slips of a solution that fails would all fail too, and prove nothing.
-        harmless = {change for name, change in self.known.harmless_slips if name == self.name}
-        limit = 10 * control.taken + 10_000
-        for slip in mutants(self.source):
-            if slip.change in harmless:
-                harmless.remove(slip.change)
-                fault = self.fault_with_right(self._define(slip.tree, LoopGuard(limit)))
-                yield Trial(self.name, f"the harmless slip {slip.change!r}", "harmless", fault)
-                continue
-            survives = self._passes(self._define(slip.tree, LoopGuard(limit)), self.hidden)
-            is_noted = not (survives or self.for_a_draw)
-            unwarned = is_noted and self._passes(self._define(slip.tree, LoopGuard(limit)), self.check.cases)
-            label = f"the slip {slip.change!r}, in line {slip.line} of the cell,"
-            yield Trial(self.name, label, "slip", "gets full marks" if survives else "", unwarned)
-        for change in sorted(harmless):
-            yield Trial(self.name, f"the harmless slip {change!r}", "harmless", "is not a slip of this solution")
-
-    def _define(self, tree: ast.Module, guard: LoopGuard) -> Function:
-        """With the set-up alone: no exercise may lean on another."""
+    def _define(self, tree: ast.Module, guard: LoopGuard) -> Any:
         variables = dict(self.imports)
-        try:
+        with suppress(Exception):  # in a line outside the function
             guard.run(tree, variables)
-        except Exception as error:  # in a line outside the function
-            return _raising(error)
-        function: Function = variables[self.name]
-        return function
+        return variables.get(self.name)
 
-    def _passes(self, function: Function, cases: Sequence[Case]) -> bool:
-        return all(try_case(function, self.check, case).state == "passed" for case in cases)
+    def trials(self) -> Iterator[Trial]:
+        yield from map(self._trial, self.answers)
+        if not self.hidden:
+            return
+        for label, fault in self.faults_with_cheats(self.hidden).items():
+            yield Trial(self.name, label, "cheat", fault)
+        for kind, fewest in FEWEST.items():
+            if sum(answer.kind == kind for answer in self.answers[1:]) < fewest:
+                yield Trial(self.name, f"a {kind} answer", kind, f"is missing: keep {fewest} at least")
+        changes = {mutant.change for mutant in mutants(self.source)}
+        for name, change in self.known.harmless_mutants:
+            if name == self.name and change not in changes:
+                yield Trial(self.name, f"the mutant {change!r}", "harmless", "is no mutant of this solution")
 
-    def _advice(self, function: Function) -> str:
-        return try_visible(self.name, function, self.check).advice
+    def _trial(self, answer: Answer) -> Trial:
+        """On the hidden cases, and on the visible check."""
+        fault, visible = self.fault_in_marks(answer, self.hidden), self.check.cases
+        if answer.kind in ("near", "mutant"):
+            unwarned = answer.kind == "mutant" and not fault and self._passes(answer.function, visible)
+            return Trial(self.name, answer.label, answer.kind, fault, unwarned)
+        advice = try_visible(self.name, answer.function, self.check).advice
+        if answer.kind == "wrong":
+            if not (answer.says and answer.says in advice):
+                fault = fault or f"is told {advice!r}, which lacks {answer.says!r}"
+        elif advice:
+            fault = f"fails its check: {advice}"
+        elif self.hidden:
+            fault = fault or self.points_lost(answer.function, visible)  # the grader's advice rests on these
+        return Trial(self.name, answer.label, answer.kind, fault)
 
-    def fault_with_right(self, function: Function) -> str:
-        if advice := self._advice(function):
-            return f"fails its check: {advice}"
-        return self._fault_in_grading(function)
+    def fault_in_marks(self, answer: Answer, hidden: Sequence[Case]) -> str:
+        if answer.kind in ("wrong", "mutant"):
+            return "gets full marks" if hidden and self._passes(answer.function, hidden) else ""
+        lost = self.points_lost(answer.function, hidden)
+        if lost and answer.kind == "near":  # the check may refuse it, but the grader must take what the check takes
+            return f"passes its check, but {lost}" if self._passes(answer.function, self.check.cases) else ""
+        return lost
 
-    def _fault_in_grading(self, function: Function) -> str:
-        visible = self.check.cases if self.hidden and not self.for_a_draw else []
-        for case in [*self.hidden, *visible]:
-            try:
-                got = answer_of(function, self.check, case.args)
-            except Exception:
-                return f"loses the points for {case.about!r}"
-            if problem_with(got, self.check, case) is not None:
+    def points_lost(self, function: Function, cases: Sequence[Case]) -> str:
+        for case in cases:
+            got = self._got(function, case)
+            if not self._is_right(got, case):
                 return f"loses the points for {case.about!r}"
             if wrong_answers(self.check, [case], [read_answer(sendable(got))]):
                 return "fails once its value has crossed to the grader: have `run` return plain data"
         return ""
 
-    def _returned(self, solution: Function) -> list[Any]:
-        """What the solution itself returns for the visible and the hidden cases, whatever `run` makes of that."""
-        returned = []
+    def faults_with_cheats(self, hidden: Sequence[Case]) -> dict[str, str]:
+        """A constant has its best chance when it is the right answer to one of the cases."""
+        memory = {repr(case.args): self._got(self.solution, case) for case in self.check.cases}
+        constants = [None, *memory.values(), *(self._got(self.solution, case) for case in hidden)]
+        faults = {}
+        for label, remembered in {"a constant": {}, "an answer that memorises the visible cases": memory}.items():
+            won = []
+            for about in groups(hidden):
+                group = [(repr(case.args), case) for case in hidden if case.about == about]
+                for constant in constants:
+                    if all(self._is_right(remembered.get(inputs, constant), case) for inputs, case in group):
+                        won.append(about)
+            faults[label] = f"earns the points for {won[0]!r}" if won else ""
+        return faults
 
-        def watched(*args: Any, **keywords: Any) -> Any:
-            returned.append(solution(*args, **keywords))
-            return returned[-1]
+    def _passes(self, function: Function, cases: Sequence[Case]) -> bool:
+        return all(self._is_right(self._got(function, case), case) for case in cases)
 
-        for case in [*self.check.cases, *self.hidden]:
-            try_case(watched, self.check, case)
-        return returned
+    def _got(self, function: Function, case: Case) -> Any:
+        """What the function returns, or draws."""
+        try:
+            return answer_of(function, self.check, case.args)
+        except Exception:
+            return RAISED
 
-    def _answer(self, case: Case) -> Any:
-        """What the solution returns, or draws. None where it fails, which its own trial reports."""
-        answers: list[Any] = [None]
-        try_case(self.solution, replace(self.check, judge=lambda got, _: answers.append(got)), case)
-        return answers[-1]
-
-    def _groups_won(self, answers: list[Any]) -> list[str]:
-        """The groups that these answers, one to each hidden case, get right."""
-        lost = set()
-        for case, answer in zip(self.hidden, answers, strict=True):
-            if case.about not in lost and problem_with(answer, self.check, case) is not None:
-                lost.add(case.about)
-        return [about for about in groups(self.hidden) if about not in lost]
-
-
-def _raising(error: Exception) -> Function:
-    def broken(*args: Any) -> None:
-        raise error
-
-    return broken
+    def _is_right(self, got: Any, case: Case) -> bool:
+        return got is not RAISED and problem_with(got, self.check, case) is None

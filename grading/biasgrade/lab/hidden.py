@@ -19,7 +19,7 @@ from biaslab.paths import kit_path
 class KnownAnswers:
     """Answers that prove the marks. A wrong one comes with words that its check's advice must hold.
 
-    A slip is the solution with a comparison, operator, number or function changed, two things swapped, or one dropped.
+    A mutant is the solution with a comparison, operator, number or function changed, two things swapped or one dropped.
     If one gets full marks, add a hidden case that it fails. If it is still right, say so in `prove`'s own words:
 
     >>> KNOWN = KnownAnswers()
@@ -30,11 +30,11 @@ class KnownAnswers:
 
     rights: list[tuple[str, Function]] = field(default_factory=list)
     wrongs: list[tuple[str, Function, str]] = field(default_factory=list)
-    harmless_slips: list[tuple[str, str]] = field(default_factory=list)
+    harmless_mutants: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def exercises(self) -> set[str]:
-        return {entry[0] for entries in (self.rights, self.wrongs, self.harmless_slips) for entry in entries}
+        return {entry[0] for entries in (self.rights, self.wrongs, self.harmless_mutants) for entry in entries}
 
     def right(self, exercise: str) -> Callable[[Function], Function]:
         def note(function: Function) -> Function:
@@ -50,9 +50,9 @@ class KnownAnswers:
 
         return note
 
-    def harmless(self, exercise: str, *slips: str, because: str) -> None:
-        """Slips of the solution, as `prove` words them, that leave it right. The reason is for the reader."""
-        self.harmless_slips += [(exercise, slip) for slip in slips]
+    def harmless(self, exercise: str, *mutants: str, because: str) -> None:
+        """Mutants of the solution, as `prove` words them, that leave it right. The reason is for the reader."""
+        self.harmless_mutants += [(exercise, mutant) for mutant in mutants]
 
 
 @cache

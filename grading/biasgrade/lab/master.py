@@ -72,9 +72,7 @@ class Lab:
 
     @cached_property
     def _all_cells(self) -> list[NotebookNode]:
-        text = self.path.read_text(encoding="utf-8-sig")
-        refuse_conflict(text, self.path.name)
-        cells = list(jupytext.reads(text, fmt="py:percent").cells)
+        cells = read_master(self.path)
         self._validate(cells)
         setup = next(cell for cell in cells if "setup" in cell.metadata)
         setup.source = BEGIN.sub(f'begin("{self.name}", release="{self.release}")', setup.source)
@@ -291,10 +289,12 @@ def _set_points(cells: list[NotebookNode], points: dict[str, float]) -> None:
             cell.source = scaled(cell.source, points[name])
 
 
-def refuse_conflict(text: str, file: str) -> None:
+def read_master(path: Path) -> list[NotebookNode]:
+    text = path.read_text(encoding="utf-8-sig")
     if conflict := re.search(r"^(<{7}|={7}|>{7})( |$)", text, re.M):
         line = text.count("\n", 0, conflict.start()) + 1
-        raise LabError(f"{file}, line {line}: a merge conflict is left. Resolve it, and build again.")
+        raise LabError(f"{path.name}, line {line}: a merge conflict is left. Resolve it, and build again.")
+    return list(jupytext.reads(text, fmt="py:percent").cells)
 
 
 def marked(cells: list[NotebookNode], role: str) -> dict[str, NotebookNode]:

@@ -1,4 +1,4 @@
-"""Make mutants of a solution: the small slips that a student might make, each by one change.
+"""Make mutants of a solution: the small mistakes that a student might make, each by one change.
 
 mutmut and cosmic-ray do this to files on disk, and start a test run for each. A solution is a notebook cell, and
 hundreds of its mutants must be tried in seconds.
@@ -7,8 +7,9 @@ hundreds of its mutants must be tried in seconds.
 import ast
 import copy
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 OPERATORS: dict[type, list[type]] = {
     ast.Eq: [ast.NotEq],
@@ -51,6 +52,29 @@ class Mutant:
     new: ast.AST
 
 
+@dataclass
+class LoopGuard:
+    """Stops a mutant that would loop for ever. Counting turns, and not seconds, gives every machine one verdict."""
+
+    most_turns: float
+    turns: int = 0
+
+    def run(self, tree: ast.Module, variables: dict[str, Any]) -> None:
+        """Its loops count their turns here, also when they are called later."""
+        tree = copy.deepcopy(tree)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.For | ast.While):
+                node.body.insert(0, ast.parse("_turn()").body[0])
+        variables["_turn"] = self._turn
+        exec(compile(ast.fix_missing_locations(tree), "<solution>", "exec"), variables)
+
+    def _turn(self) -> None:
+        self.turns += 1
+        if self.turns > self.most_turns:
+            self.turns = 0  # for the next case
+            raise TimeoutError("this loop does not end")
+
+
 def mutants(source: str, lines: set[int] | None = None) -> Iterator[Mutant]:
     """Each mutant of these lines, or else of what stands between BEGIN SOLUTION and END SOLUTION."""
     tree, answer = ast.parse(source), lines or _answer_lines(source)
@@ -61,12 +85,12 @@ def mutants(source: str, lines: set[int] | None = None) -> Iterator[Mutant]:
     for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset)):
         for change, wrong in () if node in switches else _changes(node, twins):
             # deepcopy takes `wrong` for the copy that it has already made of `node`.
-            slipped = copy.deepcopy(tree, {id(node): copy.deepcopy(wrong)})
-            if (dump := ast.dump(slipped)) not in seen:
+            mutated = copy.deepcopy(tree, {id(node): copy.deepcopy(wrong)})
+            if (dump := ast.dump(mutated)) not in seen:
                 seen.add(dump)
                 said[change] += 1
                 label = change if said[change] == 1 else f"{change} #{said[change]}"
-                yield Mutant(label, node.lineno, slipped, node, wrong)
+                yield Mutant(label, node.lineno, mutated, node, wrong)
 
 
 def _answer_lines(source: str) -> set[int]:
@@ -97,14 +121,11 @@ def _twins(tree: ast.Module) -> dict[str, ast.expr]:
                         join(node, ast.Name(name.id, ast.Load()))
             case ast.Subscript(slice=ast.Constant(value=str()), ctx=ast.Load()):
                 join(ast.unparse(node.value), node)
-    return {
-        text: twin for family in families.values() for text, twin in zip(family, _rotated(family.values()), strict=True)
-    }
-
-
-def _rotated(members: Iterable[ast.expr]) -> list[ast.expr]:
-    first, *rest = members
-    return [*rest, first]
+    twins: dict[str, ast.expr] = {}
+    for family in families.values():
+        first, *rest = family.values()
+        twins.update(zip(family, [*rest, first], strict=True))
+    return twins
 
 
 def _changes(node: ast.AST, twins: dict[str, ast.expr]) -> Iterator[Change]:

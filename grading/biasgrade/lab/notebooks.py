@@ -10,13 +10,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-import jupytext
 import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from traitlets.config import Config
 
-from biasgrade.lab.master import ID_LINE, Lab
+from biasgrade.lab.master import ID_LINE, Lab, read_master
 from biasgrade.lab.rubric import for_the_marker
 from biaslab.notebook.own import SOLUTION_ID
 from biaslab.notebook.written import ANSWER_STUB
@@ -93,23 +92,20 @@ def student_notebook(lab: Lab) -> NotebookNode:
     return notebook
 
 
-def start_notebook(labs: list[Lab]) -> NotebookNode:
-    """The start page, with a row for each of these labs."""
-    master = kit_path("solutions", "start_here.py").read_text(encoding="utf-8")
-    cells = [
-        new_code_cell(cell.source)
-        if cell.cell_type == "code"
-        else new_markdown_cell(cell.source.replace("{labs}", lab_table(labs)))
-        for cell in jupytext.reads(master, fmt="py:percent").cells
-    ]
-    return _assemble(cells, {})
+def students_notebooks(labs: list[Lab], on_the_start_page: list[Lab]) -> dict[str, str]:
+    """The text of each file in notebooks/."""
+    start = [plain_cell(cell, worked=False) for cell in read_master(kit_path("solutions", "start_here.py"))]
+    for cell in start:
+        cell.source = cell.source.replace("{labs}", lab_table(on_the_start_page))
+    pages = {START_PAGE: _assemble(start, {}), PRIMER: primer_notebook()}
+    pages |= {lab.name: student_notebook(lab) for lab in labs}
+    return {f"{name}.ipynb": as_text(notebook) for name, notebook in pages.items()}
 
 
 def primer_notebook() -> NotebookNode:
     """The statistics that the labs lean on. It is no lab, and has nothing to hide or to grade."""
-    master = jupytext.reads(kit_path("solutions", "primer.py").read_text(encoding="utf-8"), fmt="py:percent")
     cells = []
-    for cell in master.cells:
+    for cell in read_master(kit_path("solutions", "primer.py")):
         if "setup" in cell.metadata:
             cells += [install_cell(), graded(new_code_cell(cell.source), "setup")]
         else:

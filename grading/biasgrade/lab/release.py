@@ -25,8 +25,12 @@ FORMAT = 1
 FOLDER = Path("releases")
 SUFFIX = ".release"  # not .zip, so that it is not handed to students by mistake
 FACTS = "release.json"
-LIBRARIES = ("numpy", "pandas", "scipy", "matplotlib", "scikit-learn")  # whose versions can move a mark
 CODE = ("helpers/", "grading/", "data/")
+# All of biasgrade that scores a hand-in. Students' code can read it, and the rest holds answers, as in the demo.
+GRADER = tuple(
+    f"grading/biasgrade/{name}"
+    for name in ("__init__.py", "lab/", "folder/", "running/", "receiving/", "scoring/", "publishing/gradescope.py")
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,40 +88,30 @@ def public_release(labs: Iterable[Lab]) -> Release:
 
 
 def open_release(file: Path) -> Release:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            facts = json.loads(archive.read(FACTS))
-    except FileNotFoundError:
-        raise LabError(f"{file} does not exist. Give the file that `release` wrote to {FOLDER}/.") from None
-    except (zipfile.BadZipFile, KeyError, ValueError):
+    if not file.exists():
+        raise LabError(f"{file} does not exist. Give the file that `release` wrote to {FOLDER}/.")
+    if not (release := _release_in(file)):
         raise LabError(
             f"{file} is damaged, or is not a release's private half. That ends in {SUFFIX}, and is in {FOLDER}/ where "
             "the release was made."
-        ) from None
-    if facts["format"] > FORMAT:
-        raise NewerError(f"{file} was written by a newer Bias Lab. Update the kit to open it.")
-    return Release(facts, file.resolve())
-
-
-class NewerError(LabError):
-    pass
-
-
-def releases_in(place: Path) -> list[Release]:
-    """The file, or those in the folder under any name, the newest last."""
-    if not place.is_dir():
-        return [open_release(place)]
-    found = []
-    for file in filter(Path.is_file, place.iterdir()):
-        try:
-            found.append(open_release(file))
-        except NewerError:
-            raise
-        except LabError:
-            continue
-    return sorted(found, key=lambda release: release.facts["made"])
+        )
+    return release
 
 
 def own_releases(given: Path | None = None) -> list[Release]:
-    """Those that --release names, or else those in the working folder's releases/."""
-    return releases_in(given or FOLDER) if given or FOLDER.is_dir() else []
+    """The file that --release names, or those under any name in its folder, or else in releases/. The newest last."""
+    if given and not given.is_dir():
+        return [open_release(given)]
+    found = map(_release_in, filter(Path.is_file, (given or FOLDER).glob("*")))
+    return sorted(filter(None, found), key=lambda release: release.facts["made"])
+
+
+def _release_in(file: Path) -> Release | None:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            facts = json.loads(archive.read(FACTS))
+    except (zipfile.BadZipFile, KeyError, ValueError):
+        return None
+    if facts["format"] > FORMAT:
+        raise LabError(f"{file} was written by a newer Bias Lab. Update the kit to open it.")
+    return Release(facts, file.resolve())

@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time
 from difflib import get_close_matches
@@ -59,11 +58,9 @@ class Settings(BaseModel):
     @property
     def due(self) -> datetime | None:
         """A day with no time lasts until its end."""
-        if isinstance(self.deadline, str):
-            return None
-        return (
-            self.deadline if isinstance(self.deadline, datetime) else datetime.combine(self.deadline, time(23, 59, 59))
-        )
+        if isinstance(self.deadline, datetime):
+            return self.deadline
+        return datetime.combine(self.deadline, time(23, 59, 59)) if isinstance(self.deadline, date) else None
 
     def terms(self) -> dict[str, str]:
         """What students are told, in the handout and in each notebook."""
@@ -77,6 +74,10 @@ class Settings(BaseModel):
             terms["Quiz"] = f"Ten minutes on paper, about your own hand-in, for {self.quiz_points:g} more points."
         terms |= {"In `STUDENT`, put": self.student_id, "Help": self.ai_help}
         return {label: " ".join(words.split()) for label, words in terms.items() if words}
+
+    def terms_as_a_list(self, labs: list[Lab]) -> str:
+        terms = self.terms() | {f"Lab {lab.number}": lab.note for lab in labs if lab.note}
+        return "\n".join(f"- **{label}:** {words}" for label, words in terms.items())
 
 
 class SettingError(Exception):
@@ -158,11 +159,9 @@ def _as_set(lab: Lab, own: LabSettings, settings: Settings) -> Lab:
         if name in kept and earlier not in kept:
             raise SettingError(place, f"{name} builds on {earlier}. Keep {earlier}, or leave both out.")
 
-    terms = settings.terms() | {f"Lab {lab.number}": lab.note if own.note is None else own.note}
+    lab = replace(lab, left_out=frozenset(every) - set(kept), new_points=tuple(own.points.items()), own_note=own.note)
     opening = f"**{settings.title}**\n\n" if settings.title else ""
-    preface = opening + "\n".join(f"- **{label}:** {words}" for label, words in terms.items() if words)
-    left_out = frozenset(every) - set(kept)
-    return replace(lab, left_out=left_out, new_points=tuple(own.points.items()), preface=preface, own_note=own.note)
+    return replace(lab, preface=opening + settings.terms_as_a_list([lab]))
 
 
 def _one_of(word: str, known: list[str]) -> str:
@@ -171,19 +170,12 @@ def _one_of(word: str, known: list[str]) -> str:
 
 
 def _line_of(keys: list[str], text: str) -> int:
-    """tomllib keeps no line numbers. So find the shortest start of the file that holds the setting."""
-    lines = text.splitlines()
-    best_depth, best_end = 0, 1
-    for end in range(1, len(lines) + 1):
-        with suppress(tomllib.TOMLDecodeError):
-            value, depth = tomllib.loads("\n".join(lines[:end])), 0
-            while depth < len(keys) and isinstance(value, dict | list) and keys[depth] in value:
-                value = value[keys[depth]] if isinstance(value, dict) else None
-                depth += 1
-            if depth > best_depth:
-                best_depth, best_end = depth, end
-    # A list or a text may run over several lines.
-    return next((end for end in range(best_end, 0, -1) if keys[max(best_depth - 1, 0)] in lines[end - 1]), best_end)
+    """tomllib keeps no line numbers. So look for each key in turn, outside the comments."""
+    lines, place = [line.partition("#")[0] for line in text.splitlines()], 0
+    for key in keys:
+        as_a_key = re.compile(rf"""\b{re.escape(key)}['"]?\s*[=.,\]]""")
+        place = next((later for later in range(place, len(lines)) if as_a_key.search(lines[later])), place)
+    return place + 1
 
 
 def example(labs: list[Lab]) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from biasgrade.folder.files import write_zip
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.folder.record import explanation
-from biasgrade.lab.release import Release
+from biasgrade.lab.release import GRADER, Release
 from biasgrade.lab.scheme import Scheme, read_scheme
 from biasgrade.receiving.intake import folder_files
 from biasgrade.receiving.recognise import Contents, read_files, recognise
@@ -35,7 +35,7 @@ if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
     apt-get install -y python3.11 python3.11-venv
     python=python3.11
 fi
-"$python" "${AUTOGRADER:-/autograder}/source/run.py" grade --help  # installs the kit
+"$python" "${AUTOGRADER:-/autograder}/source/run.py" install
 """
 RUN = """\
 #!/usr/bin/env bash
@@ -56,9 +56,8 @@ class OutOfTime(BaseException):
 
 def write_autograder(release: Release, schemes: list[Scheme], out: Path) -> None:
     """With the release's own code and cases, and no solution, model answer, rubric or secret."""
-    kit = ("helpers/", "grading/biasgrade/", "data/", "run.py", "constraints.txt", "environment.yml", "LICENS")
-    files: dict[str, str | bytes] = {name: content for name, content in release.files.items() if name.startswith(kit)}
-    files.pop("grading/biasgrade/commands/demo.py", None)  # its wrong answer to one exercise is right for another
+    needed = (*GRADER, "helpers/", "data/", "run.py", "constraints.txt", "LICENS")
+    files: dict[str, str | bytes] = {name: raw for name, raw in release.files.items() if name.startswith(needed)}
     files["pyproject.toml"] = release.files["grading/pyproject.toml"]
     for scheme in schemes:
         stored = json.loads(release.scheme_text(scheme.name))

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 
-from biasgrade.authoring.execute import execute, unfinished
+from biasgrade.authoring.execute import execute
 from biasgrade.lab.master import Lab
 from biasgrade.lab.notebooks import solution_notebook
 
@@ -16,11 +16,11 @@ def solve(lab: Lab, folder: Path) -> Path:
     print(f"{lab.title}\n  running; a first run may download a model...", flush=True)
     started, notebook = time.monotonic(), solution_notebook(lab)
     notebook.cells = [cell for cell in notebook.cells if cell.id != "install"]
-    execute(notebook)
+    _, unfinished = execute(notebook)
     page = folder / f"{lab.name}.html"
     folder.mkdir(parents=True, exist_ok=True)
     page.write_text(_html(lab, notebook), encoding="utf-8")
-    for line in dict.fromkeys(unfinished(notebook)):
+    for line in dict.fromkeys(unfinished):
         print(f"  a cell was left out: {line}")
     print(f"  done in {time.monotonic() - started:.0f} s: {page}")
     return page

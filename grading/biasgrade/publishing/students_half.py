@@ -11,8 +11,8 @@ import tomli_w
 import biaslab
 from biasgrade.authoring.build import results_and_inputs
 from biasgrade.folder.files import write_zip
-from biasgrade.lab import notebooks
 from biasgrade.lab.master import Lab, all_labs
+from biasgrade.lab.notebooks import students_notebooks
 from biasgrade.lab.settings import Settings
 from biaslab.paths import KIT, kit_path
 
@@ -24,9 +24,7 @@ Files = dict[str, bytes]
 
 def students_files(labs: list[Lab], settings: Settings) -> Files:
     """All but the sealed cases."""
-    pages = {notebooks.START_PAGE: notebooks.start_notebook(labs), notebooks.PRIMER: notebooks.primer_notebook()}
-    pages |= {lab.name: notebooks.student_notebook(lab) for lab in labs}
-    texts = {f"notebooks/{name}.ipynb": notebooks.as_text(notebook) for name, notebook in pages.items()}
+    texts = {f"notebooks/{name}": text for name, text in students_notebooks(labs, on_the_start_page=labs).items()}
     texts |= {"pyproject.toml": _project(), "README.md": _handout(labs, settings)}
     files = {name: text.encode("utf-8") for name, text in texts.items()}
     files |= {name: (KIT / name).read_bytes() for name in ROOT_FILES}
@@ -90,13 +88,5 @@ def _handout(labs: list[Lab], settings: Settings) -> str:
         f"| {sum(question.points for question in lab.questions.values()):g} | `{lab.name}.ipynb` |"
         for lab in labs
     ]
-    terms = settings.terms() | {f"Lab {lab.number}": lab.note for lab in labs if lab.note}
-    return (
-        kit_path("solutions", "handout.md")
-        .read_text(encoding="utf-8")
-        .format(
-            title=settings.title or "Bias Lab",
-            terms="\n".join(f"- **{label}:** {words}" for label, words in terms.items()),
-            labs="\n".join(rows),
-        )
-    )
+    page = kit_path("solutions", "handout.md").read_text(encoding="utf-8")
+    return page.format(title=settings.title or "Bias Lab", terms=settings.terms_as_a_list(labs), labs="\n".join(rows))

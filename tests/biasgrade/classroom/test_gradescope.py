@@ -7,6 +7,7 @@ import zipfile
 import pytest
 from support import SEALED, SMALL, HandIn, audited, blank, only_if, small_release, small_scheme, write_files
 
+from biasgrade.commands import demo
 from biasgrade.publishing.gradescope import SETUP, write_autograder
 
 
@@ -63,6 +64,8 @@ def test_the_zip_holds_no_solution_model_answer_or_secret(tmp_path):
     solution = "np.average([tag "  # in each of the small lab's solutions. The students' helpers call np.average too
     for secret in (solution, question.answer, question.lines[0].text, small_release().facts["secret"]):
         assert secret.encode() in b"".join(small_release().files.values()) and secret.encode() not in everything
+    # The demo's wrong answer to one exercise is right for another, and students' code can read the grader's.
+    assert demo.WRONG.encode() not in b"".join(small_release().files.values())
 
 
 @pytest.mark.parametrize(("version", "chosen"), [((3, 10, 12), "python3.11"), ((3, 12, 3), "python3")])
@@ -79,4 +82,4 @@ def test_setup_installs_a_newer_python_where_the_images_own_is_too_old(tmp_path,
         (tmp_path / name).chmod(0o755)
     command = ["/bin/bash", "-c", SETUP]
     said = subprocess.check_output(command, cwd=tmp_path, env={"PATH": str(tmp_path)}, text=True)
-    assert said == f"{chosen} /autograder/source/run.py grade --help\n"
+    assert said == f"{chosen} /autograder/source/run.py install\n"
