@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from biaslab.errors import LabError
@@ -50,10 +49,6 @@ def run_command(parser: argparse.ArgumentParser, argv: list[str] | None) -> int:
 
 def open_jupyterlab(folder: Path, page: str) -> None:
     """Serve `folder`, open at `page`, until the user stops the server."""
-    if not find_spec("jupyterlab"):
-        raise LabError(
-            "JupyterLab is not installed here. Open the notebooks in your own editor, or use `python run.py`."
-        )
     command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url={page}"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--allow-root")
