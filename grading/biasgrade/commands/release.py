@@ -62,10 +62,15 @@ def release(
 
 
 def release_for(labs: Sequence[str], given: Path | None) -> tuple[Release, list[Scheme]]:
-    """The newest release that has these labs, and their schemes."""
+    """The newest release that has these labs, and their schemes. With none, one is made."""
     found = next((one for one in reversed(own_releases(given)) if one.has_labs(labs)), None)
+    if not found and given:
+        raise LabError(f"{given} holds no release of {', '.join(labs)}. Check the labs and --release.")
     if not found:
+        chosen, as_set = settings.read_settings(settings.settings_file(None), find_labs(labs))
+        matplotlib.use("agg")
+        found = make_release(as_set, chosen, mend=False)[1]
         command = typed(" ".join(["release", *labs, "--out bias-lab.zip"]))
-        raise LabError(f"{given or FOLDER} holds no such release. Make it with {command}, or name it with --release.")
+        print(f"Made a release. Keep {FOLDER}/ from the students, who need its other half: {command}.")
     print(f"This is for release {found.id}, from {found.file}.")
     return found, found.schemes_of(labs)
