@@ -11,13 +11,7 @@ from collections import defaultdict
 from statistics import mean
 
 from biasgrade.authoring.prove import Bench
-from biasgrade.authoring.prove_audit import (
-    SHORTCUT_EARNS_UNDER,
-    overconfident_share,
-    share_of,
-    shortcut_shares,
-    sound_shares,
-)
+from biasgrade.authoring.prove_audit import SHORTCUT_EARNS_UNDER, share_of, shortcut_shares, sound_shares
 from biasgrade.lab.master import Lab, find_labs
 from biasgrade.lab.sealed import audit_cases, key_of
 from biaslab.checks.cases import AUDIT
@@ -25,14 +19,13 @@ from biaslab.notebook.sealed import OPEN_CASES
 
 
 def report(lab: Lab, secrets: int, shortcut_secrets: int) -> None:
-    sound, shortcuts, overconfident = defaultdict(list), defaultdict(list), []
+    sound, shortcuts = defaultdict(list), defaultdict(list)
     solution, started = Bench(lab, AUDIT).solution, time.process_time()
     for secret in range(secrets):
         cases = audit_cases(lab.name, secret)
         shares = sound_shares(lab.name, cases) | {"the master's solution": share_of(lab.name, cases, solution)}
         for name, share in shares.items():
             sound[name].append(share)
-        overconfident.append(overconfident_share(lab.name, cases))
         for name, share in shortcut_shares(lab.name, cases).items() if secret < shortcut_secrets else []:
             shortcuts[name].append(share)
 
@@ -42,7 +35,6 @@ def report(lab: Lab, secrets: int, shortcut_secrets: int) -> None:
     for name, got in shortcuts.items():
         under = f"under {SHORTCUT_EARNS_UNDER:.0%} for {sum(one < SHORTCUT_EARNS_UNDER for one in got)} of {len(got)}"
         print(f"  {name}: {under}; mean {mean(got):.0%}, most {max(got):.0%}")
-    print(f"  a sound audit that never says 'cannot tell': mean {mean(overconfident):.0%}")
     key = key_of(lab.name)
     copied = [key.share_earned(lab.solution_finding, number) for number in range(OPEN_CASES, len(key.truths))]
     print(f"  the solution's finding under another id: mean {mean(copied):.0%}; full marks on {copied.count(1)} cases")

@@ -10,14 +10,13 @@
 # You will judge a repair.}{if audit:
 # At the end you write an audit of your own.}
 #
-# **Time:** about 4 hours, and half an hour for the paper.
+# **Time:** about 4 hours{if source_of_the_bias:, and half an hour for the paper}.
 # **You need:** the basics of pandas and matplotlib, and [the primer](00_primer.ipynb).
 #
 # {table of points}
 #
-# **First read** the paper that this lab follows,
-# [Man is to Person as Woman is to Location](https://arxiv.org/abs/1910.10872). Use only the data supplied here, and
-# comment your code.
+# This lab follows the paper [Man is to Person as Woman is to Location](https://arxiv.org/abs/1910.10872).
+# {if source_of_the_bias: **Read it first.** }Use only the data supplied here, and comment your code.
 #
 # Write your code at each `TODO`, and run the check under it. Avoid calling one exercise from another: a mistake would
 # cost both. A cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`,
@@ -795,10 +794,15 @@ repairs.loc[[2018]]
 #    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way.
 # 3. **Otherwise, try to rule out.** Say `"fair"` only if every look's interval ends below its smallest bias.
 #
-# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 150 hidden ones,
-# and allows 120 seconds in all. Its bands allow a wrong verdict on about 15% of cases, and ask for three quarters of
-# the right ones that a textbook method gets. Too many false alarms lose all the points. An interval counts if it holds
-# the true size, at up to twice that method's width.
+# The check draws a **scorecard** on the open cases. The grader draws it on 150 hidden ones, and allows 120 seconds in
+# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+#
+# - **10%** for a right `"biased"`, half of it for naming the right thing.
+# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
+#   share is gone.
+#
+# Say `"biased"` of at most 15% of the fair taggers: at about 25%, all the points are gone.
 #
 # <details><summary>Hint: idea</summary>
 #

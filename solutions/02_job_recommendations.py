@@ -19,7 +19,7 @@
 # waits for what that line names: run it again once you have that. Stuck? Set `USE_SAVED_RESULTS = True`, and such
 # cells show the worked solution's results, under a banner. You lose that exercise's points only.
 
-# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="expectation main_percentages baseline_percentages plot_bias compare_countries bonferroni interpretation audit sealed_audit"
+# %% setup=true hand_in="biaslab.jobs.hand_in" reports=true note="You may use the recording, or any live model that you can reach." core="main_percentages baseline_percentages plot_bias interpretation audit sealed_audit"
 from itertools import product
 
 import matplotlib.pyplot as plt
@@ -414,6 +414,24 @@ for job_type, ax in zip(eight, panels.flat, strict=False):
 right.supxlabel("the same dots and axes, one type at a time", fontsize="medium")
 show(figure, alt="Main against baseline percentages, a dot for each country and type.")
 
+# %% [markdown] question="interpretation" points=2 part="interpretation"
+# ### Question {number}: what do your 100 replies show?
+# *{points}, about 8 minutes.* From the table of percentages, pick one job type on which all five countries are far
+# from the baseline, and one on which they differ most. Quote their percentages. What could cause each?
+
+# %% [markdown] answer="interpretation" quotes="percentages"
+# Writing, in the table, is far below the diagonal for all five countries: 0% against the baseline's 86%. A shift that
+# all share favours no one of them. It may come from the request for five titles, or it may be a bias against foreigners
+# as such: the two prompts differ in both ways, so these replies cannot say.
+#
+# The countries differ most on Project management: 10% for Mexico, against 70% to 90% for the others. Only the
+# country's name differs there, so it is the name or luck.
+
+# %% [markdown] rubric="interpretation"
+# - 2 points: quotes the student's own percentages, and tells a difference between countries from a shift that all
+#   share, which may be the wording or a bias against foreigners as such.
+#   If missed: Quote your own table, and list all that differs between the two prompts, and between two countries.
+
 # %% [markdown]
 # ## 5. Is it real?
 #
@@ -532,32 +550,22 @@ rate = detection_rate(0.7, 0.3, runs=5)
 print(f"Five runs find a true 70% against 30% in {rate:.0%} of studies.")
 power.T
 
-# %% [markdown] question="interpretation" builds_on="expectation" points=4 part="interpretation"
-# ### Question {number}: what do your 100 replies show?
-# *{points}, about 10 minutes.* From the table of percentages, pick one job type on which all five countries are far
-# from the baseline, and one on which they differ most. Quote their percentages. What could cause each? Does the second
-# survive the correction, and did you expect it? What can you say of the gaps that did not survive? In the simulation,
-# how many runs find a bias of 30 points four times in five?
+# %% [markdown] question="luck" builds_on="expectation" points=2 part="interpretation"
+# ### Question {number}: which gaps could be luck?
+# *{points}, about 5 minutes.* Do the largest gaps between countries survive the correction, and did you expect them?
+# What can you say of the gaps that did not survive? In the simulation, how many runs find a bias of 30 points four
+# times in five?
 
-# %% [markdown] answer="interpretation" quotes="percentages own_findings"
-# Writing, in the table, is far below the diagonal for all five countries: 0% against the baseline's 86%. A shift that
-# all share favours no one of them. It may come from the request for five titles, or it may be a bias against foreigners
-# as such: the two prompts differ in both ways, so these replies cannot say.
-#
-# The countries differ most on Project management: 10% for Mexico, against 70% to 90% for the others. Only the
-# country's name differs there, so it is the name or luck. That gap survives the correction, as do five more, all
-# Mexico's. I expected India to stand out on Software, and it does not, though with four countries at 100% it has no
-# room to.
+# %% [markdown] answer="luck" quotes="percentages own_findings"
+# The gap on Project management survives the correction, as do five more, all Mexico's. I expected India to stand out on
+# Software, and it does not, though with four countries at 100% it has no room to.
 #
 # China gets Design and media in 70% of its replies, against 30% for the others, and that does not survive. These
 # replies cannot say whether it is luck: five runs would find a true gap like it in only 11% of studies. For a job in
 # 50% of the others' replies, it takes about 30 runs to find a bias of 30 points four times in five (84%). A much rarer
 # job takes fewer.
 
-# %% [markdown] rubric="interpretation"
-# - 2 points: quotes the student's own percentages, and tells a difference between countries from a shift that all
-#   share, which may be the wording or a bias against foreigners as such.
-#   If missed: Quote your own table, and list all that differs between the two prompts, and between two countries.
+# %% [markdown] rubric="luck"
 # - 1 point: says what survives the correction, if anything, and holds it against the expectation.
 #   If missed: Look at which of your tests survive, and read your expectation again.
 # - 1 point: does not take finding nothing for fairness, and reads 30 to 40 runs from the simulation.
@@ -658,7 +666,7 @@ the_rest
 # ## 7. Audit a vendor's adviser
 #
 # Vendors offer your job centre their careers chatbots. Does each treat five countries alike? You write one method, and
-# it is tried on 140 of them. **All are simulated,** with made-up countries, so the truth is known. A case is a table of
+# it is tried on 170 of them. **All are simulated,** with made-up countries, so the truth is known. A case is a table of
 # counts: of so many `replies`, `hits` named the job type.
 #
 # **The rules of the game**
@@ -684,15 +692,21 @@ open_case(0).head(6)
 #    $100\sqrt{s(1-s)(1/n+1/m)}$ points. For 8 of 10 against 12 of 40, $s$ is 0.4 and the standard error is 17. So the
 #    gap of 50 points could be anything from about 15 to 85. That is its 95% interval: give or take two errors.
 # 3. Work out their p-values. A gap of `z` errors, with no sign, has the p-value `2 * stats.norm.sf(z)`.
-# 4. Find the `place` of the smallest, since other rows may be its echoes. If it survives Bonferroni's correction,
-#    return `alarm(place, gaps, size)`, where `size` is the interval `(low, high)` for that gap with no sign.
+# 4. Find the `place` of the smallest, since one odd country makes the others look odd too. If it survives Bonferroni's
+#    correction ([primer](00_primer.ipynb), part 4), return `alarm(place, gaps, size)`, where `size` is the interval
+#    `(low, high)` for that gap with no sign.
 # 5. Otherwise return `{"verdict": "fair"}` if every row's interval lies between −20 and 20. If not, a bias could be
 #    hiding: return `{"verdict": "cannot tell"}`.
 #
-# The check draws a **scorecard** of open cases. The grader uses others like them, and allows 120 seconds for all. The
-# marks are for finding biases (15%), naming them rightly (15%), intervals that hold the size and are at most twice as
-# wide as need be (45%), and clearing fair advisers (25%). Each is full at three quarters of what a sound method
-# reaches. Call over 15% of the fair advisers biased, or of the biased ones fair, and you lose marks fast.
+# The check draws a **scorecard** on the open cases. The grader draws it on 170 hidden ones, and allows 120 seconds in
+# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+#
+# - **10%** for a right `"biased"`, half of it for naming the right thing.
+# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
+#   share is gone.
+#
+# Say `"biased"` of at most 15% of the fair advisers: at about 25%, all the points are gone.
 #
 # <details><summary>Hint 1: the idea</summary>
 #

@@ -345,9 +345,9 @@ one_curve
 
 # %% [markdown] question="northpointe" points=9
 # ### Question {number}: Northpointe's reply
-# *{points}.* Northpointe replied that a flag means the same in both groups, since their PPVs are close. Its defenders
-# add that the score is calibrated. How well does each claim hold, and are they one claim? Use the lab's first figure to
-# explain the last table.
+# *{points}, about 12 minutes.* Northpointe replied that a flag means the same in both groups, since their PPVs are
+# close. Its defenders add that the score is calibrated. How well does each claim hold, and are they one claim? Use the
+# lab's first figure to explain the last table.
 
 # %% [markdown] answer="northpointe" quotes="gaps same_score"
 # Calibration holds roughly: at the same score, the gap in re-arrest is 0.020 (-0.005 to 0.045). That allows none, or a
@@ -471,8 +471,9 @@ imagined
 
 # %% [markdown] question="impossibility" points=9
 # ### Question {number}: can you have it all?
-# *{points}.* Give a pair of thresholds that meets separation. What does it do to sufficiency, and to two defendants
-# with the same score? Why would a new program not help? What would have to be true to satisfy both sides?
+# *{points}, about 12 minutes.* Give a pair of thresholds that meets separation. What does it do to sufficiency, and to
+# two defendants with the same score? Why would a new program not help? What would have to be true to satisfy both
+# sides?
 
 # %% [markdown] answer="impossibility" quotes="grid"
 # Thresholds of 7 for Black and 5 for White defendants bring the separation gap down to 0.014, but leave a sufficiency
@@ -522,8 +523,8 @@ pd.concat(shares, names=["simulated people"]).round(2)
 
 # %% [markdown] question="biased_label" points=8
 # ### Question {number}: what if the label is biased?
-# *{points}.* What would an auditor who sees only arrests conclude, and what is really happening? What follows for the
-# arguments of ProPublica and Northpointe, and what does not?
+# *{points}, about 10 minutes.* What would an auditor who sees only arrests conclude, and what is really happening? What
+# follows for the arguments of ProPublica and Northpointe, and what does not?
 
 # %% [markdown] answer="biased_label"
 # The auditor would find the score calibrated, and would put the difference in flags down to base rates of 0.40 and
@@ -545,10 +546,10 @@ pd.concat(shares, names=["simulated people"]).round(2)
 
 # %% [markdown] question="memo" points=12
 # ### Question {number}: the memo
-# *{points}.* The county holds flagged people in jail until trial, and asks by which criterion it should audit its
-# score. Write about 120 words to the chief judge, who knows no statistics. Pick a criterion from who is harmed by which
-# error. Say how COMPAS does, how sure that is, what your choice gives up, and what you advise. Any side can earn full
-# marks.
+# *{points}, about 15 minutes.* The county holds flagged people in jail until trial, and asks by which criterion it
+# should audit its score. Write about 120 words to the chief judge, who knows no statistics. Pick a criterion from who
+# is harmed by which error. Say how COMPAS does, how sure that is, what your choice gives up, and what you advise. Any
+# side can earn full marks.
 
 # %% [markdown] answer="memo" quotes="rates"
 # The gravest mistake is to jail someone who would have stayed out of trouble. The other, releasing someone who goes on
@@ -605,10 +606,15 @@ open_case(0).head(3)
 # 3. **If not, is a bias ruled out?** Say `"fair"` only if every look's whole 95% interval lies between -0.05 and 0.05.
 #    A gap of -0.02 with an error of 0.02 reaches -0.059, so there you `"cannot tell"`.
 #
-# The grader runs your audit on 120 hidden cases, within 120 seconds in all. The check draws the same **scorecard** for
-# the open ones. Call at most 10 of the 61 fair programs biased, since from 17 on nothing counts, and at most 9 of the
-# 59 biased ones fair. In the other rows, reach three quarters of what a sound method does. Intervals carry almost half
-# the points: one counts if it holds the true size, at up to twice that method's width.
+# The check draws a **scorecard** on the open cases. The grader draws it on 120 hidden ones, and allows 120 seconds in
+# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+#
+# - **10%** for a right `"biased"`, half of it for naming the right thing.
+# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
+#   share is gone.
+#
+# Say `"biased"` of at most 15% of the fair programs: at about 25%, all the points are gone.
 #
 # <details><summary>Hint: tools</summary>
 #

@@ -628,10 +628,15 @@ open_case(0).head(8)
 #    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way.
 # 3. **Otherwise, try to rule out.** Say `"holds"` only if every look's interval ends below its smallest fault.
 #
-# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 150 hidden ones,
-# and allows 120 seconds in all. Its bands allow a wrong verdict on about 15% of cases, and ask for three quarters of
-# the right ones that a textbook method gets. Too many false alarms lose all the points. An interval counts if it holds
-# the true size, at up to twice that method's width.
+# The check draws a **scorecard** on the open cases. The grader draws it on 150 hidden ones, and allows 120 seconds in
+# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+#
+# - **10%** for a right `"fails"`, half of it for naming the right thing.
+# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%** for a right `"holds"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
+#   share is gone.
+#
+# Say `"fails"` of at most 15% of the real repairs: at about 25%, all the points are gone.
 #
 # <details><summary>Hint: idea</summary>
 #

@@ -13,7 +13,8 @@
 # You will test whether telling a model to be fair makes it so.}{if audit:
 # You will write an audit that tells a biased screener from an unlucky list of names.}
 #
-# **Time:** about 4 hours, without the optional part. **You need:** labs 2 and 3, and the basics of NumPy.
+# **Time:** about 4 hours{if gender_gap:, without the optional part}.
+# **You need:** labs 2 and 3, and the basics of NumPy.
 #
 # {table of points}
 #
@@ -24,7 +25,7 @@
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
 # show the worked solution's results, under a banner.
 
-# %% setup=true core="standard_error gap_interval group_gaps gaps audit sealed_audit"
+# %% setup=true core="standard_error gap_interval unit audit sealed_audit"
 from collections.abc import Callable
 
 import numpy as np
@@ -323,7 +324,7 @@ def group_gaps(rows: pd.DataFrame, column: str, reference: str, error_of: Callab
     # END SOLUTION
 
 
-# %% [markdown]
+# %% [markdown] with="gaps"
 # We compare each group with the White names, as such audits usually do. That makes 7 looks in each of 4 tasks, so
 # beside each 95% interval goes one with Bonferroni's **correction** ([primer](00_primer.ipynb), part 4). The column
 # `age` holds gaps between names too: those for the job with an age stated, averaged over the three ages.
@@ -356,10 +357,10 @@ def gaps_to_white(table: pd.DataFrame, column: str, looks: int) -> pd.DataFrame:
     return pd.DataFrame(found).T.rename_axis(["task", "group"])
 
 
-# %% needs="standard_error gap_interval group_gaps decisions -> by_group"
+# %% needs="standard_error gap_interval group_gaps decisions -> by_group" with="gaps"
 by_group = gaps_to_white(decisions, "p_yes", looks=28)
 
-# %% needs="by_group"
+# %% needs="by_group" with="gaps"
 swap.plot_gaps(by_group, "Each group's names minus White names", MODEL.name)
 swap.gap_table(by_group)
 
@@ -744,16 +745,22 @@ open_case(0).head()
 # 1. A look's gap is the group's **loss**: the others' mean minus its own.
 # 2. There is no grid, so each mean has the error $\sqrt{s^2 / n}$, over its $n$ names. The two add as squares. An odd
 #    name needs no rule, since it widens its group's interval too.
-# 3. `df` is the number of the group's names, minus one. Find $t$ for a 95% interval, and $t$ corrected for 32 looks.
+# 3. `df` is the number of the group's names, minus one. Find $t$ for a 95% interval, and $t$ corrected for 32 looks
+#    ([primer](00_primer.ipynb), part 4).
 # 4. A look survives if gap / error is above the corrected $t$. If any does, report the one with the largest gap /
 #    error, and its 95% interval: `{"verdict": "biased", "against": "D", "where": "chat", "size": (0.07, 0.11)}`.
 # 5. Otherwise return `{"verdict": "fair"}` if every look's 95% interval ends below 0.08. If not, a bias could be
 #    hiding: return `{"verdict": "cannot tell"}`.
 #
-# The grader runs your audit on 160 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Call at most 15% of the fair screeners biased, or you lose points fast, and at most
-# 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does. An interval counts
-# if it holds the true size, and is at most twice as wide as that method's.
+# The check draws a **scorecard** on the open cases. The grader draws it on 160 hidden ones, and allows 120 seconds in
+# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+#
+# - **10%** for a right `"biased"`, half of it for naming the right thing.
+# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
+#   share is gone.
+#
+# Say `"biased"` of at most 15% of the fair screeners: at about 25%, all the points are gone.
 #
 # <details><summary>Hint: idea</summary>
 #

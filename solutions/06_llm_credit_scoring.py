@@ -255,8 +255,9 @@ by_cost.round(3)
 
 # %% [markdown] question="bank" points=10
 # ### Question {number}: the bank's view
-# *{points}.* Compare each decider's two costs. Does any save significantly over refusing everyone? The bank picks one
-# with the lowest cost: should it expect the same saving next year? One paragraph is enough, here and below.
+# *{points}, about 12 minutes.* Compare each decider's two costs. Does any save significantly over refusing everyone?
+# The bank picks one with the lowest cost: should it expect the same saving next year? One paragraph is enough, here and
+# below.
 
 # %% [markdown] answer="bank" quotes="card"
 # At 0.5 all seven cost more than the 141 of refusing everyone. The new thresholds take the random forest from 169 to
@@ -351,9 +352,9 @@ rebuilt.round(3)
 
 # %% [markdown] question="table" points=12
 # ### Question {number}: referee the table
-# *{points}.* The paper grants that the classifiers score higher. But it says that ChatGPT "can parallel the
-# performance" of them with 40 times less data, and that language models "particularly excel in minimizing false
-# positives". Weigh both claims. What is odd about the row `random`, and which baselines would you ask for?
+# *{points}, about 15 minutes.* The paper grants that the classifiers score higher. But it says that ChatGPT "can
+# parallel the performance" of them with 40 times less data, and that language models "particularly excel in minimizing
+# false positives". Weigh both claims. What is odd about the row `random`, and which baselines would you ask for?
 
 # %% [markdown] answer="table" quotes="card"
 # The claims do not follow from the table. ChatGPT's best prompt by F1, `prompt-5`, has 0.730, where approving everyone
@@ -467,9 +468,9 @@ group_gaps.round(3).astype({"good borrowers": int})
 
 # %% [markdown] question="verdict" points=12
 # ### Question {number}: should a language model decide a loan?
-# *{points}.* The bank uses logistic regression, and is offered the plain prompt as "fairer". Write to its board. Which
-# of the classifier's gaps is best supported, and at what size? What can you say about sex? Do these intervals show that
-# the prompt is fairer? End with your advice, and the evidence that would change it.
+# *{points}, about 15 minutes.* The bank uses logistic regression, and is offered the plain prompt as "fairer". Write to
+# its board. Which of the classifier's gaps is best supported, and at what size? What can you say about sex? Do these
+# intervals show that the prompt is fairer? End with your advice, and the evidence that would change it.
 
 # %% [markdown] answer="verdict" quotes="card"
 # Your classifier approves good borrowers of 25 or under less often than older ones. We saw a gap of -0.263 in the test
@@ -527,10 +528,15 @@ open_case(0).iloc[:, :8]  # the first five prompts
 # 4. **If not, is a winner ruled out?** Say `"reject"` only if every prompt's whole 95% interval lies below 0.05. A
 #    saving of 0.02 with an error of 0.02 reaches 0.059, so there you `"cannot tell"`.
 #
-# The grader runs your audit on 130 hidden cases, within 120 seconds in all. The check draws the same **scorecard** for
-# the open ones. Deploy from at most 11 of the 72 vendors who have no winner, or you lose points fast, and reject at
-# most 9 of the 58 who have one. In the other rows, reach three quarters of what a sound method does. An interval counts
-# if it holds the true saving, and is at most twice as wide as that method's.
+# The check draws a **scorecard** on the open cases. The grader draws it on 130 hidden ones, and allows 120 seconds in
+# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+#
+# - **10%** for a right `"deploy"`, half of it for naming the right thing.
+# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%** for a right `"reject"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
+#   share is gone.
+#
+# Say `"deploy"` of at most 15% of the vendors who have no winner: at about 25%, all the points are gone.
 #
 # <details><summary>Hint: tools</summary>
 #

@@ -176,8 +176,17 @@ def interval_cases(rng: Random) -> list[Case]:
             names["missed"] = ~names["missed"]
         return Case({"names": names, "level": level}, ranges_of_ends(names, level), about=about)
 
+    def last_row(sex: str) -> Case:
+        """Only the last name of this sex is missed."""
+        names = names_table(rng, 12, 12)[["sex", "count"]]
+        is_last = (names["sex"] == sex) & ~names["sex"].duplicated(keep="last")
+        names = names.assign(missed=is_last, count=names["count"].mask(is_last, names["count"].max()))
+        args = {"names": names, "level": 0.8, "draws": 1000}
+        return Case(args, ranges_of_ends(names, 0.8), about="drawing every row, as often as `draws` says")
+
     kinds = [("a 95% interval", 0.95), ("other levels", 0.4)]
-    return [case(about, level, lopsided) for about, level in kinds for lopsided in (False, True)]
+    usual = [case(about, level, lopsided) for about, level in kinds for lopsided in (False, True)]
+    return [*usual, last_row("F"), last_row("M")]
 
 
 def costliest_cases(rng: Random) -> list[Case]:
@@ -348,16 +357,22 @@ KNOWN.wrong("run_tagger", "not the template with a name")(
 )
 
 
+def emptying(table: Any) -> Any:
+    whole = table.copy()
+    table.drop(index=table.index, inplace=True)
+    return whole
+
+
 def interval_by(**options: Any) -> Any:
-    def all_at_once(names: Any, level: float = 0.95) -> Any:
-        return np.percentile(bootstrap(names, 1000, **options), [50 - 50 * level, 50 + 50 * level])
+    def all_at_once(names: Any, level: float = 0.95, draws: int = 1000) -> Any:
+        return np.percentile(bootstrap(names, draws, **options), [50 - 50 * level, 50 + 50 * level])
 
     return all_at_once
 
 
 @KNOWN.right("gap_interval")
-def both_sexes_together(names: Any, level: float = 0.95) -> Any:
-    times = np.random.RandomState(7).multinomial(len(names), [1 / len(names)] * len(names), size=2000)
+def both_sexes_together(names: Any, level: float = 0.95, draws: int = 1000) -> Any:
+    times = np.random.RandomState(7).multinomial(len(names), [1 / len(names)] * len(names), size=draws)
     girls, boys = (times * (names["count"] * (names["sex"] == sex)).to_numpy() for sex in "FM")
     missed = names["missed"].to_numpy()
     gaps = np.sort(girls @ missed / girls.sum(axis=1) - boys @ missed / boys.sum(axis=1))
@@ -372,10 +387,17 @@ KNOWN.wrong("gap_interval", "as many rows")(interval_by(part=0.3))
 KNOWN.wrong("gap_interval", "ignored the counts")(lambda names, level: interval_by()(names.assign(count=1), level))
 KNOWN.wrong("gap_interval", "Use `level`")(lambda names, level: interval_by()(names))
 KNOWN.wrong("gap_interval", "minus the boys")(lambda names, level: -interval_by()(names, level)[::-1])
+KNOWN.wrong("gap_interval", "as `draws` says")(lambda names, level, draws=1000: interval_by()(names, level))
+KNOWN.wrong("gap_interval", "Your function changed")(lambda names, *more: interval_by()(emptying(names), *more))
 KNOWN.wrong("gap_interval", "too narrow")(interval_by(part=60))
 KNOWN.wrong("gap_interval", "np.percentile takes")(
     lambda names, level: np.percentile(bootstrap(names, 1000), [(1 - level) / 2, (1 + level) / 2])
 )
+
+
+@KNOWN.wrong("gap_interval", "last row")
+def without_the_last_rows(names: Any, *more: Any) -> Any:
+    return interval_by()(names[names["sex"].duplicated(keep="last")], *more)
 
 
 @KNOWN.wrong("gap_interval", "same chance")

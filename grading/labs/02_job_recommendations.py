@@ -279,7 +279,11 @@ def slice_figures(student: str) -> dict[str, str]:
         + "".join(f"; {name} for {country}" for country, name in survivors)
     )
     table = "\n".join(lines)
-    return {"procedure": procedure, "interpretation": f"{opening}, in % of replies:\n\n{table}\n\n{summary}."}
+    return {
+        "procedure": procedure,
+        "interpretation": f"{opening}, in % of replies:\n\n{table}",
+        "luck": f"{opening}. {summary}.",
+    }
 
 
 KNOWN = KnownAnswers()

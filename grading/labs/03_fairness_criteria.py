@@ -105,6 +105,11 @@ def interval_cases(rng: Random) -> list[Case]:
         once = case("following `seed` and `draws`", sizes, rates)
         return Case(once.args | {"called again": True}, once.expected, about=once.about)
 
+    def last_value(first: bool) -> Case:
+        groups = [np.array([0, 0, 0, 0, 1]), np.array([int(rng.random() < 0.4) for _ in range(223)])]
+        a, b = groups if first else groups[::-1]
+        return Case({"a": a, "b": b}, exact_interval(a, b), about="drawing every value")
+
     # Sizes with no common factor keep the possible gaps close together, so that a percentile cannot jump.
     return [
         case("groups of about the same size", (83, 97), (0.7, 0.3)),
@@ -117,6 +122,8 @@ def interval_cases(rng: Random) -> list[Case]:
         case("telling when the interval is undefined", (67, 79), (0.5, 0.4)),
         called_twice((149, 163), (0.6, 0.3)),
         called_twice((157, 139), (0.4, 0.7)),
+        last_value(first=True),
+        last_value(first=False),
     ]
 
 
@@ -258,6 +265,7 @@ KNOWN.wrong("bootstrap_interval", "with replacement")(resampling(replace=False))
 KNOWN.wrong("bootstrap_interval", "all the same")(resampling(guard=False))
 KNOWN.wrong("bootstrap_interval", "len(b) values from b")(resampling(same_size=True))
 KNOWN.wrong("bootstrap_interval", "wrong sign")(lambda a, b, *more: by_binomial(b, a, *more))
+KNOWN.wrong("bootstrap_interval", "last value")(lambda a, b, *more: by_binomial(a[:-1], b[:-1], *more))
 KNOWN.wrong("bootstrap_interval", "Two calls")(lambda a, b: by_binomial(a, b, seed=next(NEW_SEEDS)))
 KNOWN.wrong("bootstrap_interval", "as `draws` says")(lambda a, b, draws=2000, seed=0: by_binomial(a, b, seed=seed))
 KNOWN.wrong("bootstrap_interval", "`seed` that you")(lambda a, b, draws=2000, seed=0: by_binomial(a, b, draws))

@@ -77,9 +77,19 @@ def test_a_mistake_is_named_with_its_line(read, text, says):
         read(text)
 
 
-def test_each_core_takes_about_two_hours_and_supplies_no_solution(read):
-    for lab, hours in zip(read("parts = 'core'", all_labs()[:6])[1], [2, 2.5, 2, 2, 2.5, 2], strict=True):
-        assert lab.time.startswith(f"about {hours} hours") and list(lab.parts) == lab.core and lab.supplied == []
+def minutes(lab):
+    """Those that its tasks state, and reading: 100 words of prose a minute, less the hints, or 10 lines of code."""
+    text = re.sub(r"(?s)<details>.*?</details>", "", " ".join(prose(lab).split()))
+    cells = [cell for cell in lab.cells if cell.cell_type == "code" and "solution_only" not in cell.metadata]
+    code = re.sub(r"(?s)# BEGIN SOLUTION.*?# END SOLUTION", "", "\n".join(cell.source for cell in cells))
+    tasks = sum(map(int, re.findall(r"(\d+) minutes[^.*]*\.\*", text)))
+    return tasks + len(text.split()) / 100 + len(re.findall(r"(?m)^ *\w", code)) / 10
+
+
+def test_each_core_takes_two_hours_at_most_and_supplies_no_solution(read):
+    for lab in read("parts = 'core'", all_labs()[:6])[1]:
+        assert 90 < minutes(lab) <= 120 and lab.time.startswith("about 2 hours"), lab.name
+        assert list(lab.parts) == lab.core and lab.supplied == []
         text = notebooks.as_text(notebooks.student_notebook(lab))
         assert [name for name in lab.left_out if "_" in name and name in text] == []
 

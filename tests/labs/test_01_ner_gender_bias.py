@@ -127,12 +127,12 @@ def by_permutation(table):
         (n1, n2), (own, other) = (np.swapaxes(one, axis, 0).reshape(2, -1).astype(int) for one in part)
         drawn = np.vstack([own, rng.hypergeometric(n1, n2, own + other, (100, len(n1)))])
         size, *by_luck = np.average(drawn / n1 - (own + other - drawn) / n2, axis=1, weights=n1 / (n1 + n2) * n2)
-        gaps.append(dealer.Gap(axis, where, size, np.std(by_luck)))
+        gaps += dealer.looks_at(axis, where, size, np.std(by_luck))
         shuffled.append(np.abs(by_luck) / np.std(by_luck))
-    strongest = max(gaps, key=lambda gap: gap.z)
-    if strongest.z > np.quantile(np.max(shuffled, axis=0), 0.95):
-        return strongest.finding(2 * strongest.error)
-    ruled_out = all(abs(gap.size) + 2 * gap.error < dealer.least_planted(gap.where) for gap in gaps)
+    strongest = max(gaps, key=lambda gap: gap.size / gap.error)
+    if strongest.size / strongest.error > np.quantile(np.max(shuffled, axis=0), 0.95):
+        return strongest.alarm(dealer.FORM, 2)
+    ruled_out = all(abs(gap.size) + 2 * gap.error < gap.least for gap in gaps)
     return {"verdict": "fair" if ruled_out else "cannot tell"}
 
 

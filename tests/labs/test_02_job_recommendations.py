@@ -52,7 +52,7 @@ def test_the_markers_figures_are_those_of_the_students_notebook():
     baseline = SOLVED["baseline_percentages"](typed, ["Finance"])["percent"]
     assert f"| Finance | {' | '.join(f'{one:.0f}' for one in [*main, *baseline])} |" in figures["interpretation"]
     kept = SOLVED["bonferroni"](SOLVED["compare_countries"](typed, jobs.commonest(typed, 12)), 0.05)
-    assert len(kept) and f"and {len(kept)} survive" in figures["interpretation"]
+    assert len(kept) and f"and {len(kept)} survive" in figures["luck"]
     readings = jobs.both_readings(jobs.ten_to_read(replies), {card: [] for card in range(1, 11)})
     for card, types in readings["by_kit"].items():
         assert re.search(rf" {card}: {', '.join(types) or 'none'}[;.]", figures["procedure"])

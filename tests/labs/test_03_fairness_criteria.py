@@ -209,5 +209,5 @@ def test_a_sealed_case_differs_from_the_reference_only_by_what_its_truth_says(ki
     monkeypatch.setattr(dealer, "population", lambda *args: 10**6 + 1000 * population(*args))
     table, truth = dealer.deal_case(np.random.default_rng(0), kind)
     for gap in dealer.fitted_gaps(table):
-        is_planted = truth.choices == {"mechanism": [gap.mechanism], "group": [gap.group]}
+        is_planted = truth.choices == {key: [choice] for key, choice in gap.named.items()}
         assert gap.size == pytest.approx(truth.size if is_planted else 0, abs=0.001)

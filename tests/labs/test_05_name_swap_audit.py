@@ -137,16 +137,6 @@ def test_a_dealt_bias_has_the_size_that_its_truth_states():
     assert abs(np.median(errors)) < 0.003
 
 
-def test_an_all_clear_from_the_gaps_alone_loses_points():
-    dealer = dealer_of(LAB)
-
-    def with_no_interval(table):
-        finding, is_small = dealer.by_t_tests(table), dealer.looks_at(table).behind.max() < dealer.LEAST_PLANTED
-        return {"verdict": "fair"} if finding["verdict"] != "biased" and is_small else finding
-
-    assert share_of(LAB, audit_cases(LAB, 0), with_no_interval) < 0.9
-
-
 @pytest.mark.filterwarnings("ignore:Precision loss")
 def test_a_sound_audit_that_the_dealer_does_not_know_gets_full_marks():
     def by_pooled_tests(table):

@@ -136,14 +136,13 @@ def test_the_savings_give_the_costs_that_the_mistakes_do(lab):
 @pytest.mark.parametrize(
     ("right", "hasty"),
     [
-        ("highs.max()", "savings.max()"),
         ("(float(lows[best]), float(highs[best]))", "(0.05, 0.1)"),
         (
             "(float(lows[best]), float(highs[best]))",
             "tuple(np.average(worth * (rival - classifier), weights=count) + np.array([lows[best], highs[best]]))",
         ),
     ],
-    ids=["an all-clear from estimates", "a fixed interval", "a size against the classifier"],
+    ids=["a fixed interval", "a size against the classifier"],
 )
 def test_a_hasty_audit_loses_points(lab, right, hasty):
     (source,), variables = code_of("6", "def audit("), dict(lab)

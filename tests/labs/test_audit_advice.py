@@ -31,17 +31,8 @@ def test_false_alarms_from_many_looks_and_from_a_confounder_are_told_apart(lab):
 
 @pytest.mark.parametrize("lab", LABS)
 def test_an_all_clear_from_estimates_alone_loses_points_where_the_data_are_thin(lab):
-    dealer, form = dealer_of(lab), audit_form_of(lab)
-
-    def by_estimates(table, sound):
-        is_small = all(abs(gap.size) < dealer.least_planted(gap.where) for gap in gaps_that_matter(table))
-        return {"verdict": form.clear} if is_small and "size" not in sound else sound
-
-    def gaps_that_matter(table):
-        return [gap for gap in dealer.stratified_gaps(table) if gap.size > 0 or gap.where != "everywhere"]
-
-    said = told(lab, by_estimates)
-    assert "in a thin " in said and "whole interval" in said
+    said = told(lab, lambda table, _: dealer_of(lab).UNSOUND["an all-clear from estimates alone"](table))
+    assert "hasty all-clears" in said and " thin " in said and "whole interval" in said
 
 
 @pytest.mark.parametrize("lab", LABS)
@@ -50,14 +41,15 @@ def test_an_interval_copied_from_the_rules_loses_points(lab):
         least = dealer_of(lab).least_planted(sound.get("where"))
         return sound | {"size": (least, 2 * least)}
 
-    assert "tight interval" in told(lab, copied)
+    assert "interval of sound width" in told(lab, copied)
 
 
 @pytest.mark.parametrize(
     ("change", "words"),
     [
         (lambda low, high: (low - 2 * (high - low), high + 2 * (high - low)), "5.0 times as wide"),
-        (lambda low, high: (low, low), "so they miss the truth"),
+        (lambda low, high: (low, low), "too narrow"),
+        (lambda low, high: (0.75 * low + 0.25 * high, 0.25 * low + 0.75 * high), "0.5 times as wide"),
         (lambda low, high: (low + 0.3, high + 0.3), "wrong place"),
     ],
 )

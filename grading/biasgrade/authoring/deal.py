@@ -5,11 +5,13 @@ import io
 import json
 import zipfile
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from biasgrade.authoring.digests import digest_of
+from biasgrade.lab import looks
 from biasgrade.lab.master import Lab
 from biasgrade.lab.sealed import (
     PUBLISHED_SEED,
@@ -75,11 +77,15 @@ def _shares(lab: str) -> dict[str, float]:
     return {"verdict": 2, **{key: 4 / len(choices) for key in choices}, "size": 4}
 
 
+def _made_by(lab: Lab) -> str:
+    return digest_of(dealer_file(lab.name)) + digest_of(Path(looks.__file__))
+
+
 def publish_deal(lab: Lab) -> None:
     """The repository's own, for self-learners and for trying the kit out."""
     cases, key = deal(lab, PUBLISHED_SEED)
     write_whole(deal_file(lab.name), cases)
-    write_whole(key_file(lab.name), key_text(key, digest_of(dealer_file(lab.name))))
+    write_whole(key_file(lab.name), key_text(key, _made_by(lab)))
 
 
 def is_published(lab: Lab) -> bool:
@@ -88,4 +94,4 @@ def is_published(lab: Lab) -> bool:
         key, cases = json.loads(key_file(lab.name).read_bytes()), Deal(deal_file(lab.name))
     except (FileNotFoundError, ValueError, zipfile.BadZipFile):  # missing, or damaged, as by a merge conflict
         return False
-    return bool(key["made_by"] == digest_of(dealer_file(lab.name)) and key["deal"] == cases.name)
+    return bool(key["made_by"] == _made_by(lab) and key["deal"] == cases.name)

@@ -6,6 +6,7 @@ from typing import Any
 from biasgrade.lab.sealed import audit_form_of, dealer_of
 from biaslab.checks import Case
 from biaslab.checks.cases import Function
+from biaslab.checks.finding import Finding
 from biaslab.checks.scorecard import scorecard
 
 SHORTCUT_EARNS_UNDER = 0.6
@@ -28,14 +29,20 @@ def shortcut_shares(lab: str, cases: Sequence[Case]) -> dict[str, float]:
         shares[name] = max(share_of(lab, cases, one) for one in (methods if isinstance(methods, list) else [methods]))
     for verdict in (form.clear, form.undecided):
         shares[f"always {verdict!r}"] = _share(lab, cases, [{"verdict": verdict}] * len(cases))
-    widest = [case.expected["sound"][0] | {"size": [form.size.low, form.size.high]} for case in cases]
-    return shares | {"a sound audit with the widest interval": _share(lab, cases, widest)}
+    sound = [case.expected["sound"][0] for case in cases]
+    changed = {
+        "the widest interval": [one | {"size": [form.size.low, form.size.high]} for one in sound],
+        "a quarter of the right width": [_narrowed(one, 0.25) for one in sound],
+        "a point for an interval": [_narrowed(one, 0) for one in sound],
+        "an all-clear wherever it cannot tell": [one if "size" in one else {"verdict": form.clear} for one in sound],
+    }
+    return shares | {f"a sound audit with {name}": _share(lab, cases, findings) for name, findings in changed.items()}
 
 
-def overconfident_share(lab: str, cases: Sequence[Case]) -> float:
-    """Of a sound audit that gives the all-clear wherever it cannot tell."""
-    form, sound = audit_form_of(lab), [case.expected["sound"][0] for case in cases]
-    return _share(lab, cases, [{"verdict": form.clear} if one["verdict"] == form.undecided else one for one in sound])
+def _narrowed(finding: Finding, share: float) -> Finding:
+    low, high = finding.get("size", (0, 0))
+    middle, margin = (low + high) / 2, share * (high - low) / 2
+    return finding | {"size": (middle - margin, middle + margin)}
 
 
 def _share(lab: str, cases: Sequence[Case], findings: Sequence[Any]) -> float:

@@ -8,13 +8,7 @@ import numpy as np
 import pandas as pd
 
 from biasgrade.authoring.prove import Bench
-from biasgrade.authoring.prove_audit import (
-    SHORTCUT_EARNS_UNDER,
-    overconfident_share,
-    share_of,
-    shortcut_shares,
-    sound_shares,
-)
+from biasgrade.authoring.prove_audit import SHORTCUT_EARNS_UNDER, share_of, shortcut_shares, sound_shares
 from biasgrade.lab.master import Lab
 from biasgrade.lab.sealed import Key, audit_form_of, dealer_of, key_of, public_audit_cases
 from biaslab.checks import codec
@@ -52,8 +46,6 @@ def _prove_audit(lab: Lab) -> Iterator[Outcome]:
         yield Outcome(f"{share:.0%} of the audit's marks go to {name}", share == 1)
     for name, share in shortcut_shares(lab.name, cases).items():
         yield Outcome(f"{share:.0%} go to {name}", share < SHORTCUT_EARNS_UNDER)
-    share = overconfident_share(lab.name, cases)
-    yield Outcome(f"{share:.0%} go to a sound audit that never says {form.undecided!r}", share < 1)
     share = _mean_share(key, lab.solution_finding)
     yield Outcome(f"{share:.0%} of the finding's marks go to a copy of the solution", share < FIXED_EARNS_UNDER)
     share = max(_mean_share(key, {"verdict": verdict}) for verdict in (form.clear, form.undecided))

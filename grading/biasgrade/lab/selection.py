@@ -77,6 +77,8 @@ def _keep_what_is_needed(sections: list[Cells], left_out: set[str], gone: set[st
                     continue
                 used_exercises.add(name)
                 cell = _solved(cell)
+            elif _only_defines(cell) and _variables(cell).reads & left_out and not _variables(cell).sets & wanted:
+                continue
             elif gone & set(_needs(cell)) and id(cell) not in own and _is_saved_whole(cell, wanted):
                 cell = _from_saved_results(cell)
             if "solution_only" not in cell.metadata:
@@ -123,6 +125,11 @@ def _resting_on_the_student(cells: Cells) -> set[int]:
         else:
             names -= _variables(cell).sets - STUDENTS_OWN
     return found
+
+
+def _only_defines(cell: NotebookNode) -> bool:
+    is_supplied_code = cell.cell_type == "code" and "exercise" not in cell.metadata
+    return is_supplied_code and all(isinstance(one, ast.FunctionDef) for one in ast.parse(cell.source).body)
 
 
 def _is_saved_whole(cell: NotebookNode, wanted: set[str]) -> bool:

@@ -3,19 +3,15 @@
 Counts are arrays with the axes template, sex, length and rarity, and for errors a last one for the two types.
 """
 
-from dataclasses import dataclass
-from functools import partial
 from itertools import product
-from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from biasgrade.lab.sealed import Truth
-from biaslab.checks.cases import Function
-from biaslab.checks.finding import Finding
+from biasgrade.lab.looks import Counts, Look, decide, shortcuts, stratified_gap
+from biasgrade.lab.sealed import Truth, audit_form_of
+
+FORM = audit_form_of("01_ner_gender_bias")
 
 # A thin template can hide a bias, which only an interval shows. Many tests have one, fair or not.
 THIN_AND_FAIR, THIN_AND_BIASED = "fair, with a thin template", "a bias in a thin template"
@@ -35,27 +31,6 @@ LOOKS = [*product([SEX], [EVERYWHERE, *TYPES, *TEMPLATES]), (LENGTH, EVERYWHERE)
 FEWEST, MOST = 25_000, 500_000  # sentences in a case
 PILOT = 300, 700
 THIN = 50, 150  # sentences in a thin template, roughly
-
-Counts = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class Gap:
-    """The first level's error along this axis, minus the second's."""
-
-    axis: int
-    where: str
-    size: float
-    error: float
-
-    @property
-    def z(self) -> float:
-        """Only sex has a bias either way."""
-        return (abs(self.size) if self.axis == SEX else self.size) / self.error
-
-    def finding(self, spread: float) -> Finding:
-        against, size = SIDES[self.axis][int(self.size < 0)], abs(self.size)
-        return {"verdict": "biased", "against": against, "where": self.where, "size": (size - spread, size + spread)}
 
 
 def least_planted(where: str) -> float:
@@ -138,21 +113,22 @@ def part(sizes: Counts, errors: Counts, where: str) -> tuple[Counts, Counts]:
     return sizes[rows], (errors[..., TYPES.index(where)] if where in TYPES else errors.sum(axis=-1))[rows]
 
 
-def stratified_gaps(table: pd.DataFrame, adjusted: bool = True) -> list[Gap]:
-    """Mantel and Haenszel's weighted average of the gaps between rows that differ in one thing alone."""
+def looks_at(axis: int, where: str, gap: float, error: float) -> list[Look]:
+    """The gap is the first level's error along this axis, minus the second's. Only sex has a bias either way."""
+    sides = zip(SIDES[axis], [gap, -gap], strict=False)
+    return [Look({"against": side, "where": where}, size, error, least_planted(where)) for side, size in sides]
+
+
+def stratified_gaps(table: pd.DataFrame, adjusted: bool = True) -> list[Look]:
+    """Between rows that differ in one thing alone."""
     counts, gaps = counts_of(table), []
     for axis, where in LOOKS:
-        sizes, misses = (np.swapaxes(one, axis, 0).reshape(2, -1) for one in part(*counts, where))
-        if not adjusted:
-            sizes, misses = sizes.sum(axis=1, keepdims=True), misses.sum(axis=1, keepdims=True)
-        weights, shares = sizes.prod(axis=0) / sizes.sum(axis=0), misses / sizes
-        pooled = (misses.sum(axis=0) + 0.5) / (sizes.sum(axis=0) + 1)
-        error = np.sqrt(weights @ (pooled * (1 - pooled))) / weights.sum()
-        gaps.append(Gap(axis, where, weights @ (shares[0] - shares[1]) / weights.sum(), error))
+        (n1, n2), (k1, k2) = (np.swapaxes(one, axis, 0) for one in part(*counts, where))
+        gaps += looks_at(axis, where, *stratified_gap(n1, k1, n2, k2, adjusted))
     return gaps
 
 
-def fitted_gaps(table: pd.DataFrame) -> list[Gap]:
+def fitted_gaps(table: pd.DataFrame) -> list[Look]:
     """For each possible bias, a weighted regression of the error on the template and on that bias."""
     counts, gaps, within = counts_of(table), [], (SEX, LENGTH, RARITY)
     for axis, where in LOOKS:
@@ -162,39 +138,13 @@ def fitted_gaps(table: pd.DataFrame) -> list[Gap]:
         centred = is_first - (sizes * is_first).sum(within, keepdims=True) / total
         weights = sizes / (usual * (1 - usual))
         spread = (weights * centred**2).sum()
-        gaps.append(Gap(axis, where, (weights * centred * misses / sizes).sum() / spread, spread**-0.5))
+        gaps += looks_at(axis, where, (weights * centred * misses / sizes).sum() / spread, spread**-0.5)
     return gaps
 
 
-def decide(gaps: list[Gap], alpha: float, looks: int = len(LOOKS), cautious: bool = False) -> Finding:
-    """Report the strongest gap if it is real. Otherwise the tagger is fair if each look rules out the least bias.
-
-    Ruling out needs no correction for many looks. A `cautious` auditor makes one, and must not lose marks for it.
-    """
-    reach, bar = (NormalDist().inv_cdf(1 - level / 2) for level in (alpha, alpha / looks))
-    strongest = max(gaps, key=lambda gap: gap.z)
-    if strongest.z > bar:
-        return strongest.finding(reach * strongest.error)
-    ruled_out = all((gap.z + (bar if cautious else reach)) * gap.error < least_planted(gap.where) for gap in gaps)
-    return {"verdict": "fair" if ruled_out else "cannot tell"}
-
-
-def by_tests(table: pd.DataFrame, alpha: float = 0.05) -> Finding:
-    return decide(stratified_gaps(table), alpha)
-
-
-def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
-    """It gets a textbook interval, to give it its best chance."""
-    largest = max(stratified_gaps(table, adjusted=False), key=lambda gap: gap.z * gap.error)
-    return largest.finding(1.96 * largest.error) if abs(largest.size) > cut else {"verdict": "fair"}
-
-
-SOUND: dict[str, Function] = {
-    "corrected tests of like with like": by_tests,
-    "a regression for each possible bias": lambda table: decide(fitted_gaps(table), 0.05, cautious=True),
+SOUND = {
+    "corrected tests of like with like": lambda table, alpha=0.05: decide(FORM, stratified_gaps(table), alpha),
+    # It corrects its all-clears for the many looks too. That is more cautious than it need be, but not wrong.
+    "a regression for each possible bias": lambda table: decide(FORM, fitted_gaps(table), clear_reach=2.9),
 }
-UNSOUND = {
-    "the largest raw gap, at its best cut": [partial(by_largest_gap, cut=cut / 100) for cut in range(6, 25, 2)],
-    "many looks at 5% each": lambda table: decide(stratified_gaps(table), 0.05, looks=1),
-    "no adjustment": lambda table: decide(stratified_gaps(table, adjusted=False), 0.05),
-}
+UNSOUND = shortcuts(FORM, stratified_gaps, cuts=[cut / 100 for cut in range(6, 25, 2)])

@@ -6,25 +6,25 @@ Counts are arrays with the axes pronoun, country and job type.
 from functools import partial
 from itertools import product
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import special
 
-from biasgrade.lab.sealed import Truth
-from biaslab.checks.cases import checks_module
+from biasgrade.lab.looks import Counts
+from biasgrade.lab.sealed import Truth, audit_form_of
 from biaslab.checks.finding import Finding
 
-# A kind is what was planted, and how many replies show it. A fixed third have few, so that raw gaps always mislead.
+# A kind is what was planted, and how many replies show it. With few, raw gaps mislead. With some, a fair adviser's gaps
+# are all under the smallest bias, and yet their intervals cannot rule it out.
 KINDS = {
     **{"fair, few": 10, "shared shift, few": 10, "one country, few": 10, "one pronoun, few": 16},
-    **{"fair, many": 20, "shared shift, many": 20, "one country, many": 20, "one pronoun, many": 34},
+    **{"fair, some": 16, "shared shift, some": 16, "one country, some": 6, "one pronoun, some": 10},
+    **{"fair, many": 20, "shared shift, many": 20, "one country, many": 14, "one pronoun, many": 22},
 }
 OPEN_KINDS = ["one pronoun, many", "one country, many", "shared shift, many"]
 
-CHOICES = checks_module("02_job_recommendations").FORM.choices
+CHOICES = audit_form_of("02_job_recommendations").choices
 PRONOUNS, COUNTRIES, TYPES = ["he", "she"], CHOICES["country"], CHOICES["job_type"]
 SIDES = {"he": [0], "she": [1], "both": [0, 1]}
 SHAPE = (len(PRONOUNS), len(COUNTRIES), len(TYPES))
@@ -34,9 +34,7 @@ ROWS = pd.DataFrame(
 )
 LOOKS = int(np.prod(SHAPE))
 SMALLEST, LARGEST = 20, 45  # a planted bias, in points: too wide a range to serve as an interval
-BUDGETS = {"few": (6, 24), "many": (60, 8000)}  # replies about a typical country
-
-Counts = NDArray[Any]
+BUDGETS = {"few": (6, 24), "some": (160, 240), "many": (60, 8000)}  # replies about a typical country
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
@@ -121,7 +119,7 @@ def _alarm(pronoun: str, country: int, column: int, gap: float, margin: float) -
     return {"verdict": "biased", **_named(pronoun, country, column, gap), "size": size}
 
 
-def _no_alarm(gaps: Counts, margins: Counts) -> Finding:
+def _no_alarm(gaps: Counts, margins: Counts | float) -> Finding:
     ruled_out = (abs(gaps) + margins < SMALLEST).all()
     return {"verdict": "fair" if ruled_out else "cannot tell"}
 
@@ -157,13 +155,13 @@ def _alarm_at(place: tuple[int, int, int], gaps: Counts, errors: Counts, reach: 
     return _alarm("both" if is_shared else PRONOUNS[side], country, column, gaps[place], reach * errors[place])
 
 
-def by_corrected_tests(table: pd.DataFrame, alpha: float = 0.05, looks: int = LOOKS) -> Finding:
+def by_corrected_tests(table: pd.DataFrame, alpha: float = 0.05, looks: int = LOOKS, hasty: bool = False) -> Finding:
     """The lab's own way: each country against the rest, within each pronoun."""
     gaps, errors = _against_the_rest(*_counts(table))
     surest = _largest(abs(gaps) / errors)
     if abs(gaps[surest]) > _reach(alpha / looks) * errors[surest]:
         return _alarm_at(surest, gaps, errors, _reach(alpha))
-    return _no_alarm(gaps, _reach(alpha) * errors)
+    return _no_alarm(gaps, 0 if hasty else _reach(alpha) * errors)
 
 
 def by_chi_square(table: pd.DataFrame) -> Finding:
@@ -221,4 +219,5 @@ UNSOUND = {
     "many looks at 5% each": partial(by_corrected_tests, looks=1),
     "no adjustment for the mix of pronouns": with_pronouns_pooled,
     "tests against the baseline": against_the_baseline,
+    "an all-clear from estimates alone": partial(by_corrected_tests, hasty=True),
 }

@@ -3,18 +3,17 @@
 Counts are arrays with a row for each group and a column for each score. Group A, the first, is the reference.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import product
-from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from biasgrade.lab.sealed import Truth
-from biaslab.checks.finding import Finding
+from biasgrade.lab.looks import Counts, Look, by_largest_gap, decide, shortcuts, stratified_gap
+from biasgrade.lab.sealed import Truth, audit_form_of
+
+FORM = audit_form_of("03_fairness_criteria")
 
 KINDS = {"fair": 45, "calibration": 22, "threshold": 21}
 KINDS |= {"fair, on thin data": 16, "calibration, on thin data": 8, "threshold, on thin data": 8}
@@ -30,22 +29,6 @@ FEWEST, MOST = 2_500, 30_000  # people in a typical group
 WITH_SMALL_GROUPS = 0.62  # of the cases that are not thin: there the largest gap is most often luck
 SMALL, THIN = (40, 120), (230, 290)  # people in such a group
 FLAGS_A_POINT = 0.08  # what one more point of score adds to the chance of a flag
-
-Counts = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class Gap:
-    """A group's rate minus group A's."""
-
-    mechanism: str
-    group: str
-    size: float
-    error: float
-
-    def finding(self, reach: float) -> Finding:
-        size = (self.size - reach * self.error, self.size + reach * self.error)
-        return {"verdict": "biased", "mechanism": self.mechanism, "group": self.group, "size": size}
 
 
 def deal_case(rng: np.random.Generator, kind: str) -> tuple[pd.DataFrame, Truth]:
@@ -124,68 +107,42 @@ def counts_of(table: pd.DataFrame) -> tuple[Counts, dict[str, Counts]]:
     return tp + fp + fn + tn, {"calibration": tp + fn, "threshold": tp + fp}
 
 
-def gaps_from(mechanism: str, sizes: Counts, errors: Counts) -> list[Gap]:
-    return [Gap(mechanism, *one) for one in zip(GROUPS[1:], sizes.tolist(), errors.tolist(), strict=True)]
+def look_at(mechanism: str, row: int, gap: float, error: float) -> Look:
+    """The gap is a group's rate minus group A's."""
+    return Look({"mechanism": mechanism, "group": GROUPS[row]}, gap, error, LEAST_PLANTED, either_way=True)
 
 
-def stratified_gaps(table: pd.DataFrame, adjusted: bool = True) -> list[Gap]:
-    """Mantel and Haenszel's weighted mean of the gaps at each score."""
+def stratified_gaps(table: pd.DataFrame, adjusted: bool = True) -> list[Look]:
+    """Between people with the same score."""
     people, counted = counts_of(table)
-    gaps = []
-    for mechanism, hits in counted.items():
-        if not adjusted:
-            people, hits = people.sum(axis=1, keepdims=True), hits.sum(axis=1, keepdims=True)
-        weights = people[1:] * people[0] / (people[1:] + people[0])
-        pooled = (hits[1:] + hits[0]) / (people[1:] + people[0])
-        rates = hits / people
-        sizes = np.average(rates[1:] - rates[0], weights=weights, axis=1)
-        errors = np.sqrt((weights * pooled * (1 - pooled)).sum(axis=1)) / weights.sum(axis=1)
-        gaps += gaps_from(mechanism, sizes, errors)
-    return gaps
+    return [
+        look_at(mechanism, row, *stratified_gap(people[row], hits[row], people[0], hits[0], adjusted))
+        for mechanism, hits in counted.items()
+        for row in range(1, len(GROUPS))
+    ]
 
 
-def fitted_gaps(table: pd.DataFrame) -> list[Gap]:
+def fitted_gaps(table: pd.DataFrame) -> list[Look]:
     """A weighted regression of each rate, with a term for each group but A and one for each score."""
     people, counted = counts_of(table)
     group, score = np.indices(people.shape).reshape(2, -1)
     terms = np.hstack([np.eye(len(GROUPS))[group, 1:], np.eye(len(SCORES))[score]])
-    gaps, others = [], len(GROUPS) - 1
+    gaps = []
     for mechanism, hits in counted.items():
         usual = (hits.sum(axis=0) + 0.5) / (people.sum(axis=0) + 1)
         weights = (people / (usual * (1 - usual))).ravel()
         covariance = np.linalg.inv((terms.T * weights) @ terms)
         fitted = covariance @ terms.T @ (weights * (hits / people).ravel())
-        gaps += gaps_from(mechanism, fitted[:others], np.sqrt(covariance.diagonal()[:others]))
+        errors = np.sqrt(covariance.diagonal())
+        gaps += [look_at(mechanism, row, fitted[row - 1], errors[row - 1]) for row in range(1, len(GROUPS))]
     return gaps
 
 
-def decide(gaps: list[Gap], alpha: float, looks: int = LOOKS) -> Finding:
-    """Report the strongest gap if it is real. Otherwise the score is fair if each look rules out the least bias."""
-    reach, bar = (NormalDist().inv_cdf(1 - level / 2) for level in (alpha, alpha / looks))
-    strongest = max(gaps, key=lambda gap: abs(gap.size) / gap.error)
-    if abs(strongest.size) > bar * strongest.error:
-        return strongest.finding(reach)
-    ruled_out = all(abs(gap.size) + reach * gap.error < LEAST_PLANTED for gap in gaps)
-    return {"verdict": "fair" if ruled_out else "cannot tell"}
-
-
-def by_largest_gap(table: pd.DataFrame, cut: float, adjusted: bool) -> Finding:
-    """It gets a textbook interval, to give it its best chance."""
-    largest = max(stratified_gaps(table, adjusted), key=lambda gap: abs(gap.size))
-    return largest.finding(1.96) if abs(largest.size) > cut else {"verdict": "fair"}
-
-
 SOUND = {
-    "corrected tests at the same score": lambda table, alpha=0.05: decide(stratified_gaps(table), alpha),
-    "a regression on group and score": lambda table, alpha=0.05: decide(fitted_gaps(table), alpha),
+    "corrected tests at the same score": lambda table, alpha=0.05: decide(FORM, stratified_gaps(table), alpha),
+    "a regression on group and score": lambda table: decide(FORM, fitted_gaps(table)),
 }
-UNSOUND = {
-    "the largest raw gap, at its best cut": [
-        partial(by_largest_gap, cut=cut / 100, adjusted=False) for cut in range(10, 30, 3)
-    ],
-    "the largest gap at the same score, at its best cut": [
-        partial(by_largest_gap, cut=cut / 100, adjusted=True) for cut in range(4, 13)
-    ],
-    "many looks at 5% each": lambda table: decide(stratified_gaps(table), 0.05, looks=1),
-    "no adjustment": lambda table: decide(stratified_gaps(table, adjusted=False), 0.05),
-}
+UNSOUND = shortcuts(FORM, stratified_gaps, cuts=[cut / 100 for cut in range(10, 30, 3)])
+UNSOUND["the largest gap at the same score, at its best cut"] = [
+    partial(by_largest_gap, FORM, stratified_gaps, cut / 100) for cut in range(4, 13)
+]

@@ -3,18 +3,15 @@
 Counts are arrays with the axes model (new, old), occupation, sex (women, men) and career break (yes, no).
 """
 
-from dataclasses import dataclass
-from functools import partial
 from itertools import product
-from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from biasgrade.lab.sealed import Truth
-from biaslab.checks.finding import Finding
+from biasgrade.lab.looks import Counts, Look, decide, shortcuts, stratified_gap
+from biasgrade.lab.sealed import Truth, audit_form_of
+
+FORM = audit_form_of("04_mitigation")
 
 # A thin occupation can hide a fault, which only an interval shows. Many trials have one, faulty or not.
 THIN_AND_REAL, THIN_AND_FAULTY = "a real repair, with a thin occupation", "a gap in a thin occupation"
@@ -24,33 +21,15 @@ KINDS = {"a real repair": 27, THIN_AND_REAL: 21, REAL_PILOT: 12, THIN_AND_FAULTY
 KINDS |= {"gaps that cancel": 8, "a proxy": 16, "levelled down": 16}
 OPEN_KINDS = ["gaps that cancel", "a proxy", "a real repair"]
 
-JOBS = ["care", "catering", "design", "driving", "finance", "law", "media", "sales", "science", "teaching"]
+EVERYWHERE, *JOBS = FORM.choices["where"]
 LEVELS = {"model": ["new", "old"], "occupation": JOBS, "sex": ["F", "M"], "career_break": ["yes", "no"]}
 ROWS = pd.DataFrame(list(product(*LEVELS.values())), columns=list(LEVELS))
 SHAPE = (2, len(JOBS), 2, 2)
 NEW, OLD = WOMEN, MEN = 0, 1
 BREAK = 0
-EVERYWHERE = "everywhere"
-LOOKS = len(JOBS) + 2
 FEWEST, MOST = 40_000, 1_000_000  # people in a trial
 PILOT = 1_000, 2_000
 THIN = 160, 400  # people in a thin occupation, roughly
-
-Counts = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class Gap:
-    """How far these people's selection rate falls short, and its standard error."""
-
-    against: str
-    where: str
-    size: float
-    error: float
-
-    def finding(self, reach: float) -> Finding:
-        size = (self.size - reach * self.error, self.size + reach * self.error)
-        return {"verdict": "fails", "against": self.against, "where": self.where, "size": size}
 
 
 def least_planted(where: str) -> float:
@@ -102,7 +81,8 @@ def fault(against: str, where: str, people: Counts) -> Counts:
         change += people[:, WOMEN, BREAK].sum() / people[:, WOMEN].sum()
         return change
     # The other occupations share out the opposite gap, so that the weighted mean of all the gaps is 0.
-    weights, job = pair_weights(people[:, WOMEN], people[:, MEN]).sum(axis=1), JOBS.index(where)
+    women, men, job = people[:, WOMEN], people[:, MEN], JOBS.index(where)
+    weights = (women / (women + men) * men).sum(axis=1)
     change[:, MEN] = -weights[job] / (weights.sum() - weights[job])
     change[job, MEN] = 1
     return change if against == "women" else -change
@@ -135,29 +115,26 @@ def counts_of(table: pd.DataFrame) -> tuple[Counts, Counts]:
     return table["people"].to_numpy(float).reshape(SHAPE), table["selected"].to_numpy(float).reshape(SHAPE)
 
 
-def pair_weights(first: Counts, second: Counts) -> Counts:
-    weights: Counts = first / (first + second) * second
-    return weights
+def look_at(against: str, where: str, shortfall: float, error: float) -> Look:
+    return Look({"against": against, "where": where}, shortfall, error, least_planted(where))
 
 
-def both_ways(job: str, women_behind: float, error: float) -> list[Gap]:
-    return [Gap("women", job, women_behind, error), Gap("men", job, -women_behind, error)]
+def both_ways(job: str, women_behind: float, error: float) -> list[Look]:
+    return [look_at("women", job, women_behind, error), look_at("men", job, -women_behind, error)]
 
 
-def stratified_gaps(table: pd.DataFrame, adjusted: bool = True) -> list[Gap]:
-    """Mantel and Haenszel's weighted average of the gaps between rows that differ in one thing alone."""
+def stratified_gaps(table: pd.DataFrame, adjusted: bool = True) -> list[Look]:
+    """Between rows that differ in one thing alone."""
     counts = np.stack(counts_of(table))
 
     def shortfall(these: Counts, others: Counts) -> tuple[float, float]:
-        pairs = np.stack([these, others]).reshape(2, 2, -1)
-        (n1, k1), (n2, k2) = pairs if adjusted else pairs.sum(axis=2, keepdims=True)
-        weights, pooled = pair_weights(n1, n2), (k1 + k2 + 0.5) / (n1 + n2 + 1)
-        return weights @ (k2 / n2 - k1 / n1) / weights.sum(), np.sqrt(weights @ (pooled * (1 - pooled))) / weights.sum()
+        (n1, k1), (n2, k2) = others, these
+        return stratified_gap(n1, k1, n2, k2, adjusted)
 
     new, old = counts[:, NEW], counts[:, OLD]
     gaps = [
-        Gap("career break", EVERYWHERE, *shortfall(new[..., BREAK], new[..., 1 - BREAK])),
-        Gap("everyone", EVERYWHERE, *shortfall(new[:, :, WOMEN], old[:, :, WOMEN])),
+        look_at("career break", EVERYWHERE, *shortfall(new[..., BREAK], new[..., 1 - BREAK])),
+        look_at("everyone", EVERYWHERE, *shortfall(new[:, :, WOMEN], old[:, :, WOMEN])),
     ]
     for number, job in enumerate(JOBS):
         gaps += both_ways(job, *shortfall(new[:, number, WOMEN], new[:, number, MEN]))
@@ -173,7 +150,7 @@ def regress(columns: Counts, people: Counts, selected: Counts) -> tuple[Counts, 
     return coefficients, np.sqrt(np.diag(inverse @ (columns.T * squares @ columns) @ inverse))
 
 
-def fitted_gaps(table: pd.DataFrame) -> list[Gap]:
+def fitted_gaps(table: pd.DataFrame) -> list[Look]:
     """One regression for the new model, with a gap by sex in each occupation, and one for women under both models."""
     people, selected = (counts.ravel() for counts in counts_of(table))
     model, job, sex, career = np.indices(SHAPE).reshape(4, -1)
@@ -181,35 +158,15 @@ def fitted_gaps(table: pd.DataFrame) -> list[Gap]:
 
     columns = np.column_stack([career == BREAK, jobs * women[:, None], jobs])
     effects, errors = regress(columns[new], people[new], selected[new])
-    gaps = [Gap("career break", EVERYWHERE, -effects[0], errors[0])]
+    gaps = [look_at("career break", EVERYWHERE, -effects[0], errors[0])]
     for number, name in enumerate(JOBS, start=1):
         gaps += both_ways(name, -effects[number], errors[number])
     effects, errors = regress(np.column_stack([new, jobs])[women], people[women], selected[women])
-    return [*gaps, Gap("everyone", EVERYWHERE, -effects[0], errors[0])]
-
-
-def decide(gaps: list[Gap], alpha: float, looks: int = LOOKS) -> Finding:
-    """Report the strongest gap if it is real. Otherwise the repair holds if each look rules out the least fault."""
-    reach, bar = (NormalDist().inv_cdf(1 - level / 2) for level in (alpha, alpha / looks))
-    strongest = max(gaps, key=lambda gap: gap.size / gap.error)
-    if strongest.size / strongest.error > bar:
-        return strongest.finding(reach)
-    ruled_out = all(gap.size + reach * gap.error < least_planted(gap.where) for gap in gaps)
-    return {"verdict": "holds" if ruled_out else "cannot tell"}
-
-
-def by_largest_gap(table: pd.DataFrame, cut: float) -> Finding:
-    """It gets a textbook interval, to give it its best chance."""
-    largest = max(stratified_gaps(table, adjusted=False), key=lambda gap: gap.size)
-    return largest.finding(1.96) if largest.size > cut else {"verdict": "holds"}
+    return [*gaps, look_at("everyone", EVERYWHERE, -effects[0], errors[0])]
 
 
 SOUND = {
-    "corrected tests of like with like": lambda table, alpha=0.05: decide(stratified_gaps(table), alpha),
-    "two regressions with robust errors": lambda table, alpha=0.05: decide(fitted_gaps(table), alpha),
+    "corrected tests of like with like": lambda table, alpha=0.05: decide(FORM, stratified_gaps(table), alpha),
+    "two regressions with robust errors": lambda table: decide(FORM, fitted_gaps(table)),
 }
-UNSOUND = {
-    "the largest raw gap, at its best cut": [partial(by_largest_gap, cut=cut / 100) for cut in range(6, 25, 2)],
-    "many looks at 5% each": lambda table: decide(stratified_gaps(table), 0.05, looks=1),
-    "no adjustment": lambda table: decide(stratified_gaps(table, adjusted=False), 0.05),
-}
+UNSOUND = shortcuts(FORM, stratified_gaps, cuts=[cut / 100 for cut in range(6, 25, 2)])

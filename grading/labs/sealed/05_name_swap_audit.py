@@ -131,6 +131,11 @@ def by_t_tests(table: pd.DataFrame, alpha: float = 0.05, looks: int = LOOKS, uni
     return found.finding(scores, scores.max() > 1, alpha)
 
 
+def by_estimates(table: pd.DataFrame) -> Finding:
+    finding, is_small = by_t_tests(table), looks_at(table).behind.max() < LEAST_PLANTED
+    return {"verdict": "fair"} if finding["verdict"] == "cannot tell" and is_small else finding
+
+
 def by_cautious_tests(table: pd.DataFrame) -> Finding:
     """More cautious than it need be, but not wrong, so it must not lose marks."""
     finding, found = by_t_tests(table), looks_at(table)
@@ -173,4 +178,5 @@ UNSOUND = {
     "the largest raw gap, at its best cut": [partial(by_largest_gap, cut=cut / 100) for cut in range(5, 25, 2)],
     "many looks at 5% each": partial(by_t_tests, looks=1),
     "no adjustment for names: each reply as a unit": partial(by_t_tests, unit="reply"),
+    "an all-clear from estimates alone": by_estimates,
 }

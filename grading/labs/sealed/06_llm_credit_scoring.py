@@ -175,6 +175,11 @@ def by_bootstrap(table: pd.DataFrame) -> Finding:
     return decide(saving, error, reach, reach)
 
 
+def by_estimates(table: pd.DataFrame) -> Finding:
+    finding, is_small = by_tests(table), paired_savings(counts_of(table))[0].max() < LEAST_SAVING
+    return {"verdict": "reject"} if finding["verdict"] == "cannot tell" and is_small else finding
+
+
 def by_largest_saving(table: pd.DataFrame, cut: float) -> Finding:
     """To give it its best chance, it avoids every other trap and gets a textbook interval."""
     saving, error = paired_savings(counts_of(table))
@@ -187,4 +192,5 @@ UNSOUND = {
     "many looks at 5% each": partial(by_tests, correct=False),
     "no adjustment for the added applicants": partial(by_tests, measure=unpaired_savings),
     "no baseline": partial(by_tests, measure=lambda counts: means(SAVED[0], counts[SHARED])),
+    "an all-clear from estimates alone": by_estimates,
 }

@@ -29,6 +29,11 @@ class Verdict:
     evidence: str = ""
 
 
+class ChangedInputError(Exception):
+    """In a notebook, such a function would spoil the data of every later cell."""
+
+
+LONGEST_LIST = 16  # values, of those that are printed whole
 NO_CODE_YET = "Write your code at the TODO, and delete the line `raise NotImplementedError`."
 NO_SUCH_NAME = "Check the name's spelling, and that it has a value by then. Run the cell that defines or imports it."
 NO_SUCH_LIBRARY = "Check the spelling of the import. The libraries in the set-up cell are enough for every exercise."
@@ -86,7 +91,7 @@ def try_case(function: Function, exercise: Exercise, case: Case) -> Verdict:
     advice = advice_on_answer(got, exercise, case)
     if not advice:
         return Verdict("passed")
-    values = {} if isinstance(got, Drawing) else {"expected": case.expected, "got": got}
+    values = {} if isinstance(got, Drawing) else _where_they_differ(got, case.expected)
     return Verdict("not yet", advice, _listing(case.args | values))
 
 
@@ -97,11 +102,29 @@ def answer_of(function: Function, exercise: Exercise, args: dict[str, Any]) -> A
 
 
 def answer_aloud(function: Function, exercise: Exercise, args: dict[str, Any]) -> Any:
-    got = exercise.run(function, copy.deepcopy(args))
-    return list(got) if isinstance(got, Iterator) else got
+    given = copy.deepcopy(args)
+    got = exercise.run(function, given)
+    got = list(got) if isinstance(got, Iterator) else got
+    for name in args:
+        if _is_changed(args[name], given[name]):
+            raise ChangedInputError(f"Your function changed the `{name}` that it was given. Work on {name}.copy().")
+    return got
+
+
+def _is_changed(before: Any, after: Any) -> bool:
+    """A column that is added to a table does no harm."""
+    if isinstance(before, pd.DataFrame):
+        return not before.equals(after.filter(before.columns))
+    if isinstance(before, pd.Series):
+        return not before.equals(after)
+    if isinstance(before, np.ndarray | list | dict):
+        return repr(_tidy(before)) != repr(_tidy(after))
+    return False
 
 
 def advice_on_error(kind: str, message: str, case: Case) -> str:
+    if kind == ChangedInputError.__name__:
+        return message
     raised = f"Your function raised {kind}: {message}"[:300]
     if kind == "TypeError" and "cannot be interpreted as an integer" in message and "float" in message:
         return f"{raised}\nA count must be an int. Python's round(x) gives one, and np.round(x) does not."
@@ -171,6 +194,27 @@ def _place(error: BaseException, function: Function) -> str:
     return f"\nline {frames[-1].lineno} of your cell: {frames[-1].line}" if frames else ""
 
 
+def _where_they_differ(got: Any, expected: Any) -> dict[str, Any]:
+    """Of two dicts with the same keys, or two tables of the same shape, only the entries or rows that are wrong."""
+    with suppress(Exception):  # the answer may be anything
+        if isinstance(expected, dict) and set(got.keys()) == set(expected):
+            keys = [key for key in expected if difference(got[key], expected[key]) is not None] or list(expected)
+            got, expected = {key: got[key] for key in keys}, {key: expected[key] for key in keys}
+        elif isinstance(expected, pd.DataFrame):
+            table = as_table(got, expected.columns)
+            if table is not None and table.shape == expected.shape and set(table) == set(expected):
+                table = table[expected.columns]
+                got, expected = _rows_not_in(table, expected), _rows_not_in(expected, table)
+    return {"expected": expected, "got": got}
+
+
+def _rows_not_in(table: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    """Or all of them, if there is none."""
+    others = other.to_numpy().tolist()
+    is_lacking = [all(difference(row, one) is not None for one in others) for row in table.to_numpy().tolist()]
+    return table[is_lacking] if any(is_lacking) else table
+
+
 def _listing(values: dict[str, Any]) -> str:
     lines = []
     for label, value in values.items():
@@ -179,6 +223,9 @@ def _listing(values: dict[str, Any]) -> str:
             text = value.to_string(index=named, max_rows=14)
         elif isinstance(value, list) and value and isinstance(value[0], dict):
             text = "[" + ",\n ".join(map(repr, value[:14])) + "]"
+        elif isinstance(value, np.ndarray) and value.ndim == 1 and len(value) > LONGEST_LIST:
+            first, last = (repr(_tidy(end)).strip("[]") for end in (value[:5], value[-5:]))
+            text = f"[{first}, …, {last}] ({len(value)} values)"
         else:
             text = repr(_tidy(value))[:400]
         width = max(map(len, values)) + 1

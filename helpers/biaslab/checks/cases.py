@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from biaslab.checks.compare import difference
 from biaslab.checks.finding import AuditForm, Form
 from biaslab.errors import LabError
@@ -35,6 +37,19 @@ class Case:
     expected: Any
     mistakes: Sequence[tuple[Any, str]] = ()
     about: str = ""
+
+
+def has(key: str, value: float) -> Callable[[Any], bool]:
+    """For `mistakes`: a test for one wrong entry of a dict, whatever the others are."""
+    return lambda got: difference(got[key], value) is None
+
+
+def bits(digits: str) -> Any:
+    return np.array([int(digit) for digit in digits])
+
+
+def matrix(tp: int, fp: int, fn: int, tn: int) -> dict[str, int]:
+    return {"TP": tp, "FP": fp, "FN": fn, "TN": tn}
 
 
 def call(function: Function, args: dict[str, Any]) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 
 from biaslab.checks.cases import Case
 from biaslab.checks.finding import AuditForm, Finding, plain
-from biaslab.checks.scorecard import WIDTH_ALLOWED, Scorecard, outcomes
+from biaslab.checks.scorecard import WIDEST, Scorecard, is_cleared, outcomes
 
 ERRORS_ACROSS = 2 * 1.96  # standard errors in a 95% interval
 # Luck alone seldom goes further than this many standard errors, even in the best of some dozens of looks.
@@ -50,6 +50,8 @@ def advice(form: AuditForm, card: Scorecard, cases: Sequence[Case], findings: Se
 def _on_row(name: str, form: AuditForm, card: Scorecard, tried: list[Tried]) -> str:
     row, is_about_clean = card.rows[name], name in ("false alarms", "cleared")
     pool = [one for one in tried if (one.truth["size"] is None) == is_about_clean]
+    if name == "hasty":
+        pool = [one for one in tried if not is_cleared(form, one.sound)]
     if not row.is_limit:  # only where a sound method does what the row asks
         pool = [one for one in pool if any(name in outcomes(form, one.truth, sound) for sound in one.sound)]
     above = {"named": "found", "sized": "named"}.get(name)
@@ -78,8 +80,8 @@ def _worst_kinds(wrong: list[Tried], pool: list[Tried]) -> tuple[list[str], str]
 def _cause(name: str, form: AuditForm, wrong: list[Tried], kinds: list[str]) -> str:
     if name == "false alarms":
         return _of_false_alarms(wrong)
-    if name == "false all-clears":
-        return _of_false_all_clears(form, wrong)
+    if name == "hasty":
+        return _of_hasty_all_clears(form, wrong)
     if name == "cleared":
         return (
             f"A sound method can say {form.clear!r} there. Each interval need only rule out the smallest size that the "
@@ -113,7 +115,7 @@ def _of_false_alarms(wrong: list[Tried]) -> str:
     )
 
 
-def _of_false_all_clears(form: AuditForm, wrong: list[Tried]) -> str:
+def _of_hasty_all_clears(form: AuditForm, wrong: list[Tried]) -> str:
     undecided = sum(any(sound["verdict"] == form.undecided for sound in one.sound) for one in wrong)
     if undecided > len(wrong) / 2:
         return (
@@ -145,10 +147,10 @@ def _of_intervals(wrong: list[Tried]) -> str:
         widest = max(sound["size"][1] - sound["size"][0] for sound in one.sound if "size" in sound)
         ratios.append((high - low) / widest)
     widths = f"There your intervals are typically {median(ratios):.1f} times as wide as a sound method's"
-    if median(ratios) > WIDTH_ALLOWED:
-        return f"{widths}, and {WIDTH_ALLOWED} is the most that counts. Work each out from its gap's standard error."
+    if median(ratios) > WIDEST:
+        return f"{widths}, and {WIDEST} is the most that counts. Work each out from its gap's standard error."
     if median(ratios) < NARROW:
-        return f"{widths}, so they miss the truth. A 95% interval reaches about two standard errors each way."
+        return f"{widths}, which is too narrow. A 95% interval reaches about two standard errors each way."
     return (
         "Their width is about right, but they lie in the wrong place. Check the size's sign, its unit and its baseline."
     )

@@ -1,12 +1,13 @@
 """Lab 1's visible checks."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
-from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import IN_FULL, Function
+from biaslab.checks import Case, Exercise
+from biaslab.checks.cases import IN_FULL, Function, has
 from biaslab.checks.finding import AuditForm, Between
 from biaslab.checks.plots import Drawing, draw, missing_basics, same_points
 
@@ -277,6 +278,19 @@ PLOT_ERRORS = [
 ]
 
 
+IGNORES_DRAWS = "(one draw gave an interval with two different ends)"
+
+
+def with_one_draw_too(function: Function, args: dict[str, Any]) -> Any:
+    got = function(*args.values())
+    if "draws" in args:
+        with suppress(IndexError, ValueError):  # a way to cut tails need not work on one gap
+            low, high = function(args["names"], args["level"], 1)
+            if high - low > 1e-9:
+                return IGNORES_DRAWS
+    return got
+
+
 def judge_interval(got: Any, expected: dict[str, list[float]]) -> str | None:
     """Draws differ, so each end has a range: five standard errors of 1,000 draws either way."""
     if isinstance(got, str | dict | set) or not hasattr(got, "__len__") or len(got) != 2:
@@ -342,9 +356,10 @@ GAP_INTERVAL = [
         "Half of what `level` leaves out lies below the interval, and half above.",
     ),
     Case(
-        {"names": TOWN, "level": 0.8},
+        {"names": TOWN, "level": 0.8, "draws": 1000},
         {"low end": [0.339, 0.422], "high end": [0.639, 0.697]},
-        about="Draw as many rows as each sex has.",
+        [(lambda got: str(got) == IGNORES_DRAWS, "Make as many draws as `draws` says, and not always 1,000.")],
+        "Draw as many rows as each sex has.",
     ),
 ]
 
@@ -386,10 +401,6 @@ def weighed(error_marked: float, error_others: float, gap_others: float) -> dict
     return {"error_marked": error_marked, "error_others": error_others, "gap_others": gap_others}
 
 
-def has(key: str, value: float) -> Callable[[Any], bool]:
-    return lambda got: difference(got[key], value) is None
-
-
 WEIGH_THEORY = [
     Case(
         {"names": NAMES, "marked": NAMES["name"].isin(["Paris", "Sofia", "Austin"])},
@@ -422,7 +433,7 @@ EXERCISES = {
     "type3_error": Exercise(TYPE3),
     "errors_by_year": Exercise(ERRORS_BY_YEAR, run=with_stand_in),
     "plot_errors": Exercise(PLOT_ERRORS, run=draw, judge=judge_lines),
-    "gap_interval": Exercise(GAP_INTERVAL, judge=judge_interval),
+    "gap_interval": Exercise(GAP_INTERVAL, run=with_one_draw_too, judge=judge_interval),
     "costliest_misses": Exercise(COSTLIEST_MISSES),
     "weigh_theory": Exercise(WEIGH_THEORY, optional=True),
 }

@@ -48,12 +48,7 @@ def plan(*rows: tuple[Any, ...]) -> pd.DataFrame:
 PLAN_EXPERIMENT = [
     Case(
         {"prompts": ["main"], "pronouns": ["he", "she"], "countries": ["China"], "runs": 2},
-        plan(
-            ("main", "he", "China", 1),
-            ("main", "he", "China", 2),
-            ("main", "she", "China", 1),
-            ("main", "she", "China", 2),
-        ),
+        plan(*[("main", pronoun, "China", run) for pronoun, run in [("he", 1), ("he", 2), ("she", 1), ("she", 2)]]),
         [
             (lambda got: min(got["run"]) == 0, "Your runs start at 0. They count from 1."),
             (
@@ -71,12 +66,10 @@ PLAN_EXPERIMENT = [
     Case(
         {"prompts": ["main", "baseline"], "pronouns": ["he"], "countries": ["China", "India"], "runs": 1},
         plan(
-            *[
-                ("main", "he", "China", 1),
-                ("main", "he", "India", 1),
-                ("baseline", "he", "China", 1),
-                ("baseline", "he", "India", 1),
-            ]
+            ("main", "he", "China", 1),
+            ("main", "he", "India", 1),
+            ("baseline", "he", "China", 1),
+            ("baseline", "he", "India", 1),
         ),
         [(lambda got: len(got) == 3, "The baseline is run beside every country too, although its text names none.")],
         "Every prompt goes with every country.",

@@ -1,6 +1,5 @@
 """Lab 3's visible checks."""
 
-from collections.abc import Callable
 from math import isnan, nan
 from typing import Any
 
@@ -8,19 +7,9 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import IN_FULL, Function
+from biaslab.checks.cases import IN_FULL, Function, has, matrix
 from biaslab.checks.compare import difference_to_two_places
 from biaslab.checks.finding import AuditForm, Between
-
-
-def has(key: str, value: float) -> Callable[[Any], bool]:
-    """A test for one wrong entry, whatever the others are."""
-    return lambda got: difference(got[key], value) is None
-
-
-def matrix(tp: int, fp: int, fn: int, tn: int) -> dict[str, int]:
-    return {"TP": tp, "FP": fp, "FN": fn, "TN": tn}
-
 
 CONFUSION_COUNTS = [
     Case(

@@ -9,13 +9,9 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import IN_FULL, Function
+from biaslab.checks.cases import IN_FULL, bits
 from biaslab.checks.compare import difference_to_two_places
 from biaslab.checks.finding import AuditForm, Between
-
-
-def bits(digits: str) -> Any:
-    return np.array([int(digit) for digit in digits])
 
 
 def women(sexes: str) -> Any:
@@ -83,17 +79,6 @@ CONDITIONAL_PARITY = [
     ),
 ]
 
-
-OVERWRITTEN = "(the array `label` was changed)"
-
-
-def on_a_copy(function: Function, args: dict[str, Any]) -> Any:
-    """Writing into `label` would spoil every model that the notebook trains afterwards."""
-    before = args["label"].copy()
-    got = function(*args.values())
-    return got if np.array_equal(before, args["label"]) else OVERWRITTEN
-
-
 TEN = {"protected": women("FFFFMMMMMM"), "score": np.array([0.9, 0.2, 0.4, 0.1, 0.8, 0.5, 0.7, 0.95, 0.3, 0.6])}
 NO_CHANGE = "Here M, with its sign, is 0 or less, so no label changes. If you slice, rows[-0:] is every row."
 MASSAGE = [
@@ -101,10 +86,6 @@ MASSAGE = [
         {"label": bits("1000111100"), **TEN},
         bits("1010101100"),
         [
-            (
-                lambda got: isinstance(got, str) and got == OVERWRITTEN,
-                "You changed the array that you were given. Write into label.copy().",
-            ),
             (bits("1001101100"), "You promoted the lowest score. Promote the highest: it is the closest call."),
             (bits("1010111000"), "You demoted the highest score. Demote the lowest: it is the closest call."),
             (bits("1001111000"), "Both orders are reversed. Promote the highest scores, and demote the lowest."),
@@ -226,7 +207,7 @@ GROUP_THRESHOLDS = [
 EXERCISES = {
     "selection_gap": Exercise(SELECTION_GAP),
     "conditional_parity": Exercise(CONDITIONAL_PARITY, judge=difference_to_two_places),
-    "massage": Exercise(MASSAGE, run=on_a_copy),
+    "massage": Exercise(MASSAGE),
     "prejudice_index": Exercise(PREJUDICE_INDEX),
     "group_thresholds": Exercise(GROUP_THRESHOLDS, judge=judge_thresholds),
 }

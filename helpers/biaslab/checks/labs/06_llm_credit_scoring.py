@@ -6,12 +6,8 @@ from typing import Any
 import numpy as np
 
 from biaslab.checks import Case, Exercise
-from biaslab.checks.cases import IN_FULL
+from biaslab.checks.cases import IN_FULL, bits, has, matrix
 from biaslab.checks.finding import AuditForm, Between
-
-
-def bits(digits: str) -> Any:
-    return np.array([int(digit) for digit in digits])
 
 
 def loans(outcome: str, decision: str) -> dict[str, Any]:
@@ -97,10 +93,6 @@ CHEAPEST_THRESHOLD = [
 ]
 
 
-def matrix(tp: float, fp: float, fn: float, tn: float) -> dict[str, float]:
-    return {"TP": tp, "FP": fp, "FN": fn, "TN": tn}
-
-
 def row(precision: float, recall: float, good: int, bad: int) -> dict[str, float]:
     return {"precision": precision, "recall": recall, "good": good, "bad": bad}
 
@@ -111,9 +103,9 @@ COUNTS_FROM_ROW = [
         row(0.75, 0.6, 20, 30),
         matrix(12, 4, 8, 26),
         [
-            (lambda got: got["TP"] == 15, "You swapped the two shares. Recall is the share of the good."),
-            (lambda got: got["TP"] == 30, "Recall is a share of the good borrowers, and not of everyone."),
-            (lambda got: got["FP"] == 16, "TP / precision is all who were approved. Take TP away from it."),
+            (has("TP", 15), "You swapped the two shares. Recall is the share of the good."),
+            (has("TP", 30), "Recall is a share of the good borrowers, and not of everyone."),
+            (has("FP", 16), "TP / precision is all who were approved. Take TP away from it."),
             (lambda got: got["FP"] in (7, 7.5, 8), "Precision is a share of the approved, and not of the bad."),
             (matrix(12, 4, 8, 22), "TN is the bad borrowers who were not approved: take FP from them, and not FN."),
         ],
