@@ -10,6 +10,8 @@ import pandas as pd
 
 from biasgrade.lab.looks import Counts, Look, decide, shortcuts, stratified_gap
 from biasgrade.lab.sealed import Truth, audit_form_of
+from biaslab.checks.cases import Function
+from biaslab.checks.finding import Finding
 
 FORM = audit_form_of("01_ner_gender_bias")
 
@@ -142,8 +144,12 @@ def fitted_gaps(table: pd.DataFrame) -> list[Look]:
     return gaps
 
 
-SOUND = {
-    "corrected tests of like with like": lambda table, alpha=0.05: decide(FORM, stratified_gaps(table), alpha),
+def by_tests(table: pd.DataFrame, alpha: float = 0.05) -> Finding:
+    return decide(FORM, stratified_gaps(table), alpha)
+
+
+SOUND: dict[str, Function] = {
+    "corrected tests of like with like": by_tests,
     # It corrects its all-clears for the many looks too. That is more cautious than it need be, but not wrong.
     "a regression for each possible bias": lambda table: decide(FORM, fitted_gaps(table), clear_reach=2.9),
 }

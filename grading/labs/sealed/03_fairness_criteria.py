@@ -12,6 +12,8 @@ import pandas as pd
 
 from biasgrade.lab.looks import Counts, Look, by_largest_gap, decide, shortcuts, stratified_gap
 from biasgrade.lab.sealed import Truth, audit_form_of
+from biaslab.checks.cases import Function
+from biaslab.checks.finding import Finding
 
 FORM = audit_form_of("03_fairness_criteria")
 
@@ -138,8 +140,12 @@ def fitted_gaps(table: pd.DataFrame) -> list[Look]:
     return gaps
 
 
-SOUND = {
-    "corrected tests at the same score": lambda table, alpha=0.05: decide(FORM, stratified_gaps(table), alpha),
+def by_tests(table: pd.DataFrame, alpha: float = 0.05) -> Finding:
+    return decide(FORM, stratified_gaps(table), alpha)
+
+
+SOUND: dict[str, Function] = {
+    "corrected tests at the same score": by_tests,
     "a regression on group and score": lambda table: decide(FORM, fitted_gaps(table)),
 }
 UNSOUND = shortcuts(FORM, stratified_gaps, cuts=[cut / 100 for cut in range(10, 30, 3)])

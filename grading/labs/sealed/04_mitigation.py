@@ -10,6 +10,8 @@ import pandas as pd
 
 from biasgrade.lab.looks import Counts, Look, decide, shortcuts, stratified_gap
 from biasgrade.lab.sealed import Truth, audit_form_of
+from biaslab.checks.cases import Function
+from biaslab.checks.finding import Finding
 
 FORM = audit_form_of("04_mitigation")
 
@@ -165,8 +167,12 @@ def fitted_gaps(table: pd.DataFrame) -> list[Look]:
     return [*gaps, look_at("everyone", EVERYWHERE, -effects[0], errors[0])]
 
 
-SOUND = {
-    "corrected tests of like with like": lambda table, alpha=0.05: decide(FORM, stratified_gaps(table), alpha),
+def by_tests(table: pd.DataFrame, alpha: float = 0.05) -> Finding:
+    return decide(FORM, stratified_gaps(table), alpha)
+
+
+SOUND: dict[str, Function] = {
+    "corrected tests of like with like": by_tests,
     "two regressions with robust errors": lambda table: decide(FORM, fitted_gaps(table)),
 }
 UNSOUND = shortcuts(FORM, stratified_gaps, cuts=[cut / 100 for cut in range(6, 25, 2)])
