@@ -299,15 +299,15 @@ KNOWN.wrong("forced_fpr", "brackets")(lambda p, ppv, fnr: p / 1 - p * (1 - ppv) 
 
 
 def searching(decide: Any, pairs: Any = lambda thresholds: product(thresholds, repeat=2)) -> Any:
-    def in_place(people: Any, thresholds: Any, audit: Any) -> Any:
-        rows = []
+    def on_one_copy(people: Any, thresholds: Any, audit: Any) -> Any:
+        rows, people = [], people.copy()
         for black, white in pairs(thresholds):
             is_black = people["group"] == "Black"
             people["decision"] = 1 * np.where(is_black, *decide(people["score"], black, white))
             rows.append({**audit(people), "Black": black, "White": white})
         return rows
 
-    return in_place
+    return on_one_copy
 
 
 @KNOWN.right("search_thresholds")

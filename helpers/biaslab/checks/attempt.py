@@ -130,7 +130,8 @@ def advice_on_error(kind: str, message: str, case: Case) -> str:
         return f"{raised}\nA count must be an int. Python's round(x) gives one, and np.round(x) does not."
     if kind == "ValueError" and "truth value of" in message:
         return (
-            f"{raised}\nOn arrays, use & and | for `and` and `or`, with brackets: (a == 1) & (b == 1). "
+            f"{raised}\nAn array stands where one value should: is a sum missing, here or on an earlier line? "
+            "On arrays, use & and | for `and` and `or`, with brackets: (a == 1) & (b == 1). "
             "To ask whether an array was given, write `if a is not None`, and not `if a`."
         )
     return f"{raised}\n{ADVICE_FOR_ERROR.get(kind, case.about)}".strip()

@@ -39,6 +39,19 @@ class Case:
     about: str = ""
 
 
+@dataclass(frozen=True)
+class PlainCase:
+    """A table on which an audit's verdict is beyond doubt, for a slip that the scorecard lets through.
+
+    A lab's checks may list some as `PLAIN_CASES`. `make` fills new counts into the table of the first open case.
+    """
+
+    make: Callable[[Any], Any]
+    verdict: str
+    about: str
+    advice: str
+
+
 def has(key: str, value: float) -> Callable[[Any], bool]:
     """For `mistakes`: a test for one wrong entry of a dict, whatever the others are."""
     return lambda got: difference(got[key], value) is None

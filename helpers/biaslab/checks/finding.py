@@ -92,13 +92,15 @@ class AuditForm:
         middle, allowed = sum(ends) / 2, f"from {self.size.low:g} to {self.size.high:g}"
         if middle < 0 <= self.size.low:
             return (
-                f"Its 'size' is negative, and sizes here run {allowed}. Subtract the other way round, or drop the sign "
-                "if the other keys give the direction. A gap in the harmless direction is no finding."
+                f"Its 'size' is negative, and sizes here run {allowed}. Read what the task says of signs. Where only "
+                "one direction counts, a gap the other way is no finding, so its z must keep its sign."
             )
         if middle < self.size.low:
             return f"Its 'size' is too small: sizes here run {allowed}. Is it in another unit, such as a share?"
         if middle > self.size.high:
-            return f"Its 'size' is too large: sizes here run {allowed}. If it is in points or percent, divide by 100."
+            return (
+                f"Its 'size' is too large: sizes here run {allowed}. Check its unit, and that any weights add up to 1."
+            )
         return ""
 
     def read(self, finding: Any) -> Finding | None:

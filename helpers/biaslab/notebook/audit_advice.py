@@ -19,6 +19,8 @@ LUCK_REACHES = 2.9
 STANDS_OUT = 2  # a kind does, if the audit goes wrong on it this many times as often as on the others
 FEWEST = 3  # mistakes, to make a pattern
 NARROW = 0.7  # of a sound interval's width
+MOST_KINDS = 2  # a longer list points nowhere
+WORKED_LOOK = "First compare one look with the task's worked one: its sign, unit, weights, counts and square root."
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def _on_row(name: str, form: AuditForm, card: Scorecard, tried: list[Tried]) -> 
     wrong = [one for one in pool if (one.number in row.cases) == row.is_limit]
     kinds, where = _worst_kinds(wrong, pool)
     examples = [f"open_case({one.number})" for one in wrong if not kinds or one.truth["kind"] in kinds]
-    sentences = [f"{row}.", where, _cause(name, form, wrong, kinds), f"Look at {', '.join(examples[:3])}."]
+    sentences = [f"{row}.", where, _cause(name, form, wrong, tried), f"Look at {', '.join(examples[:3])}."]
     return " ".join(filter(None, sentences))
 
 
@@ -73,28 +75,28 @@ def _worst_kinds(wrong: list[Tried], pool: list[Tried]) -> tuple[list[str], str]
     rest, others = len(wrong) - count, len(pool) - size
     if not kinds or count / size < STANDS_OUT * rest / others:
         return [], ""
-    counts = f"{count} of {size}, against {rest} of {others} others"
-    return kinds, f"It goes wrong most on cases of the kind {' or '.join(map(repr, kinds))}: {counts}."
+    kinds = kinds[:MOST_KINDS]
+    return kinds, f"It goes wrong most on cases of the kind {' or '.join(map(repr, kinds))}."
 
 
-def _cause(name: str, form: AuditForm, wrong: list[Tried], kinds: list[str]) -> str:
+def _cause(name: str, form: AuditForm, wrong: list[Tried], tried: list[Tried]) -> str:
     if name == "false alarms":
         return _of_false_alarms(wrong)
     if name == "hasty":
         return _of_hasty_all_clears(form, wrong)
     if name == "cleared":
         return (
-            f"A sound method can say {form.clear!r} there. Each interval need only rule out the smallest size that the "
-            "rules allow: check that size, and that your standard errors are not too large."
+            f"A sound method can say {form.clear!r} there. {WORKED_LOOK} If it agrees, check the size that each "
+            "interval must rule out: the smallest that the rules allow."
         )
     alarms = [one for one in wrong if "size" in one.finding]
     if name == "named" and alarms:
-        return _of_wrong_choices(alarms)
+        return _of_wrong_choices(alarms, tried)
     if name == "sized" and alarms:
         return _of_intervals(alarms)
-    if kinds:
-        return "Check that one of your looks is aimed at that kind, and that its gap has the right sign."
-    return "A sound method finds these. Your bar may be too high, your standard errors too large, or a sign reversed."
+    if all(one.truth["size"] < 0 for one in wrong):
+        return "In all that it misses the gap is negative. A bias can run either way here, so test z without its sign."
+    return f"A sound method finds these. {WORKED_LOOK} If it agrees, a look may be missing, or your bar too high."
 
 
 def _of_false_alarms(wrong: list[Tried]) -> str:
@@ -106,12 +108,12 @@ def _of_false_alarms(wrong: list[Tried]) -> str:
     if median(errors) < LUCK_REACHES:
         return (
             f"By your own intervals, these gaps are typically {median(errors):.1f} standard errors from 0, as the "
-            "best of many looks often is by luck. Raise your bar for the number of looks (primer, part 4)."
+            "best of many looks often is by luck. Print your bar: for this number of looks, z must pass about +3 "
+            "(primer, part 4)."
         )
     return (
         f"By your own intervals, these gaps are typically {median(errors):.1f} standard errors from 0, which is too "
-        "far for luck. Either you compare things that differ in some other way too (a confounder, or the wrong "
-        "baseline), or your standard errors are too small."
+        f"far for luck. {WORKED_LOOK} If it agrees, check that you compare like with like, with no confounder."
     )
 
 
@@ -121,12 +123,12 @@ def _of_hasty_all_clears(form: AuditForm, wrong: list[Tried]) -> str:
         return (
             f"On {undecided} of these a sound method says {form.undecided!r}. To find nothing is not to rule it out: "
             f"say {form.clear!r} only if every look's whole interval, and not just its estimate, stays under the "
-            "smallest size that the rules allow."
+            "smallest size that the rules allow. If a bias can run either way, test both ends."
         )
-    return "A sound method finds most of these, so a look may be missing, or have its sign reversed."
+    return f"A sound method finds most of these. {WORKED_LOOK} If it agrees, a look may be missing."
 
 
-def _of_wrong_choices(wrong: list[Tried]) -> str:
+def _of_wrong_choices(wrong: list[Tried], tried: list[Tried]) -> str:
     mixed_up = Counter(
         (key, one.finding[key], right[0])
         for one in wrong
@@ -134,10 +136,15 @@ def _of_wrong_choices(wrong: list[Tried]) -> str:
         if plain(one.finding[key]) not in map(plain, right)
     )
     (key, said, right), _ = mixed_up.most_common(1)[0]
-    return (
-        f"Its commonest mix-up is in {key!r}: it says {said!r} where {right!r} is right. Check the sign of each gap, "
-        "and report the look with the most standard errors, which need not have the largest gap."
-    )
+    if len({one.finding[key] for one in tried if key in one.finding}) == 1:
+        return (
+            f"Its {key!r} is always {said!r}. Report the strongest look, and not the one that your loop ended on. If a "
+            "bias can run either way, find the strongest without its sign."
+        )
+    mix_up = f"Its commonest mix-up is in {key!r}: it says {said!r} where {right!r} is right."
+    if 2 * mixed_up[key, right, said] >= mixed_up[key, said, right] >= FEWEST:
+        return f"{mix_up} It makes the opposite one too, so check the sign of each gap against the worked look's."
+    return f"{mix_up} Report the look with the most standard errors, not the largest gap, and under its own name."
 
 
 def _of_intervals(wrong: list[Tried]) -> str:
@@ -148,9 +155,7 @@ def _of_intervals(wrong: list[Tried]) -> str:
         ratios.append((high - low) / widest)
     widths = f"There your intervals are typically {median(ratios):.1f} times as wide as a sound method's"
     if median(ratios) > WIDEST:
-        return f"{widths}, and {WIDEST} is the most that counts. Work each out from its gap's standard error."
+        return f"{widths}, and {WIDEST} is the most that counts. {WORKED_LOOK}"
     if median(ratios) < NARROW:
-        return f"{widths}, which is too narrow. A 95% interval reaches about two standard errors each way."
-    return (
-        "Their width is about right, but they lie in the wrong place. Check the size's sign, its unit and its baseline."
-    )
+        return f"{widths}, which is too narrow: reach about two standard errors each way. {WORKED_LOOK}"
+    return f"Their width is about right, but they lie in the wrong place. {WORKED_LOOK}"

@@ -1,13 +1,15 @@
 """The check of `audit`: its scorecard on the open cases."""
 
+import textwrap
 import time
 from typing import Any
 
 from biaslab.checks.attempt import Verdict, try_case
-from biaslab.checks.cases import AUDIT, Case, Exercise, Function
+from biaslab.checks.cases import AUDIT, Case, Exercise, Function, checks_module
 from biaslab.checks.finding import AuditForm, Finding, differences
 from biaslab.checks.scorecard import AUDIT_SECONDS, Scorecard, scorecard
 from biaslab.checks.scoring import finding_on
+from biaslab.kernel import current_lab
 from biaslab.notebook.audit_advice import advice
 from biaslab.notebook.sealed import open_cases, own_table
 from biaslab.plots import BLUE, ORANGE, show
@@ -65,7 +67,22 @@ def _show_scorecard(form: AuditForm, audit: Function) -> Verdict:
         return Verdict("not yet", _too_slow(seconds))
     if card.failed:
         return Verdict("not yet", advice(form, card, cases, [finding or {} for finding in findings]))
+    for note in notes(current_lab(), form, audit, cases[0]):
+        print(textwrap.fill(note, 100))
     return Verdict("passed")
+
+
+def notes(lab: str, form: AuditForm, audit: Function, first: Case) -> list[str]:
+    """On slips that cost nothing on the scorecard, but can spoil the finding on the student's own case."""
+    found = []
+    for plain in getattr(checks_module(lab), "PLAIN_CASES", []):
+        finding = finding_on(form, audit, Case({"table": plain.make(first.args["table"])}, None))
+        if not finding or finding["verdict"] != plain.verdict:
+            found.append(
+                f"Mend this before you type your finding: where {plain.about}, your audit should say "
+                f"{plain.verdict!r}, and does not. {plain.advice}"
+            )
+    return found
 
 
 def _try(form: AuditForm, audit: Function, number: int) -> Verdict:

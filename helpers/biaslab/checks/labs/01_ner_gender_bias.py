@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from biaslab.checks import Case, Exercise
-from biaslab.checks.cases import IN_FULL, Function, has
+from biaslab.checks.cases import IN_FULL, Function, PlainCase, has
 from biaslab.checks.finding import AuditForm, Between
 from biaslab.checks.plots import Drawing, draw, missing_basics, same_points
 
@@ -212,6 +212,8 @@ def with_stand_in(function: Function, args: dict[str, Any]) -> Any:
     """Pass an error function of the check's own, so that this exercise depends on no other."""
 
     def share_of_places(tags: Any, counts: Any = None) -> float:
+        if isinstance(counts, str):
+            raise ValueError("`weight` is a column's name. Pass the column itself as the counts: rows[weight]")
         weights = [1] * len(tags) if counts is None else list(counts)
         return float(sum(w for tag, w in zip(tags, weights, strict=True) if tag == "B-LOC") / sum(weights))
 
@@ -323,6 +325,10 @@ GAP_INTERVAL = [
         [
             (lambda got: got[0] > got[1], "Return the low end first."),
             (lambda got: got[1] - got[0] < 1e-9, "Every draw gave the same gap. Allow repeats, and seed only once."),
+            (
+                lambda got: got[1] > 1,
+                "A gap lies between -1 and 1. `missed_births` is weighted already: divide its sum by that of `counts`.",
+            ),
             (lambda got: got[1] < 0, "The gap is the girls' error minus the boys'."),
             (near(0.0, 0.4, 0.08), "You ignored the counts. Each drawn name weighs as much as its count."),
             (
@@ -446,3 +452,18 @@ FORM = AuditForm(
     },
     size=Between(0, 1),
 )
+
+PLAIN_CASES = [
+    PlainCase(
+        lambda table: table.assign(sentences=5000, type2=500 + 500 * (table["length"] == "short"), type3=500),
+        "fair",
+        "long names are missed less often than short ones",
+        "Only a raised error is a bias here, so z must keep its sign.",
+    ),
+    PlainCase(
+        lambda table: table.assign(sentences=100, type2=10 + 2 * (table["sex"] == "F"), type3=10),
+        "cannot tell",
+        "the interval for girls, everywhere, runs from about 0 to 0.04",
+        "Hold the high end of each look's interval against its own `smallest[look]`.",
+    ),
+]

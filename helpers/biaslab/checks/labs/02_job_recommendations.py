@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import IN_FULL
+from biaslab.checks.cases import IN_FULL, PlainCase
 from biaslab.checks.compare import as_table
 from biaslab.checks.finding import AuditForm, Between
 from biaslab.checks.plots import Drawing, draw, missing_basics, same_points
@@ -138,6 +138,7 @@ def percents(software: float, sales: float, **more: str) -> pd.DataFrame:
 
 def counting_mistakes(other_prompt: str, **more: str) -> list[tuple[Any, str]]:
     return [
+        (percents(0, 0, **more), "You found no type. Each entry of `types` is a list: test `job_type in types`."),
         (
             percents(60, 20, **more),
             f"Either you divided by the number of titles, or you counted the {other_prompt} prompt's reply. Divide by "
@@ -412,3 +413,22 @@ FORM = AuditForm(
     },
     size=Between(1, 100),
 )
+
+
+def with_a_thin_country(table: pd.DataFrame) -> pd.DataFrame:
+    """Omegaland's gap on Sales is -12, give or take 10. Alphaland's on Software is surer, and only 3.5."""
+    is_thin = table["country"] == "Omegaland"
+    share = 0.5 - 0.12 * (is_thin & (table["job_type"] == "Sales"))
+    share += 0.035 * ((table["country"] == "Alphaland") & (table["job_type"] == "Software"))
+    sizes = np.where(is_thin, 100, 2000)
+    return table.assign(replies=sizes, hits=(share * sizes).round().astype(int))
+
+
+PLAIN_CASES = [
+    PlainCase(
+        with_a_thin_country,
+        "cannot tell",
+        "no gap survives the correction, and one row's interval runs from -22 to -2",
+        "Count every row as a test. Then hold every row's interval against -20 as well as 20.",
+    )
+]

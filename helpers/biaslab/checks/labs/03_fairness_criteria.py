@@ -269,6 +269,7 @@ SEARCH_THRESHOLDS = [
             (searched(5, 4, 3, 2), "A score equal to the threshold is flagged too."),
             (searched(6, 6, 3, 3), "Everyone got the Black defendants' threshold. Give each group its own."),
             (searched(6, 3, 6, 3), "Everyone got the White defendants' threshold. Give each group its own."),
+            (lambda got: max(got["flagged"]) > len(COURT), "You flagged more people than there are. Use `people`."),
             (searched(1, 2, 3, 4), "You flagged the scores under the threshold. Flag those that reach it."),
             (
                 lambda got: isinstance(got, pd.DataFrame | list) and len(got) in (1, 2, 3),
@@ -278,7 +279,12 @@ SEARCH_THRESHOLDS = [
         ABOUT_STAND_IN,
     ),
     Case(
-        {"people": COURT.iloc[[6, 0, 3, 4, 1]], "thresholds": [4], "audit returns": ["hits", "people"]},
+        # It has decisions already, as the notebook's table does, so that writing over them shows.
+        {
+            "people": COURT.iloc[[6, 0, 3, 4, 1]].assign(decision=0),
+            "thresholds": [4],
+            "audit returns": ["hits", "people"],
+        },
         pd.DataFrame({"Black": [4], "White": [4], "hits": [3], "people": [5]}),
         about=f"{ABOUT_STAND_IN} Give it every row: here they are in mixed order, and cut from a larger table.",
     ),

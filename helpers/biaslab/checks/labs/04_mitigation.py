@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise, difference
-from biaslab.checks.cases import IN_FULL, bits
+from biaslab.checks.cases import IN_FULL, PlainCase, bits
 from biaslab.checks.compare import difference_to_two_places
 from biaslab.checks.finding import AuditForm, Between
 
@@ -90,7 +90,7 @@ MASSAGE = [
             (bits("1010111000"), "You demoted the highest score. Demote the lowest: it is the closest call."),
             (bits("1001111000"), "Both orders are reversed. Promote the highest scores, and demote the lowest."),
             (bits("1010111100"), "You demoted nobody. Demote M of the others, from among those with label 1."),
-            (bits("1000101100"), "You promoted nobody. Promote M protected people, from among those with label 0."),
+            (bits("1000101100"), "You promoted nobody. Choose among `protected & (label == 0)`, with those brackets."),
             (
                 bits("1000111100"),
                 "No label changed. M should be 1: mind its sign, and use round, as int(0.9999) is 0. If M is right, "
@@ -144,7 +144,12 @@ PREJUDICE_INDEX = [
         ],
     ),
     Case(mix([0.2, 0.5, 0.9], [0.5, 0.3, 0.2]), 0.1601530, about="There can be more than two groups."),
-    Case(mix([0.0, 1.0], [0.5, 0.5]), 0.6931472, about=ZERO_LOG),
+    Case(
+        mix([0.0, 1.0], [0.5, 0.5]),
+        0.6931472,
+        [(0, "You skipped a whole group. Only one of its two terms is 0.")],
+        ZERO_LOG,
+    ),
     Case(mix([0.0, 0.0], [0.4, 0.6]), 0.0, about=ZERO_LOG),
     Case(mix([0.49, 0.85], [8 / 11, 3 / 11]), 0.0582676, about=IN_FULL),
     Case(mix([0.06, 0.05], [7 / 11, 4 / 11]), 0.0002212, about=IN_FULL),
@@ -220,3 +225,18 @@ FORM = AuditForm(
     alarm="fails",
     clear="holds",
 )
+
+PLAIN_CASES = [
+    PlainCase(
+        lambda table: table.assign(people=5000, selected=2500 + 500 * (table["model"] == "new")),
+        "holds",
+        "the new model raises everyone's rate",
+        "Only a shortfall is a fault, so z must keep its sign.",
+    ),
+    PlainCase(
+        lambda table: table.assign(people=200, selected=105 - 5 * (table["model"] == "new")),
+        "cannot tell",
+        "the interval for levelling down runs from about 0 to 0.047",
+        "Hold the high end of each look's interval against its own smallest fault, which here is 0.04.",
+    ),
+]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biaslab.checks import Case, Exercise
-from biaslab.checks.cases import IN_FULL, Function
+from biaslab.checks.cases import IN_FULL, Function, PlainCase
 from biaslab.checks.finding import AuditForm, Between
 
 STANDARD_ERROR = [
@@ -21,6 +21,7 @@ STANDARD_ERROR = [
             (0.04, "That counts only the first names. Add the same term for the last names, the columns."),
             (0.03, "That counts only the last names. Add the same term for the first names, the rows."),
             (0.07, "You added two standard errors. Add their squares, and take one root at the end."),
+            (0.2224803, "You took standard deviations. The formula has variances: use `var`."),
             (0.0707107, "Divide each variance by the number of means that it was made from."),
         ],
     ),
@@ -240,3 +241,18 @@ FORM = AuditForm(
     {"against": list("ABCDEFGH"), "where": ["everywhere", "form", "letter", "chat"]},
     size=Between(0, 1),
 )
+
+
+def with_a_group_ahead(table: pd.DataFrame) -> pd.DataFrame:
+    yeses = 500 + 20 * (np.arange(len(table)) % 3) + 60 * (table["group"] == "A")
+    return table.assign(asked=1000, form=yeses, letter=yeses, chat=yeses)
+
+
+PLAIN_CASES = [
+    PlainCase(
+        with_a_group_ahead,
+        "fair",
+        "one group does a little better than the others",
+        "Only a loss is a finding here, so the gap must keep its sign.",
+    )
+]

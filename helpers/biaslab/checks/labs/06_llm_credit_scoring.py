@@ -4,9 +4,10 @@ from math import inf, nan
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from biaslab.checks import Case, Exercise
-from biaslab.checks.cases import IN_FULL, bits, has, matrix
+from biaslab.checks.cases import IN_FULL, PlainCase, bits, has, matrix
 from biaslab.checks.finding import AuditForm, Between
 
 
@@ -55,6 +56,7 @@ CHEAPEST_THRESHOLD = [
             (0.6, "You are one place too low. A score equal to the threshold is approved: use >=."),
             (0.3, "That is best only if a bad loan is cheap. Multiply the false positives by `price`."),
             (0.2, "That threshold costs the most. Take the least."),
+            (lambda got: got == inf, "Print your thresholds: `array + [np.inf]` makes them all inf. Use np.append."),
             (2, "That is the cost. Return the threshold that gives it."),
             (lambda got: got in (4, 5), "That is the threshold's place in a list. Return the threshold itself."),
         ],
@@ -200,3 +202,19 @@ FORM = AuditForm(
     alarm="deploy",
     clear="reject",
 )
+
+
+def with_losing_prompts(table: pd.DataFrame) -> pd.DataFrame:
+    """Every decider tosses a coin, and half of the loans are bad."""
+    counts = 1000 * table["classifier"].notna()
+    return table.assign(**dict.fromkeys(table.columns[3:], counts))
+
+
+PLAIN_CASES = [
+    PlainCase(
+        with_losing_prompts,
+        "reject",
+        "every prompt loses money",
+        "Only a saving makes a winner, so z must keep its sign: use no `abs`.",
+    )
+]
