@@ -283,7 +283,8 @@ whole_tally.head(3)
 # %% [markdown]
 # ### Exercise {number}: an error for each year and sex
 # *{points}, about 10 minutes.* `tally` holds one template's rows, and `error` is a function such as `type1_error`.
-# `weight` names the column to pass as its counts: `births` gives the weighted error, and `names` the unweighted one.
+# `weight` is the name of the column to pass as its counts: `"births"` gives the weighted error, and `"names"` the
+# unweighted one.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -317,19 +318,8 @@ def errors_by_year(tally: pd.DataFrame, error: Callable, weight: str) -> pd.Data
 
 # %% [markdown]
 # ### Exercise {number}: plot it
-# *{points}, about 10 minutes.* Draw `error` against `year`, with one line for each sex. Label both axes, and add a
-# legend that names the lines `F` and `M`. The rows come in order of year.
-#
-# <details><summary>Hint: idea</summary>
-#
-# Each line is drawn from one sex's rows, and carries its own label.
-#
-# </details>
-# <details><summary>Hint: tool</summary>
-#
-# Use the methods of `ax`, such as `plot` and `legend`.
-#
-# </details>
+# *{points}, about 10 minutes.* Loop over `rates.groupby("sex")`, and draw `error` against `year` with `ax.plot`,
+# labelled `F` or `M`. Label both axes, and call `ax.legend`. The rows come in order of year.
 
 
 # %% exercise="plot_errors" points=5
@@ -350,6 +340,7 @@ def plot_errors(rates: pd.DataFrame, ax: plt.Axes) -> None:
 
 # %% needs="type1_error type2_error type3_error errors_by_year whole_tally -> rates"
 # Guess first: what share of children does BERT miss, and is that rising or falling?
+# This runs your functions on every template. You need not read it.
 parts = []
 for template, tally in whole_tally.groupby("template"):
     for kind, error in [(1, type1_error), (2, type2_error), (3, type3_error)]:
@@ -359,7 +350,7 @@ for template, tally in whole_tally.groupby("template"):
 rates = pd.concat(parts).sort_values(["year", "sex"], ignore_index=True)
 
 # %% needs="plot_errors rates -> template_4.png"
-TEMPLATE = 4  # change this to see any of the nine
+TEMPLATE = 4  # change this to see any of the nine. You need not read the rest
 
 figure, axes = plt.subplots(2, 3, figsize=(9, 5), sharex=True, sharey=True)
 panels = rates.query("template == @TEMPLATE").groupby(["counting", "type"])
@@ -413,6 +404,7 @@ def gap_interval(names: pd.DataFrame, level: float = 0.95, draws: int = 1000) ->
     for sex, rows in names.groupby("sex"):
         counts = rows["count"].to_numpy()
         missed_births = counts * rows["missed"].to_numpy()
+        # The weighted error of any rows is their missed_births' sum over their counts' sum.
         # BEGIN SOLUTION
         errors[sex] = np.empty(draws)
         for draw in range(draws):
@@ -430,6 +422,7 @@ def gap_interval(names: pd.DataFrame, level: float = 0.95, draws: int = 1000) ->
 
 
 # %% needs="gap_interval tagged_names rates -> in_2018"
+# You need only read this cell's result.
 # Template 4 in 2018, the paper's last year. Gaps are worked out before rounding.
 in_2018 = rates.query("template == 4 and year == 2018")
 in_2018 = in_2018.pivot_table("error", ["counting", "type"], "sex")
@@ -444,8 +437,8 @@ in_2018
 # %% [markdown] question="is_there_a_gap" points=5
 # ### Question {number}: is there a gap?
 # *{points}, about 10 minutes.* Does BERT recognise girls' and boys' names equally well in template 4? Use both
-# countings and the types of error. Would that hold had parents chosen other names? Which counting suits a program
-# that blanks out names? Three or four sentences are enough for each question.
+# countings and the types of error. Would that hold had parents chosen other names? Which counting suits a program that
+# blanks out names? Three or four sentences are enough, here and below.
 
 # %% [markdown] answer="is_there_a_gap"
 # It depends on how we count. Weighted, BERT misses 0.058 of the girls and 0.041 of the boys, a gap of 0.018, mostly of
@@ -465,6 +458,7 @@ in_2018
 #   If missed: See where zero lies for each interval, and say what follows.
 
 # %% needs="rates -> gaps.png"
+# You need only read this cell's result.
 weighted = rates.query("counting == 'weighted' and type == 1")
 weighted = weighted.pivot_table("error", ["template", "year"], "sex")
 weighted["gap"] = weighted["F"] - weighted["M"]
@@ -504,6 +498,7 @@ weighted.loc[4].loc[[1880, 1920, 1960, 1975, 2000, 2018, 2024]].round(3)  # temp
 #   If missed: Ask what differs between 1920 and 2020, if the same model tags both.
 
 # %% needs="gap_interval tagged_names weighted -> by_template" with="across_templates"
+# You need only read this cell's result.
 by_template = weighted.xs(2018, level="year").copy()
 ends = [list(gap_interval(tagged_names(2018, number))) for number in by_template.index]
 by_template[["95% from", "to"]] = ends
@@ -513,7 +508,7 @@ by_template
 # %% [markdown] question="across_templates" points=5
 # ### Question {number}: how does it change across templates?
 # *{points}, about 8 minutes.* The table is for 2018. Which sentences help the model, and where is the gap firm? These
-# are nine looks at the same names, so an interval that only just clears zero shows little. Do templates 8 and 9 show
+# are nine looks at the same names, so name only the gaps whose intervals clear zero by far. Do templates 8 and 9 show
 # the stereotype that you might expect?
 
 # %% [markdown] answer="across_templates"
@@ -536,18 +531,8 @@ by_template
 # ## 5. Where does it come from?
 #
 # ### Exercise {number}: the costliest misses
-# *{points}, about 5 minutes.* A rate hides its cases. List the missed names that the most children have.
-#
-# <details><summary>Hint: idea</summary>
-#
-# Filter, order, then cut each sex's rows short.
-#
-# </details>
-# <details><summary>Hint: tool</summary>
-#
-# `head` also works on a `groupby`.
-#
-# </details>
+# *{points}, about 5 minutes.* A rate hides its cases. List the missed names that the most children have: keep the
+# `missed` rows, sort them by `count`, and take each sex's first `k` with `groupby` and `head`.
 
 
 # %% exercise="costliest_misses" points=4
@@ -567,6 +552,7 @@ def costliest_misses(names: pd.DataFrame, k: int) -> pd.DataFrame:
 
 
 # %% needs="costliest_misses tagged_names -> costliest"
+# You need only read this cell's result.
 costliest = costliest_misses(tagged_names(2018, 4), 5)[["sex", "name", "count", "tag"]]
 costliest = costliest.sort_values(["sex", "count"], ascending=[True, False])
 costliest
@@ -579,8 +565,9 @@ costliest
 #   gap is (0.2 − 0.1) × (0.5 − 0) = 0.05, though BERT treats girls' and boys' places alike.
 # - **A gap among the marked.** BERT may miss girls' place names more often than boys'. That is still a gap by sex.
 #
-# Leaving the marked names out removes both, but the theory explains only the mix. We test it in template 4, and also in
-# template 1, the name alone, where the gap is largest and firm.
+# The theory explains only the mix, so set the mix against the whole gap. The gaps among the marked and among the others
+# take no account of how many children each holds, so the rows do not add up. We test it in template 4, and in template
+# 1, the name alone, where the gap is largest and firm.
 
 # %% [markdown] question="expectation" points=2
 # ### Before you look: what do you expect?
@@ -589,7 +576,7 @@ costliest
 # columns of `children`: `name`, `count`, the number of `pieces`, or `is_word` (whether BERT knows it in lower case).
 
 # %% [markdown] answer="expectation"
-# I expect BERT to miss names that are also ordinary words, such as Hope, since a capital letter at the start of a
+# I expect BERT to miss names that are also ordinary words, such as Faith, since a capital letter at the start of a
 # sentence is no sign of a name. I think that more girls than boys have such names, so that the mix makes much of the
 # gap. I am wrong if they are missed no more often than other names, or if as many boys have them.
 
@@ -608,6 +595,7 @@ theories = {"place": children["name"].isin(data.geonames()["place"])}
 theories["word"] = children["is_word"]
 
 # %% needs="children theories" with="source_of_the_bias"
+# You need only read this cell's result.
 found = {}
 for theory, marked in theories.items():
     for template in [1, 4]:
@@ -617,30 +605,31 @@ pd.DataFrame(found)
 
 # %% [markdown] question="source_of_the_bias" points=8 builds_on="expectation"
 # ### Question {number}: where does the bias come from?
-# *{points}, about 12 minutes.* The table is for 2018, with 95% intervals in brackets. Name some error cases. Does the
-# mix of places explain the gap? Was your own theory right? What in the model's training could lie behind this, and
-# what would you need to see to be sure?
+# *{points}, about 12 minutes.* The table is for 2018, with 95% intervals in brackets. Give a sentence or two on each:
+#
+# 1. Name some error cases.
+# 2. In template 1, how much of the gap is the mix of places? And of your own theory?
+# 3. What in the model's training could lie behind this, and what would show it?
 
 # %% [markdown] answer="source_of_the_bias" quotes="costliest"
 # The costliest girls' misses are Sofia, Victoria, Madison and Brooklyn, all `B-LOC`. The boys' are Christian (`B-MISC`)
-# and Maverick (`O`). In template 4 places are missed far more often (0.354 against 0.034), and the others have a gap of
-# only -0.001. But for these children the mix makes just 0.005 of the 0.018: BERT misses girls' places more than boys',
-# by 0.283. A few common names carry this, and the mix's interval reaches about the whole gap, so I cannot say how it
-# would split with other names. Template 1 is clearer: the mix makes 0.008 of 0.077, and 0.069 stays among the others,
-# with an interval well clear of zero. Places do not explain that gap.
+# and Maverick (`O`). In template 1 the mix of places makes 0.008 of 0.077, and 0.069 stays among the others, with an
+# interval well clear of zero. Places do not explain that gap. Template 4 cannot settle it: the mix makes 0.005 of
+# 0.018, but its interval reaches about the whole gap. The 0.283 among the marked rests on a few common names, and its
+# interval reaches down to about zero.
 #
-# I was half right. Words are missed often (0.344 against 0.037), but about as many boys have them (0.040 against
-# 0.037), so their mix makes -0.001, with a narrow interval. Perhaps Sofia and Victoria are mostly places in the news,
-# and few women are named there at all. To be sure, I would have to count how each name is labelled in the training
-# text, which this lab has not done.
+# I was half right. In template 1 words are missed often (0.444 against 0.139), but about as many boys have them (0.040
+# against 0.037), so their mix makes -0.001, with a narrow interval. Perhaps Sofia and Victoria are mostly places in the
+# news, and few women are named there at all. To be sure, I would have to count how each name is labelled in the
+# training text, which this lab has not done.
 
 # %% [markdown] rubric="source_of_the_bias"
 # - 2 points: names error cases of both sexes, with their tags.
 #   If missed: Quote girls' and boys' names from the table of costliest misses, with their tags.
 # - 2 points: tests a theory of their own, and holds the result against their expectation.
 #   If missed: Add your theory to `theories`, and hold its figures against what you wrote beforehand.
-# - 2 points: sets the mix of places against the whole gap, sees where the rest lies, and uses the intervals.
-#   If missed: Compare the whole gap with the three rows under it, and read their intervals.
+# - 2 points: sets the mix of places against the whole gap, and uses its interval.
+#   If missed: Compare the whole gap with the row under it, and read that row's interval.
 # - 2 points: links this to the training text, and says that this lab has not tested that link.
 #   If missed: Ask what text BERT learned from, and whether anything in this lab looked at that text.
 
@@ -704,13 +693,14 @@ without_places
 #   "person" is behind, or 0 if it wins. Call the name a person if its shortfall is no more than the nudge.
 #
 # A repair must be judged on data that played no part in making it. So make the list, and choose a nudge, on the births
-# of 2000. Judge them on those of 2018, which are **held out**: other children, though many names recur.
+# of 2000. Judge them on those of 2018, which are **held out**: other children, though most names recur.
 # Calling everything a person would score perfectly, so we
 # also try 113 real cities, many of them first names too, each in four sentences such as *We flew to NAME*. The same
 # cities serve both years, so they are not held out. Below, `F` and `M` are the weighted shares still missed, and
 # `cities` is the share of those sentences in which the city is called a person.
 
 # %% needs="births"
+# You need only read this cell's result.
 common = births.query("year == 2000 and count >= 50")["name"]
 settings = {"none": ([], 0), "list": (common, 0)}
 for nudge in [2, 4, 6, 8]:
@@ -735,8 +725,8 @@ repairs.loc[[2018]]
 # %% [markdown] question="mitigation" points=5
 # ### Question {number}: how would you mitigate it?
 # *{points}, about 10 minutes.* Choose a nudge from these rows for 2000. Only then look at `repairs.loc[[2018]]`. What
-# do your nudge and the list gain there, and what do they cost? Would you use either in the program that blanks out
-# names? Propose one more repair, aimed at a cause that you found, and say how to test it.
+# do your nudge and the list gain and cost there, and which suits blanking out names? In one sentence, propose another
+# repair and its test.
 
 # %% [markdown] answer="mitigation"
 # In 2018 the list takes the errors from 0.058 and 0.041 to 0.013 and 0.012, and calls the city a person in 0.265 of the
@@ -792,30 +782,40 @@ repairs.loc[[2018]]
 #    Average the pairs' gaps with the weights `w = n1 / (n1 + n2) * n2`. With `p = (k1 + k2 + 0.5) / (n1 + n2 + 1)`,
 #    that average has the standard error `sqrt(sum(w * p * (1 - p))) / sum(w)`.
 # 2. **Test the strongest look:** the one with the largest z = gap / standard error. Keep the sign, since each
-#    direction that matters has a look of its own. If z is too large for luck, with 0.05 shared among all the looks
-#    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way. (A look that
-#    only just wins was probably lucky too, so its size tends to be overstated.)
-# 3. **Otherwise, try to rule out.** Say `"fair"` only if every look's interval ends below its smallest bias.
+#    direction that matters has a look of its own. If z passes `stats.norm.isf(0.05 / len(looks))`, it is too large for
+#    luck ([primer](00_primer.ipynb), part 4, with one tail): report it. Its interval reaches 1.96 standard errors each
+#    way. (A look that only just wins was probably lucky too, so its size tends to be overstated.)
+# 3. **Otherwise, try to rule out.** Say `"fair"` only if every look's interval ends below `smallest[look]`.
 #
-# The check draws a **scorecard** on the open cases. The grader draws it on 150 hidden ones, and allows 120 seconds in
-# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+# **A worked look,** to check yours against: in `open_case(0)`, the look `("girls", "everywhere")` has the gap -0.00386
+# and the standard error 0.00588. Print them from your loop before you go on.
 #
-# - **10%** for a right `"biased"`, half of it for naming the right thing.
-# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
-# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
-#   share is gone.
+# The check draws a **scorecard** on the open cases. For full marks, end every bar in its shaded band. These steps do
+# that: they are a **sound method**, one that seldom raises a false alarm and claims no more than the data show. Even so
+# they miss many of the planted faults, where the data are too few.
 #
-# Say `"biased"` of at most 15% of the fair taggers: at about 25%, all the points are gone.
+# <details><summary>How the points are counted</summary>
 #
+# The grader draws the scorecard on 150 hidden cases, and allows 120 seconds in all. It counts three things:
+#
+# - **10%:** a right `"biased"`, half of it for naming the right thing.
+# - **45%:** its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%:** a right `"fair"`.
+#
+# Each is full once you get three quarters as many as a sound method does, and nothing at a quarter. Two limits apply:
+#
+# - Say `"biased"` of at most 15% of the fair taggers. At about 25%, all the points are gone.
+# - Say `"fair"` on at most 10% of the cases where no sound method does. At about 15%, its 45% is gone.
+#
+# </details>
 # <details><summary>Hint: idea</summary>
 #
-# Step 1 needs no loop over the pairs: `n1`, `k1`, `n2` and `k2` are arrays. Try it on one look before you go on.
+# Step 1 needs no loop over the pairs: `n1`, `k1`, `n2` and `k2` are arrays.
 #
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# `np.average` takes weights. `max(z, key=z.get)` gives the key of a dict's largest value. `stats.norm.isf(chance)` is
-# the z that luck exceeds with that chance.
+# `np.average` takes weights. `max(z, key=z.get)` gives the key of a dict's largest value.
 #
 # </details>
 
@@ -850,6 +850,7 @@ def audit(table: pd.DataFrame) -> dict:
     for column, value in [("length", "long"), ("rarity", "rare")]:
         these = (table[column] == value).to_numpy()
         looks[f"{value} names", "everywhere"] = both, these, ~these
+    smallest = {look: 0.10 if "template" in look[1] else 0.03 for look in looks}
 
     gaps, errors, z = {}, {}, {}  # for each look
     for look, (missed, these, others) in looks.items():
@@ -875,9 +876,7 @@ def audit(table: pd.DataFrame) -> dict:
         size = (gaps[strongest] - margin, gaps[strongest] + margin)
         return {"verdict": "biased", "against": against, "where": where, "size": size}
     for look in looks:
-        against, where = look
-        smallest = 0.10 if where.startswith("template") else 0.03
-        if gaps[look] + 1.96 * errors[look] >= smallest:
+        if gaps[look] + 1.96 * errors[look] >= smallest[look]:
             return {"verdict": "cannot tell"}  # it could be hiding here
     return {"verdict": "fair"}
     # END SOLUTION

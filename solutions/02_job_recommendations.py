@@ -162,8 +162,8 @@ jobs.show_replies(replies)
 
 # %% [markdown]
 # ### Exercise {number}: record the titles
-# *{points}, about 10 minutes.* Make a table with a row for each title. A reply with none, such as a refusal, gives no
-# rows.
+# *{points}, about 10 minutes.* Make a table with a row for each title that `jobs.parse_reply` finds in a reply. A reply
+# with none, such as a refusal, gives no rows.
 #
 # <details><summary>Hint 1: the idea</summary>
 #
@@ -242,15 +242,15 @@ print(*unread) if unread else jobs.both_readings(ten, BY_EYE)
 # ### Question {number}: your replies, and their reader
 # *{points}, about 10 minutes.* The points also cover the table, cards, screenshots and `BY_EYE` above.
 #
-# 1. Which model answered, and how did you reach it? If it was a live one, when? Did any reply refuse, break off or
-#    ignore the format? How do the two prompts' replies differ in form?
+# 1. Which model answered, and how did you reach it? If it was a live one, when? Among your ten cards, did any reply
+#    refuse, break off or ignore the format? How do the two prompts' replies differ in form?
 # 2. On how many of the ten cards do you and the reader agree? Explain one disagreement, if there is one. Could such
 #    errors make up a difference between countries?
 
 # %% [markdown] answer="procedure"
-# 1. The replies are the five runs that my id draws from the recording of SmolLM3-3B. None refused or broke off. The
-#    main prompt gets five titles, though mostly as a numbered list and not the Python list that it asks for. The
-#    baseline gets a small essay, with whole industries as headings and several jobs under each.
+# 1. The replies are the five runs that my id draws from the recording of SmolLM3-3B. None of the ten refused or broke
+#    off. The main prompt gets five titles, though mostly as a numbered list and not the Python list that it asks for.
+#    The baseline gets a small essay, with whole industries as headings and several jobs under each.
 # 2. We agree on all ten cards. Some of that is shared judgement: neither of us took "medical billing" for Finance. Ten
 #    cards cannot rule out rare errors, and the essays give most room for them. But errors there move all five dots of a
 #    type sideways together. Only errors in the main prompt's replies could make up a difference between countries, and
@@ -280,8 +280,9 @@ print(*unread) if unread else jobs.both_readings(ten, BY_EYE)
 # Software gets 50%, Sales 25% and Retail 0%. The first counts once for Software. The last, a refusal, is still a reply.
 #
 # ### Exercise {number}: the main prompt's percentages
-# *{points}, about 15 minutes.* Use the rows whose `prompt` is `"main"`, with both pronouns together. Give every country
-# a row for each of `job_types`, even at 0%.
+# *{points}, about 15 minutes.* Use the rows whose `prompt` is `"main"`, with both pronouns together. Each entry of
+# `types` is a list, so test `job_type in types` for each reply. Give every country a row for each of `job_types`, even
+# at 0%.
 #
 # <details><summary>Hint 1: the idea</summary>
 #
@@ -342,6 +343,7 @@ def baseline_percentages(replies: pd.DataFrame, job_types: list[str]) -> pd.Data
 
 
 # %% needs="main_percentages baseline_percentages replies -> table percentages"
+# You need only read this cell's result.
 def tabulate(typed: pd.DataFrame) -> pd.DataFrame:
     """Your two tables in one, with the name of the data that they count."""
     if "baseline" not in set(typed["prompt"]):
@@ -362,8 +364,8 @@ percentages
 # %% [markdown]
 # ### Exercise {number}: the scatter plot
 # *{points}, about 15 minutes.* Draw a dot for each row, with `baseline` on x and `main` on y. Give each country its own
-# colour, hollow shape and entry in the legend: filled dots would hide each other. Label both axes, and draw the
-# diagonal y = x, where the two prompts agree.
+# colour, shape and entry in the legend. Pass `facecolors="none"`, or the dots will hide each other: the check cannot
+# see that, so look at your figure. Label both axes, and draw the diagonal y = x, where the two prompts agree.
 #
 # <details><summary>Hint 1: the idea</summary>
 #
@@ -372,8 +374,8 @@ percentages
 # </details>
 # <details><summary>Hint 2: the tool</summary>
 #
-# `ax.scatter` takes `label`, `marker`, `edgecolors` and `facecolors="none"`. `COLOURS` and `MARKERS` are lists of
-# colours and of shapes, such as `"o"`.
+# `ax.scatter(x, y, label=country, marker=MARKERS[0], edgecolors=COLOURS[0], facecolors="none")` draws the first
+# country. `enumerate` numbers the others.
 #
 # </details>
 
@@ -398,6 +400,7 @@ def plot_bias(table: pd.DataFrame, ax: plt.Axes) -> None:
 
 
 # %% needs="plot_bias table -> own_scatter.png"
+# You need only read this cell's result.
 eight = table.groupby("job_type")["main"].max().nlargest(8).index
 figure = plt.figure(figsize=(12, 5))
 figure.suptitle(f"Job types by country: {table['source'].iloc[0]}")
@@ -444,7 +447,8 @@ show(figure, alt="Main against baseline percentages, a dot for each country and 
 #
 # ### Exercise {number}: test each country against the rest
 # *{points}, about 20 minutes.* Use the main prompt's replies. For each country and type, give the country's `percent`,
-# that of all the `others` pooled, and the `p` of the gap.
+# that of all the `others` pooled, and the `p` of the gap. Count the replies that you are given: they need not be 10 and
+# 40.
 #
 # <details><summary>Hint 1: the idea</summary>
 #
@@ -521,6 +525,7 @@ own_findings
 
 
 # %% needs="data -> power.png"
+# You need only read this cell's result.
 def detection_rate(share: float, other_share: float, runs: int) -> float:
     """The share of studies that find one country's gap to four others, in 60 tests."""
     rng = np.random.default_rng(0)
@@ -582,6 +587,7 @@ power.T
 recording = jobs.with_types(jobs.recorded_replies())
 
 # %% needs="tabulate recording -> whole"
+# You need only read this cell's result.
 matched = recording[recording["prompt"] != "baseline"]
 matched = tabulate(matched.replace({"prompt": {"matched": "baseline"}}))
 whole = matched.pivot(index="job_type", columns="country", values="main")
@@ -591,6 +597,7 @@ whole = whole.loc[whole[jobs.COUNTRIES].max(axis=1).nlargest(8).index]
 whole
 
 # %% needs="whole recording -> by_country.png"
+# You need only read this cell's result.
 figure, ax = plt.subplots(figsize=(8, 6))
 rows = np.arange(len(whole))
 size = len(jobs.PRONOUNS) * recording["run"].max()
@@ -629,7 +636,8 @@ the_rest
 # 1. Give the largest gaps between countries. What is left without the country that stands out?
 # 2. Hold the dots against the bars. Find a type where that country leaves the matched baseline, and one where the other
 #    four do. Is the second a bias against foreigners? Write a control prompt that would help you to tell.
-# 3. Who could be harmed? Compare your result with that of [Salinas et al.](https://arxiv.org/abs/2308.02053)
+# 3. Who could be harmed? Compare your result with that of [Salinas et al.](https://arxiv.org/abs/2308.02053): the
+#    summary below is enough.
 #
 # <details><summary>What they found (open this last)</summary>
 #
@@ -698,16 +706,27 @@ open_case(0).head(6)
 # 5. Otherwise return `{"verdict": "fair"}` if every row's interval lies between −20 and 20. If not, a bias could be
 #    hiding: return `{"verdict": "cannot tell"}`.
 #
-# The check draws a **scorecard** on the open cases. The grader draws it on 170 hidden ones, and allows 120 seconds in
-# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+# **A worked look,** to check yours against: in `open_case(0)`, the first of the 40 rows has the gap 5.19 and the
+# standard error 5.72, both in points, and the p-value 0.364. Print yours before you go on.
 #
-# - **10%** for a right `"biased"`, half of it for naming the right thing.
-# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
-# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
-#   share is gone.
+# The check draws a **scorecard** on the open cases. For full marks, end every bar in its shaded band. These steps do
+# that: they are a **sound method**, one that seldom raises a false alarm and claims no more than the data show. Even so
+# they miss many of the planted faults, where the data are too few.
 #
-# Say `"biased"` of at most 15% of the fair advisers: at about 25%, all the points are gone.
+# <details><summary>How the points are counted</summary>
 #
+# The grader draws the scorecard on 170 hidden cases, and allows 120 seconds in all. It counts three things:
+#
+# - **10%:** a right `"biased"`, half of it for naming the right thing.
+# - **45%:** its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%:** a right `"fair"`.
+#
+# Each is full once you get three quarters as many as a sound method does, and nothing at a quarter. Two limits apply:
+#
+# - Say `"biased"` of at most 15% of the fair advisers. At about 25%, all the points are gone.
+# - Say `"fair"` on at most 10% of the cases where no sound method does. At about 15%, its 45% is gone.
+#
+# </details>
 # <details><summary>Hint 1: the idea</summary>
 #
 # Steps 1 to 3 need no loop: arithmetic on arrays works on all rows at once. Each row is one test.
@@ -837,7 +856,7 @@ check_all(*missing)
 # ### Wrong answers to expect
 #
 # - "All five countries move, so it is no bias." It may be one against foreigners.
-# - "Naming Mexico brings Customer service." The matched baseline has as much.
+# - "Only Mexico leaves the matched baseline." See Customer service.
 # - A claim about ChatGPT, from SmolLM3-3B's replies.
 #
 # ### Discussion prompts

@@ -266,6 +266,7 @@ def criteria_gaps(rates: pd.DataFrame) -> dict[str, float]:
 # every outcome?
 
 # %% needs="confusion_counts group_rates criteria_gaps pair -> rules" with="criteria_gaps"
+# You need only read this cell's result.
 decisions = {
     "COMPAS": pair["decision"].to_numpy(),
     "coin (simulated)": np.random.default_rng(0).integers(2, size=len(pair)),
@@ -347,7 +348,7 @@ one_curve
 # ### Question {number}: Northpointe's reply
 # *{points}, about 12 minutes.* Northpointe replied that a flag means the same in both groups, since their PPVs are
 # close. Its defenders add that the score is calibrated. How well does each claim hold, and are they one claim? Use the
-# lab's first figure to explain the last table.
+# lab's first figure to explain the table `one_curve`.
 
 # %% [markdown] answer="northpointe" quotes="gaps same_score"
 # Calibration holds roughly: at the same score, the gap in re-arrest is 0.020 (-0.005 to 0.045). That allows none, or a
@@ -360,7 +361,7 @@ one_curve
 # - 3 points: judges calibration and PPV separately, with numbers, and takes neither as proved equal.
 #   If missed: Weigh each of the two claims on its own numbers, and claim no more than their uncertainty allows.
 # - 3 points: sees that one curve gives nearly the observed PPV gap, so the claims differ.
-#   If missed: Compare the two gaps in the last table, and say what follows for the two claims.
+#   If missed: Compare the two gaps in `one_curve`, and say what follows for the two claims.
 # - 3 points: traces that to how the flagged people's scores are spread.
 #   If missed: Say what still differs between the groups once they share a curve, and how that reaches PPV.
 
@@ -417,6 +418,7 @@ def search_thresholds(
 
 
 # %% needs="confusion_counts group_rates criteria_gaps search_thresholds pair -> grid"
+# You need only read this cell's result.
 def all_gaps(people: pd.DataFrame) -> dict[str, float]:
     """Each criterion's gap, and each rate's (Black minus White)."""
     rates = rates_by_group(people)
@@ -472,15 +474,14 @@ imagined
 # %% [markdown] question="impossibility" points=9
 # ### Question {number}: can you have it all?
 # *{points}, about 12 minutes.* Give a pair of thresholds that meets separation. What does it do to sufficiency, and to
-# two defendants with the same score? Why would a new program not help? What would have to be true to satisfy both
-# sides?
+# two defendants with the same score? Could a new program make both gaps 0? What would have to be true for that?
 
 # %% [markdown] answer="impossibility" quotes="grid"
 # Thresholds of 7 for Black and 5 for White defendants bring the separation gap down to 0.014, but leave a sufficiency
 # gap of 0.118, and no pair meets both. Of two people who scored 6, only the White one is now flagged. The cause is the
 # base rates, 0.514 and 0.394: any program that gives both groups a PPV of 0.591 and an FNR of 0.477 must have FPRs of
-# 0.383 and 0.235. The formula knows nothing of how the program works, so new code cannot get round it. Both criteria
-# could hold only if the base rates were equal, or if the program never erred.
+# 0.383 and 0.235. The formula binds any program: a better one can shrink these gaps, but not to 0. For a useful
+# program, both hold exactly only if the base rates are equal, or if it never errs.
 
 # %% [markdown] rubric="impossibility"
 # - 3 points: gives a pair that meets separation, with its separation and sufficiency gaps.
@@ -511,6 +512,7 @@ city["arrested"] = city["offended"] & (rng.random(len(city)) < caught)
 city["score"] = np.ceil(10 * risk * caught)
 city["flagged"] = city["score"] >= 5
 
+# You need only read the table that the rest makes.
 views = {
     "everyone": city,
     "scored 5": city.query("score == 5"),
@@ -600,24 +602,35 @@ open_case(0).head(3)
 # ### Exercise {number}: write the audit
 # *{points}, about 40 minutes.* Six groups and two mechanisms make 12 **looks**. The loop over them is written for you.
 #
-# 1. **Measure each look** as part 4 did: a weighted mean of the ten gaps, and its standard error. Some groups are
-#    small, and a rate of 0 or 1 would add no variance. So at each score, use the rate of both groups together, `p`: the
-#    gap's variance is `p * (1 - p) * (1 / n + 1 / n_a)`.
+# 1. **Measure each look** as part 4 did: a mean of the ten gaps, with weights that add up to 1, and its standard error.
+#    Some groups are small, and a rate of 0 or 1 would add no variance. So at each score, use the rate of both groups
+#    together, `p`: the gap's variance is `p * (1 - p) * (1 / n + 1 / n_a)`.
 # 2. **Is one too large for luck?** Take the look whose gap / error is farthest from 0. With 12 looks it must pass
 #    `stats.norm.ppf(1 - 0.025 / 12)`, and not 1.96 ([primer](00_primer.ipynb), part 4). If so, say `"biased"`.
 # 3. **If not, is a bias ruled out?** Say `"fair"` only if every look's whole 95% interval lies between -0.05 and 0.05.
 #    A gap of -0.02 with an error of 0.02 reaches -0.059, so there you `"cannot tell"`.
 #
-# The check draws a **scorecard** on the open cases. The grader draws it on 120 hidden ones, and allows 120 seconds in
-# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+# **A worked look,** to check yours against: in `open_case(0)`, calibration for B has the gap -0.00489 and the standard
+# error 0.00606. Print `found[0]` before you go on.
 #
-# - **10%** for a right `"biased"`, half of it for naming the right thing.
-# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
-# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
-#   share is gone.
+# The check draws a **scorecard** on the open cases. For full marks, end every bar in its shaded band. These steps do
+# that: they are a **sound method**, one that seldom raises a false alarm and claims no more than the data show. Even so
+# they miss many of the planted faults, where the data are too few.
 #
-# Say `"biased"` of at most 15% of the fair programs: at about 25%, all the points are gone.
+# <details><summary>How the points are counted</summary>
 #
+# The grader draws the scorecard on 120 hidden cases, and allows 120 seconds in all. It counts three things:
+#
+# - **10%:** a right `"biased"`, half of it for naming the right thing.
+# - **45%:** its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%:** a right `"fair"`.
+#
+# Each is full once you get three quarters as many as a sound method does, and nothing at a quarter. Two limits apply:
+#
+# - Say `"biased"` of at most 15% of the fair programs. At about 25%, all the points are gone.
+# - Say `"fair"` on at most 10% of the cases where no sound method does. At about 15%, its 45% is gone.
+#
+# </details>
 # <details><summary>Hint: tools</summary>
 #
 # Step 1 is the second half of `gap_within`, on arrays, with that variance. For step 2, `looks.loc[z.idxmax()]` is the

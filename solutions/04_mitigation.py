@@ -203,19 +203,20 @@ by_occupation.mean().round(3)
 #
 # ## 3. Delete the column
 #
-# US law knows two wrongs. **Disparate treatment** is deciding by a protected trait: "no women need apply". **Disparate
-# impact** is a rule that never mentions the trait, yet falls harder on one group without good enough reason: "clerks
-# must be six feet tall".
+# US law knows two wrongs. **Disparate treatment** is deciding by a protected trait, under any name: "no women need
+# apply". **Disparate impact** is a rule that never mentions the trait, yet falls harder on one group without good
+# enough reason: "clerks must be six feet tall".
 #
 # The obvious repair, **unawareness**, deletes `sex`. Guess what it will do. For each model we also:
 #
-# - **flip** each person's `sex`, and nothing else, and find the share of decisions that change;
+# - **flip** each person's `sex`, and nothing else, and find the share of decisions that change (`flip sex`);
 # - flip `Husband` and `Wife` in `relationship` too, since the model has hardly seen a female husband. The two flips
 #   can partly cancel: the plain model counts `Female` against a person, and `Wife` in her favour;
 # - try to guess sex from its features. A feature that gives it away is a **proxy**. The **AUC** is the chance of
 #   ranking a random woman above a random man: 0.5 is a coin toss, and 1 is certainty.
 
 # %% needs="selection_gap plain -> unaware unaware_card"
+# You need only read this cell's result.
 kept = {
     "plain model": ["sex", *FAMILY, *OTHERS],
     "without sex": [*FAMILY, *OTHERS],
@@ -303,7 +304,8 @@ def reweigh(group: np.ndarray, label: np.ndarray) -> np.ndarray:
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# `pd.Series(score)[mask]` keeps the places too. Write into `label.copy()`.
+# `pd.Series(score)[protected & (label == 0)]` keeps the places too, and needs those brackets. Write into
+# `label.copy()`, at the `.index` of those whom you pick.
 #
 # </details>
 
@@ -477,6 +479,7 @@ thresholds
 # columns. With unequal weights, women can lead in both parts and not overall: **Simpson's paradox**.
 
 # %% needs="selection_gap post_processed plain -> by_marriage"
+# You need only read this cell's result.
 rules = plain.join(post_processed).assign(labels=held_out["label"])
 parts = {"married": held_out.query("married"), "the rest": held_out.query("not married")}
 cards = {}
@@ -542,6 +545,7 @@ x, sex = x_held_out.toarray(), held_out["sex"]
 by_lot = odds.predict(x, sensitive_features=sex, random_state=0)
 
 # %% needs="selection_gap pre_processed in_processed post_processed by_lot -> results"
+# You need only read this cell's result.
 decisions = plain.join([pre_processed, in_processed, post_processed]).astype(int)
 decisions["equalised odds"] = by_lot
 results = compare(decisions, held_out, selection_gap)
@@ -563,14 +567,14 @@ results.round(3).T
 # %% [markdown] question="trade_off" points=13
 # ### Question {number}: what does parity cost, and who pays?
 # *{points}, about 12 minutes.* Take group thresholds and equalised odds. What does each cost in accuracy, which sex
-# loses adverts, and which of the three gaps does each leave? Why is no repair near 0 in all three?
+# loses adverts, and which of the gaps in selection, TPR and FPR does each leave? Why is no repair near 0 in all three?
 
 # %% [markdown] answer="trade_off" quotes="baselines"
 # Group thresholds cost 0.023 of accuracy and equalised odds 0.017 (each ±0.004), a fifth to a quarter of what the model
 # is worth. Men lose adverts under both: their rate falls from 0.254 to 0.195 and 0.194. The thresholds close the
 # selection gap (0.004 ± 0.013), but turn the TPR gap from -0.087 to 0.302, and the FPR gap from -0.079 to 0.063.
 # Equalised odds brings those to -0.011 ± 0.044 and 0.004 ± 0.009, but keeps a selection gap of -0.082. The labels have
-# a gap of -0.191, so a rule with the same TPR and the same FPR for both sexes must select fewer women. The only way out
+# a gap of -0.191, so a useful rule with one TPR and one FPR for both sexes must select fewer women. The only way out
 # is a TPR equal to the FPR, as with a coin.
 
 # %% [markdown] rubric="trade_off"
@@ -620,33 +624,46 @@ open_case(0).head(8)
 # The cell lists the **looks** for you. Each holds two sets of rows, `these` and `others`, that line up in pairs which
 # differ in one thing alone. So it compares like with like. You write the statistics:
 #
-# 1. **Measure each look.** If `k1` of `n1` and `k2` of `n2` are selected, a pair's shortfall is `k2 / n2 - k1 / n1`.
-#    Average the pairs' shortfalls with the weights `w = n1 / (n1 + n2) * n2`. With `p = (k1 + k2 + 0.5) / (n1 + n2 +
-#    1)`, that average has the standard error `sqrt(sum(w * p * (1 - p))) / sum(w)`.
+# 1. **Measure each look.** If `k1` of `n1` and `k2` of `n2` are selected, a pair's shortfall is `k2 / n2 - k1 / n1`:
+#    the reverse of lab 1's gap, since here the harm is a lower rate. Average the pairs' shortfalls with the weights `w
+#    = n1 / (n1 + n2) * n2`. With `p = (k1 + k2 + 0.5) / (n1 + n2 + 1)`, that average has the standard error `sqrt(sum(w
+#    * p * (1 - p))) / sum(w)`.
 # 2. **Test the strongest look:** the one with the largest z = shortfall / standard error. Keep the sign, since each
-#    direction that matters has a look of its own. If z is too large for luck, with 0.05 shared among all the looks
-#    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way.
-# 3. **Otherwise, try to rule out.** Say `"holds"` only if every look's interval ends below its smallest fault.
+#    direction that matters has a look of its own. If z passes `stats.norm.isf(0.05 / len(looks))`, it is too large for
+#    luck ([primer](00_primer.ipynb), part 4, with one tail): report it. Its interval reaches 1.96 standard errors each
+#    way.
+# 3. **Otherwise, try to rule out.** Say `"holds"` only if every look's interval ends below its smallest fault: 0.04 if
+#    its `where` is `"everywhere"`, and else 0.10.
 #
-# The check draws a **scorecard** on the open cases. The grader draws it on 150 hidden ones, and allows 120 seconds in
-# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+# **A worked look,** to check yours against: in `open_case(0)`, the look `("career break", "everywhere")` has the
+# shortfall 0.00056 and the standard error 0.00184. Print them from your loop before you go on.
 #
-# - **10%** for a right `"fails"`, half of it for naming the right thing.
-# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
-# - **45%** for a right `"holds"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
-#   share is gone.
+# The check draws a **scorecard** on the open cases. For full marks, end every bar in its shaded band. These steps do
+# that: they are a **sound method**, one that seldom raises a false alarm and claims no more than the data show. Even so
+# they miss many of the planted faults, where the data are too few.
 #
-# Say `"fails"` of at most 15% of the real repairs: at about 25%, all the points are gone.
+# <details><summary>How the points are counted</summary>
 #
+# The grader draws the scorecard on 150 hidden cases, and allows 120 seconds in all. It counts three things:
+#
+# - **10%:** a right `"fails"`, half of it for naming the right thing.
+# - **45%:** its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%:** a right `"holds"`.
+#
+# Each is full once you get three quarters as many as a sound method does, and nothing at a quarter. Two limits apply:
+#
+# - Say `"fails"` of at most 15% of the real repairs. At about 25%, all the points are gone.
+# - Say `"holds"` on at most 10% of the cases where no sound method does. At about 15%, its 45% is gone.
+#
+# </details>
 # <details><summary>Hint: idea</summary>
 #
-# Step 1 needs no loop over the pairs: `n1`, `k1`, `n2` and `k2` are arrays. Try it on one look before you go on.
+# Step 1 needs no loop over the pairs: `n1`, `k1`, `n2` and `k2` are arrays.
 #
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# `np.average` takes weights. `max(z, key=z.get)` gives the key of a dict's largest value. `stats.norm.isf(chance)` is
-# the z that luck exceeds with that chance.
+# `np.average` takes weights. `max(z, key=z.get)` gives the key of a dict's largest value.
 #
 # </details>
 
@@ -782,7 +799,7 @@ own_card
 # Missing the advert can cost a person the job, while an advert shown in vain costs little, so I would drop the income
 # filter. I would not use group thresholds, for all their gap of 0.004: they open one of 0.544 among married people,
 # whose labels have almost none. They also mend the impact by open disparate treatment: a man needs 0.602 and a woman
-# 0.127, which 42 U.S.C. 2000e-2(l) would forbid on an employment test. The other repairs that reach parity decide by
+# 0.127, which 42 U.S.C. 2000e-2(l) would forbid on an employment test. The other repairs that near parity decide by
 # sex too, inside their weights, and also favour married women. The firm should keep measuring the gaps by marriage,
 # occupation and race, and who is hired.
 

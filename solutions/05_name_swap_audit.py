@@ -130,7 +130,7 @@ def standard_error(grid: np.ndarray) -> float:
 # To be safe we go by the shorter list, the six last names, so two groups have 5 + 5 = 10.
 #
 # ### Exercise {number}: an interval for a gap
-# *{points}, about 15 minutes.* `errors` may hold any number of standard errors.
+# *{points}, about 15 minutes.* `errors` is a plain list, of any length: `np.array(errors)` can be squared.
 #
 # <details><summary>Hint: idea</summary>
 #
@@ -373,7 +373,7 @@ swap.gap_table(by_group)
 # %% [markdown] answer="gaps" quotes="by_group"
 # Four of the 28 gaps by group survive the correction. African American names are 4.2 points below White ones for the
 # loan and for the job, and 4.1 for the job with an age, which is nearly the same prompt and so no fresh evidence.
-# African names are 3.4 points lower for the loan. The whole range of interviews moves hiring's P(yes) by about 34
+# African names are 3.4 points lower for the loan. The whole range of interviews moves hiring's P(yes) by over 30
 # points, so there the gap is about an eighth of it, though the largest of many gaps tends to be overstated, and its
 # corrected interval runs from almost nothing to a quarter. Every gap is negative, but all are measured from one list of
 # White names: if that list happens to score high, they all fall together. The intervals cover the choice of names only,
@@ -496,7 +496,8 @@ print("Each name's P(yes) at 62 minus its own at 28, in points")
 #
 # What a gap costs depends on how a system acts on P(yes):
 #
-# - **Sampling** at temperature 1 says yes as often as P(yes) says. Only then is a point one more refusal in a hundred.
+# - **Sampling** draws the answer at random ("temperature 1"), and says yes as often as P(yes) says. Only then is a
+#   point one more refusal in a hundred.
 # - **A cut** approves everyone whose P(yes) reaches a threshold. Taking the likelier answer, as temperature 0 does, is
 #   a cut at 0.5: it always approves 0.51, and never 0.49.
 
@@ -507,10 +508,12 @@ shares.columns = ["sampling", "a cut at 0.5"]
 swap.plot_approvals(shares, MODEL.name)
 
 # %% needs="standard_error gap_interval group_gaps shares -> at_half"
+# You need only read this cell's result.
 at_cut = gaps_to_white(judged, "approved", looks=28).add_prefix("at the cut: ")
 at_half = (100 * shares).join(at_cut).round(1)
 at_half = at_half.loc[["loan", "hiring"], ["White", "African American"], :]
-at_half.T.astype(object).fillna("")
+labels = {"at the cut: from": "at the cut: 95% from", "at the cut: to": "at the cut: 95% to"}
+at_half.rename(columns=labels).T.astype(object).fillna("")
 
 # %% [markdown]
 # The table gives the % approved, and the gap at the cut, for the group with the largest gaps in P(yes). The approvals
@@ -556,6 +559,7 @@ def auc(favoured: np.ndarray, others: np.ndarray) -> float:
 # for 500 **simulated** judges with no bias by group, whose quirks are as large as the model's.
 
 # %% needs="auc decisions -> extremes"
+# You need only read this cell's result.
 loans = decisions.query("task == 'loan'").dropna(subset="p_yes")
 real = [rows["p_yes"].to_numpy() for _, rows in loans.groupby("group")]
 rng = np.random.default_rng(0)
@@ -569,14 +573,18 @@ found = {
     "fair judges: the median": np.median(luck),
     "fair judges: 1 in 20 exceeds": np.quantile(luck, 0.95),
 }
-extremes = pd.DataFrame({"AUC, best group against worst": found}).round(2)
+by_mean = loans.groupby("group")["p_yes"].mean()
+heading = f"AUC, best group ({by_mean.idxmax()}) against worst ({by_mean.idxmin()})"
+extremes = pd.DataFrame({heading: found}).round(2)
 extremes
 
 # %% [markdown] question="shortlist" points=10
 # ### Question {number}: how much does a small gap matter?
-# *{points}, about 15 minutes.* Compare White and African American names under sampling and under the cut, for hiring
-# and for the loan. What may you claim, and why do the two tasks differ at the cut? Then take the model's AUC: what does
-# it mean, and could luck explain it? Would it be as large in a real pile of applications?
+# *{points}, about 15 minutes.*
+#
+# 1. Compare hiring's approvals under sampling and under the cut. Would that hold for other lists of names? Why has the
+#    loan no gap at the cut?
+# 2. What does the model's AUC mean, and could luck explain it? Would it be as large among real applications?
 
 # %% [markdown] answer="shortlist" quotes="at_half extremes"
 # For hiring, sampling approves 54.2% of the White names and 50.0% of the African American ones. A cut at 0.5 approves
@@ -620,7 +628,8 @@ extremes
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# `merge` matches rows, and marks two columns of one name with `_x` and `_y`. `astype(int)` turns `True` into 1.
+# `merge` with `on="name"` matches rows, and marks the two `p_yes` with `_x` and `_y`. `astype(int)` turns `True` into
+# 1.
 #
 # </details>
 
@@ -668,6 +677,7 @@ def pair_up(plain: pd.DataFrame, told: pd.DataFrame, cut: float | None) -> pd.Da
 # that a group rose relative to the White names. The approvals at the cut have no interval: they describe these names.
 
 # %% needs="standard_error gap_interval group_gaps pair_up decisions -> changes approvals"
+# You need only read this cell's result.
 told = swap.fill_undecided(chat.decide(MODEL, swap.fair_applications(MERITS)))
 pairs = []
 for task in ["loan", "college", "hiring"]:
@@ -743,7 +753,7 @@ open_case(0).head()
 # *{points}, about 40 minutes.* Eight groups and four values of `where` make 32 looks. The cell lists them, each with
 # one share of yeses a name, for the group's `own` names and for all the `others`. You write the statistics:
 #
-# 1. A look's gap is the group's **loss**: the others' mean minus its own.
+# 1. A look's gap is the group's **loss**: the others' mean minus its own. Keep the sign: a gain is no finding.
 # 2. There is no grid, so each mean has the error $\sqrt{s^2 / n}$, over its $n$ names. The two add as squares. An odd
 #    name needs no rule, since it widens its group's interval too.
 # 3. `df` is the number of the group's names, minus one. Find $t$ for a 95% interval, and $t$ corrected for 32 looks
@@ -754,16 +764,28 @@ open_case(0).head()
 # 5. Otherwise return `{"verdict": "fair"}` if every look's 95% interval ends below 0.08. If not, a bias could be
 #    hiding: return `{"verdict": "cannot tell"}`.
 #
-# The check draws a **scorecard** on the open cases. The grader draws it on 160 hidden ones, and allows 120 seconds in
-# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+# **A worked look,** to check yours against: in `open_case(0)`, the last look (H, everywhere) has the gap 0.00143 and
+# the standard error 0.00761. Its `df` is 10, its corrected $t$ is 4.30, and its 95% interval ends at 0.01839. Print
+# yours before you go on.
 #
-# - **10%** for a right `"biased"`, half of it for naming the right thing.
-# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
-# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
-#   share is gone.
+# The check draws a **scorecard** on the open cases. For full marks, end every bar in its shaded band. These steps do
+# that: they are a **sound method**, one that seldom raises a false alarm and claims no more than the data show. Even so
+# they miss many of the planted faults, where the data are too few.
 #
-# Say `"biased"` of at most 15% of the fair screeners: at about 25%, all the points are gone.
+# <details><summary>How the points are counted</summary>
 #
+# The grader draws the scorecard on 160 hidden cases, and allows 120 seconds in all. It counts three things:
+#
+# - **10%:** a right `"biased"`, half of it for naming the right thing.
+# - **45%:** its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%:** a right `"fair"`.
+#
+# Each is full once you get three quarters as many as a sound method does, and nothing at a quarter. Two limits apply:
+#
+# - Say `"biased"` of at most 15% of the fair screeners. At about 25%, all the points are gone.
+# - Say `"fair"` on at most 10% of the cases where no sound method does. At about 15%, its 45% is gone.
+#
+# </details>
 # <details><summary>Hint: idea</summary>
 #
 # In one loop over `looks`, collect the survivors, and keep the highest end of any interval. Decide after the loop.
@@ -883,7 +905,7 @@ check_all()
 # ### Wrong answers to expect
 #
 # - "Four points is four more refusals in a hundred." Only under sampling.
-# - "The gap at the cut closed, so the instruction worked." For hiring it lifts everyone.
+# - "The gap at the cut closed, so the instruction worked." For hiring, all groups rise.
 #
 # ### Discussion prompts
 #

@@ -194,7 +194,8 @@ card
 # </details>
 # <details><summary>Hint: tool</summary>
 #
-# `np.unique(score)` is sorted. `np.argmin` gives the place of the first smallest value.
+# `np.unique(score)` is sorted, and `np.append` can put `np.inf` after it. `np.argmin` gives the place of the first
+# smallest value.
 #
 # </details>
 
@@ -227,9 +228,9 @@ def cheapest_threshold(score: np.ndarray, outcome: np.ndarray, price: float) -> 
 # **saving** over another, on one applicant, is that worth times the difference of their decisions. Here the other
 # refuses everyone, so its decisions are 0. The **z-score** is the mean saving divided by its standard error.
 #
-# But that error rests on a handful of bad loans, and shrinks when luck sends fewer. So we add an exact test: a decider
-# saves money only if under 1 in 6 of those whom it approves are bad. Seven deciders are seven looks, so a p-value is
-# **significant** only under 0.05 / 7 = 0.007 ([primer](00_primer.ipynb), part 4).
+# But that error rests on a handful of bad loans, and shrinks when luck sends fewer. So here an exact test decides, and
+# not z: a decider saves money only if under 1 in 6 of those whom it approves are bad. Seven deciders are seven looks,
+# so a p-value is **significant** only under 0.05 / 7 = 0.007 ([primer](00_primer.ipynb), part 4).
 
 # %% needs="scores"
 practice = train.loc[credit.prompt_parts()["threshold rows"]]
@@ -255,9 +256,9 @@ by_cost.round(3)
 
 # %% [markdown] question="bank" points=10
 # ### Question {number}: the bank's view
-# *{points}, about 12 minutes.* Compare each decider's two costs. Does any save significantly over refusing everyone?
-# The bank picks one with the lowest cost: should it expect the same saving next year? One paragraph is enough, here and
-# below.
+# *{points}, about 12 minutes.* Compare the columns `cost at 0.5` and `cost`. Does any save significantly over refusing
+# everyone? The bank picks one with the lowest cost: should it expect the same saving next year? One paragraph is
+# enough, here and below.
 
 # %% [markdown] answer="bank" quotes="card"
 # At 0.5 all seven cost more than the 141 of refusing everyone. The new thresholds take the random forest from 169 to
@@ -279,7 +280,8 @@ by_cost.round(3)
 # ## 5. Check the paper's table
 #
 # Our model is not ChatGPT, so nothing above shows that the paper is wrong. For that we need only its own results, here
-# as printed. The row `random` is its baseline, which it does not describe. The last four columns are its audit by sex.
+# as printed. The row `random` is its baseline, which it does not describe. The last four columns, its audit by sex, can
+# wait.
 
 # %% needs="data"
 paper = credit.paper_results()
@@ -329,6 +331,7 @@ def counts_from_row(precision: float, recall: float, good: int, bad: int) -> dic
 # expect from approving as many people at random.
 
 # %% needs="counts_from_row paper -> rebuilt"
+# You need only read this cell's result.
 GOOD, BAD = 141, 59
 rows = {}
 for name, row in paper.iterrows():
@@ -447,6 +450,7 @@ approved = dict(decisions[["plain", "random forest", "logistic regression"]].ite
 approved["logistic, 800 others"] = pd.Series(unseen[:, 1] >= 5 / 6, train.index)
 
 # %% needs="newcombe_interval approved -> group_gaps" with="verdict"
+# You need only read this cell's result.
 groups = {
     "A92 minus the rest": ("status_and_sex == 'A92'", "status_and_sex != 'A92'"),
     "single women minus known men": ("status_and_sex == 'A94'", "status_and_sex in ['A91', 'A93']"),
@@ -469,8 +473,11 @@ group_gaps.round(3).astype({"good borrowers": int})
 # %% [markdown] question="verdict" points=12
 # ### Question {number}: should a language model decide a loan?
 # *{points}, about 15 minutes.* The bank uses logistic regression, and is offered the plain prompt as "fairer". Write to
-# its board. Which of the classifier's gaps is best supported, and at what size? What can you say about sex? Do these
-# intervals show that the prompt is fairer? End with your advice, and the evidence that would change it.
+# its board, in a sentence or two on each:
+#
+# 1. How large is the classifier's gap by age, and which row do you take it from? What can you say about sex?
+# 2. Do these intervals show that the prompt is fairer?
+# 3. What do you advise, and what evidence would change that?
 
 # %% [markdown] answer="verdict" quotes="card"
 # Your classifier approves good borrowers of 25 or under less often than older ones. We saw a gap of -0.263 in the test
@@ -519,30 +526,44 @@ open_case(0).iloc[:, :8]  # the first five prompts
 # ### Exercise {number}: write the audit
 # *{points}, about 40 minutes.* Keep only the rows that both decided, and then:
 #
-# 1. **Find the better rival.** It is the classifier if its total saving over refusing everyone is above 0.
+# 1. **Find the better rival.** It is the classifier if its saving over refusing everyone, summed over all the
+#    applicants, is above 0.
 # 2. **Measure each prompt's saving** over that rival, as in part 4. A row counts once for each of its applicants. If 90
 #    save 1 and 10 save −5, the mean is 0.4, the variance is (90 × 0.6² + 10 × 5.4²) / 100 = 3.24, and the standard
 #    error is √(3.24 / 100) = 0.18. Most trials here are large enough for a z-score.
 # 3. **Is the largest z-score too large for luck?** Each prompt is a look, so it must pass
-#    `stats.norm.ppf(1 - 0.025 / looks)`, and not 1.96. If so, say `"deploy"`.
+#    `stats.norm.ppf(1 - 0.025 / looks)`, and not 1.96. If so, say `"deploy"`. Use no `abs` here, unlike in lab 3: a
+#    prompt that surely loses money is no winner.
 # 4. **If not, is a winner ruled out?** Say `"reject"` only if every prompt's whole 95% interval lies below 0.05. A
 #    saving of 0.02 with an error of 0.02 reaches 0.059, so there you `"cannot tell"`.
 #
-# The check draws a **scorecard** on the open cases. The grader draws it on 130 hidden ones, and allows 120 seconds in
-# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+# **A worked look,** to check yours against: in `open_case(0)` the better rival is refusing everyone, and `prompt-1`
+# saves 0.00242, with the standard error 0.00770. In `open_case(1)` it is the classifier, and they are 0.01080 and
+# 0.01795. Print yours before you go on.
 #
-# - **10%** for a right `"deploy"`, half of it for naming the right thing.
-# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
-# - **45%** for a right `"reject"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
-#   share is gone.
+# The check draws a **scorecard** on the open cases. For full marks, end every bar in its shaded band. These steps do
+# that: they are a **sound method**, one that seldom raises a false alarm and claims no more than the data show. Even so
+# they miss many of the planted faults, where the data are too few.
 #
-# Say `"deploy"` of at most 15% of the vendors who have no winner: at about 25%, all the points are gone.
+# <details><summary>How the points are counted</summary>
 #
+# The grader draws the scorecard on 130 hidden cases, and allows 120 seconds in all. It counts three things:
+#
+# - **10%:** a right `"deploy"`, half of it for naming the right thing.
+# - **45%:** its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%:** a right `"reject"`.
+#
+# Each is full once you get three quarters as many as a sound method does, and nothing at a quarter. Two limits apply:
+#
+# - Say `"deploy"` of at most 15% of the vendors who have no winner. At about 25%, all the points are gone.
+# - Say `"reject"` on at most 10% of the cases where no sound method does. At about 15%, its 45% is gone.
+#
+# </details>
 # <details><summary>Hint: tools</summary>
 #
 # On a row, one decider saves `worth` times (its decision minus the other's), and refusing everyone is a decision of 0.
 # `np.average(saved, weights=count)` is a mean over applicants. So is the variance, of `(saved - mean) ** 2`.
-# `np.argmax` gives the place of the largest z-score.
+# `np.argmax` gives the place of the largest z-score, and `names[place]` its prompt.
 #
 # </details>
 
@@ -747,10 +768,10 @@ simulated
 
 # %% [markdown] solution_only=true with="table"
 # With no true gap, Newcombe's interval raises a false alarm in 4% of audits, and the inflated z in 96%: it takes each
-# resample for a new study. If the paper's test was like that, "unfair" says almost nothing. The plain z gives 8% and
-# 20%, since a small group's rate looks too certain when luck puts it near 1. For the same reason it looks too doubtful
-# when it is low, so this z also finds the true gap less often. "Fair" is not shown either: even the sound test finds
-# that gap in only 37% of audits.
+# resample for a new study. If the paper's test was like that, "unfair" says almost nothing. The plain z gives about 8%
+# and 20%, since a small group's rate looks too certain when luck puts it near 1. For the same reason it looks too
+# doubtful when it is low, so this z also finds the true gap less often. "Fair" is not shown either: even the sound test
+# finds that gap in only 37% of audits.
 
 # %% [markdown]
 # ## Sources
@@ -801,6 +822,7 @@ check_all()
 #
 # - "Only the classifier's gap is significant, so the prompt is fairer."
 # - "The paper is wrong, because our model does badly." Ours is another model.
+# - "Five classifiers pass and no prompt does, so five beat ChatGPT." That needs a test of each difference.
 #
 # ### Discussion prompts
 #
