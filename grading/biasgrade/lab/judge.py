@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from biasgrade.lab import wire
-from biaslab.checks import Case, Exercise
+from biaslab.checks import Case, Exercise, codec
 from biaslab.checks.attempt import advice_on_answer, advice_on_error, problem_with
 
 ADVICE_CHARACTERS = 600
@@ -28,12 +27,12 @@ class Raised:
 @dataclass(frozen=True)
 class Returned:
     value: Any
-    left_behind: list[str] = field(default_factory=list)  # the types in it that could not cross
+    opaque_types: list[str] = field(default_factory=list)  # of its parts that could not be encoded
 
 
 @dataclass(frozen=True)
 class Unsent:
-    """An answer that could not cross at all."""
+    """An answer that could not be encoded at all."""
 
 
 Answer = Raised | Returned | Unsent
@@ -42,7 +41,7 @@ Answer = Raised | Returned | Unsent
 def sendable(value: Any) -> dict[str, str]:
     """What the student's process sends for a value that was returned."""
     try:
-        return {"value": wire.pack(value)}
+        return {"value": codec.encode_answer(value)}
     except Exception:  # it is too large, or it holds itself
         return {}
 
@@ -54,7 +53,7 @@ def read_answer(sent: Any) -> Answer:
             return Raised(_text(kind, 60), _text(message, ADVICE_CHARACTERS), _text(missing, 60))
         case {"value": str(text)}:
             try:
-                return Returned(*wire.unpack(text))
+                return Returned(*codec.decode_answer(text))
             except Exception:  # numpy and pandas refuse a malformed value in many ways
                 return Unsent()
     return Unsent()

@@ -190,8 +190,8 @@ def _doubts(name: str, trial: Trial, notebook: NotebookNode, passed_there: bool)
             doubts.append(Flag(Kind.FILE_MISSING))
         elif isinstance(answer, Raised) and lacks_a_name and answer in trial.errors:
             doubts.append(Flag(Kind.NEEDED_CODE_FAILED, error=answer.kind))
-        elif isinstance(answer, Returned) and answer.left_behind:
-            doubts.append(Flag(Kind.CANNOT_CROSS, type=answer.left_behind[0]))
+        elif isinstance(answer, Returned) and answer.opaque_types:
+            doubts.append(Flag(Kind.CANNOT_CROSS, type=answer.opaque_types[0]))
         elif isinstance(answer, Unsent):
             doubts.append(Flag(Kind.TOO_LARGE_TO_CROSS))
     return list({doubt.kind: doubt for doubt in doubts}.values())

@@ -25,7 +25,7 @@ class Case:
     unless the function fails both of the first two cases.
 
     Give one visible case values as awkward as the hidden ones, so that rounding along the way fails the check too.
-    A hidden case may hold numbers, text, lists, sets, dicts, arrays, and Series and frames with a plain index.
+    A hidden case may hold numbers, text, lists, sets, dicts, arrays, Series and frames.
 
     >>> Case({"hits": 1, "size": 3}, 1 / 3, mistakes=[(3, "Divide the hits by the size.")]).expected
     0.3333333333333333

@@ -1,4 +1,4 @@
-"""A value is judged the same on either side of the wire, and hidden cases come back as they were."""
+"""A value is judged the same before and after the codec, and hidden cases come back as they were."""
 
 import json
 from collections import Counter, deque, namedtuple
@@ -44,7 +44,7 @@ RIGHT = [
 
 def crossed(value):
     answer = read_answer(json.loads(json.dumps(sendable(value))))
-    assert isinstance(answer, Returned) and not answer.left_behind
+    assert isinstance(answer, Returned) and not answer.opaque_types
     return answer.value
 
 
@@ -64,15 +64,30 @@ def test_a_drawing_crosses():
 @pytest.mark.parametrize(
     "forged",
     [
-        {"dataclass": ["touch x"], "module": "subprocess", "name": "Popen"},
-        {"dataclass": ["x"], "module": "biaslab.checks.attempt", "name": "Path"},
-        {"array": [1], "dtype": "U1000000000"},
-        {"array": [1], "dtype": "(1000000000,)f8"},
-        {"frame": [1], "index": [], "columns": []},
+        {"__dataclass__": ["touch x"], "module": "subprocess", "name": "Popen"},
+        {"__dataclass__": ["x"], "module": "biaslab.checks.attempt", "name": "Path"},
+        {"__frame__": {"a": 1}, "index": [0, 1]},
+        {"__series__": [1], "index": [0, 1]},
+        {"__series__": [], "levels": [[0], [0, 1]], "names": ["a", "b"]},
     ],
 )
 def test_a_forged_value_builds_nothing(forged):
     assert read_answer({"value": json.dumps(forged)}) == Unsent()
+
+
+def test_one_long_text_does_not_widen_a_whole_array():
+    answer = read_answer({"value": json.dumps({"__array__": ["x" * 10**4] + [""] * 10**4})})
+    assert answer.value.nbytes < 10**6
+
+
+def test_an_answer_may_use_the_codecs_own_keys():
+    assert crossed({"__set__": [1]}) == {"__set__": [1]}
+
+
+@pytest.mark.parametrize("table", [TABLE.set_index(["year", "sex"]), TABLE[["sex", "sex"]], TABLE.pivot(columns="sex")])
+def test_a_table_keeps_its_labels(table):
+    pd.testing.assert_frame_equal(crossed(table), table)
+    pd.testing.assert_frame_equal(codec.decode(codec.encode([Case({}, table)]))[0].expected, table)
 
 
 KEYS = st.one_of(st.integers(), st.text(max_size=3), st.tuples(st.integers(), st.text(max_size=2)))
@@ -90,7 +105,7 @@ def test_sets_and_any_keys_come_back_as_they_were(value):
     assert case.expected == case.args["value"] == crossed(value) == value
 
 
-@pytest.mark.parametrize("value", [TABLE.set_index(["year", "sex"]), pd.Timestamp(0), len, b"x"])
+@pytest.mark.parametrize("value", [pd.Timestamp(0), len, b"x"])
 def test_what_would_not_come_back_is_refused(value):
     with pytest.raises(TypeError, match="A hidden case can hold"):
         codec.encode([Case({}, value)])
