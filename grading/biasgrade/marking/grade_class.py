@@ -80,7 +80,8 @@ def grade_class(folder: Folder, scheme: Scheme, due: list[Record], scorer: Score
 
 def _default_jobs() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(cores, 16, int(psutil.virtual_memory().available // limits.MEMORY_BYTES)))
+    jobs = cores + 1  # a job leaves its core idle while it passes from one process to the next
+    return max(1, min(jobs, 16, int(psutil.virtual_memory().available // limits.MEMORY_BYTES)))
 
 
 def _assess(folder: Folder, scheme: Scheme, record: Record, scorer: Scorer) -> Assessment | Flag:
@@ -96,8 +97,7 @@ def _assess(folder: Folder, scheme: Scheme, record: Record, scorer: Scorer) -> A
 
 
 def _keep(folder: Folder, scheme: Scheme, record: Record, assessment: Assessment) -> Record:
-    result, answers = assessment.result, assessment.answers
-    texts = {name: answer.text for name, answer in answers.items()} | assessment.findings
+    result = assessment.result
     now = replace(
         record,
         status=Status.GRADED,
@@ -107,9 +107,9 @@ def _keep(folder: Folder, scheme: Scheme, record: Record, assessment: Assessment
         flags=result.flags,
         facts=assessment.description.facts,
         figures=assessment.figures,
-        answers=texts,
-        blank=[name for name, answer in answers.items() if answer.surely_blank],
-        fingerprints={name: fingerprint(name, text) for name, text in texts.items()},
+        answers=assessment.answers,
+        blank=assessment.blank,
+        fingerprints={name: fingerprint(name, text) for name, text in assessment.answers.items()},
         name_used=assessment.name_used,
         code=without_docstrings("\n\n".join(assessment.own_cells))[:CODE_CHARACTERS],
     )
@@ -119,8 +119,7 @@ def _keep(folder: Folder, scheme: Scheme, record: Record, assessment: Assessment
     for name in scheme.exercises:
         defining = [cell for cell in assessment.own_cells if definition_of(name).search(cell)]
         now.fingerprints[name] = fingerprint(name, "".join(defining))
-    for answer in answers.values():
-        pictures.store(answer.pictures, folder.pictures)
+    pictures.store(assessment.pictures, folder.pictures)
     write_whole(folder.notebook("autograded", scheme, record), json.dumps(assessment.for_marker))
     return now
 

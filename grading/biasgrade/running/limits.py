@@ -7,7 +7,6 @@ UNZIPPED_BYTES = 200 * MB
 FILES = 2000
 ZIP_DEPTH = 2
 CELLS = 10_000
-CELL_CHARACTERS = 1_000_000  # of code. Parsing takes some hundred times that in memory
 NOTEBOOK_PARTS = 500_000  # JSON objects: cells, outputs and all that they hold
 
 MEMORY_BYTES = 768 * MB  # for the kernel and all that it starts

@@ -1,28 +1,18 @@
-"""Parse a cell as IPython does, so that a statement that cannot be parsed costs only itself."""
+"""Parse a cell so that a statement that cannot be parsed costs only itself."""
 
 import ast
 import re
-import warnings
-from contextlib import suppress
-from threading import Lock
 
-from IPython.core.inputtransformer2 import TransformerManager
+from biaslab.notebook.parsing import UNREADABLE, as_python, parse_python
 
-UNREADABLE = (SyntaxError, ValueError, RuntimeError, MemoryError)
 # IPython takes these with no % in front.
 BARE_MAGIC = re.compile(r"(pip|conda|mamba|micromamba|uv|cd|ls|cat|cp|mv|rm|mkdir|env|load_ext|matplotlib|time) +\S")
 MOST_TRIES = 200
-_PARSING = Lock()  # the warning filters are shared by all threads
-
-
-def parse(source: str) -> list[ast.stmt]:
-    """Raises one of UNREADABLE."""
-    return _parse_python(_as_python(source))
 
 
 def parse_what_can_be(source: str) -> tuple[list[ast.stmt], list[str]]:
     """The cell less its faulty statements, and what Python says of each."""
-    lines, faults, tries = _as_python(source).split("\n"), [], 0
+    lines, faults, tries = as_python(source).split("\n"), [], 0
     try:
         while fault := _fault(lines):
             line = min(fault.lineno or 1, len(lines))
@@ -38,7 +28,7 @@ def parse_what_can_be(source: str) -> tuple[list[ast.stmt], list[str]]:
                     break
             else:
                 return [], faults
-        return _parse_python("\n".join(lines)), faults
+        return parse_python("\n".join(lines)), faults
     except UNREADABLE:
         return [], [*faults, "it cannot be read"]
 
@@ -57,18 +47,7 @@ def _depth(line: str) -> int:
 
 def _fault(lines: list[str]) -> SyntaxError | None:
     try:
-        _parse_python("\n".join(lines))
+        parse_python("\n".join(lines))
     except SyntaxError as error:
         return error
     return None
-
-
-def _as_python(source: str) -> str:
-    with suppress(*UNREADABLE), _PARSING, warnings.catch_warnings(action="ignore"):
-        return str(TransformerManager().transform_cell(source))
-    return source
-
-
-def _parse_python(source: str) -> list[ast.stmt]:
-    with _PARSING, warnings.catch_warnings(action="ignore"):
-        return ast.parse(source).body

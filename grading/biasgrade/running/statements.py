@@ -10,11 +10,10 @@ from functools import lru_cache
 from nbformat import NotebookNode
 
 from biasgrade.folder.flags import Flag, Kind
-from biasgrade.running import limits
 from biasgrade.running.parsing import parse_what_can_be
 from biaslab.notebook.names import Names, names_in
+from biaslab.notebook.parsing import CELL_CHARACTERS, CELL_MAGIC
 
-CELL_MAGIC = re.compile(r"(?:\s*#.*\n)*\s*%%(\w+)(.*)\n?")
 RUNS_ITS_BODY = ("needs", "time", "timeit", "capture", "prun")
 WRITES_A_FILE = ("writefile", "file")
 
@@ -58,8 +57,8 @@ def _read_cell(source: str) -> tuple[list[Statement], list[Flag]]:
         return [Statement(f"%%writefile{magic[2]}\n{body}", place, Names())], []
     if magic and magic[1] not in RUNS_ITS_BODY:
         return [], []
-    if len(body) > limits.CELL_CHARACTERS:
-        return [], [Flag(Kind.CELL_TOO_LONG, where=place, characters=limits.CELL_CHARACTERS)]
+    if len(body) > CELL_CHARACTERS:
+        return [], [Flag(Kind.CELL_TOO_LONG, where=place, characters=CELL_CHARACTERS)]
     nodes, faults = parse_what_can_be(body)
     is_result = bool(magic and magic[1] == "needs")
     try:

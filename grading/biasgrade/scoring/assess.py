@@ -10,11 +10,12 @@ from biasgrade.folder.record import Proposal
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running.autograde import Result
 from biasgrade.running.statements import statements_in
-from biasgrade.scoring.answers import Answer, Writing, find_answers, likeness
 from biasgrade.scoring.marker_notebook import marker_notebook
+from biasgrade.scoring.pictures import Pictures, in_text_cells, lift
 from biasgrade.scoring.proposal import against_proposal
 from biasgrade.scoring.scorer import Scorer
 from biaslab.checks.hand_in import Description
+from biaslab.notebook.answers import Answer, Writing, find_answers, words_of
 from biaslab.notebook.saved import BANNER
 
 NEAR_COPY = 0.5
@@ -23,8 +24,9 @@ NEAR_COPY = 0.5
 @dataclass
 class Assessment:
     result: Result
-    answers: dict[str, Answer]
-    findings: dict[str, str]  # as text
+    answers: dict[str, str]  # to the questions, and the finding as text
+    blank: list[str]  # the questions that get 0 with no marker
+    pictures: Pictures  # in the answers
     figures: dict[str, str]  # for each question on the student's own slice, the right ones
     description: Description
     name_used: str
@@ -47,22 +49,33 @@ def assess(
     findings, figures, student = scored["findings"], scored["figures"], scored["student"]
 
     notebook = from_dict(json.loads(text))
-    writing = find_answers(notebook, scheme)
+    writing = writing_in(notebook, scheme)
     result.flags += _notebook_flags(notebook, description) + _answer_flags(writing, scheme)
     if unfinished := _unfinished_above_figures(notebook, result):
         result.flags.append(Flag(Kind.FIGURES_WITHOUT_CODE, parts=unfinished))
     # A blank is an automatic 0 only where nothing else in the hand-in could be the answer.
-    if not (writing.stray or description.holds_work or has_report):
-        for answer in writing.answers.values():
-            answer.surely_blank = bool(answer.cells) and not answer.text
+    may_be_elsewhere = writing.stray or description.holds_work or has_report
+    blank = [name for name, one in writing.answers.items() if one.cells and not one.text and not may_be_elsewhere]
 
     told = [f"{key}: {value}" for key, value in description.facts.items() if value]
     told += map(str, result.notes + result.flags)
     if has_report:
         told.append(f"{Flag(Kind.ALSO_A_REPORT)}: see report.html")
-    for_marker = marker_notebook(notebook, scheme, result.exercises, writing.answers, figures, told)
+    for_marker = marker_notebook(notebook, scheme, result.exercises, writing.answers, blank, figures, told)
     own = [cell.source for cell in notebook.cells if cell.cell_type == "code" and cell.source not in scheme.code]
-    return Assessment(result, writing.answers, findings, figures, description, student, own, for_marker)
+    texts = {name: answer.text for name, answer in writing.answers.items()} | findings
+    pictures = in_text_cells(notebook.cells[at] for answer in writing.answers.values() for at in answer.cells)
+    return Assessment(result, texts, blank, pictures, figures, description, student, own, for_marker)
+
+
+def writing_in(notebook: NotebookNode, scheme: Scheme) -> Writing:
+    """In its text, a name stands in for each of the student's pictures."""
+    cells = [dict(cell) for cell in notebook.cells]
+    for cell in cells:
+        if cell["cell_type"] != "code" and cell["source"] not in scheme.prose:
+            cell["source"], _ = lift(cell["source"], cell.get("attachments"))
+    found = find_answers(cells, scheme.prose, scheme.code)
+    return Writing({name: found.answers.get(name, Answer()) for name in scheme.questions}, found.stray)
 
 
 def _unfinished_above_figures(notebook: NotebookNode, result: Result) -> list[str]:
@@ -95,7 +108,17 @@ def _answer_flags(writing: Writing, scheme: Scheme) -> list[Flag]:
         Kind.QUESTION_NOT_FOUND: [name for name, answer in answers if not answer.cells],
         Kind.BLANK_WITH_STRAY_TEXT: [name for name, answer in answers if writing.stray and not answer.text],
         Kind.NEAR_MODEL_ANSWER: [
-            name for name, answer in answers if likeness(answer.text, scheme.questions[name].answer) >= NEAR_COPY
+            name for name, answer in answers if _likeness(answer.text, scheme.questions[name].answer) >= NEAR_COPY
         ],
     }
     return [Flag(kind, parts=names) for kind, names in about.items() if names]
+
+
+def _likeness(text: str, other: str) -> float:
+    """The share of `other`'s runs of four words that are also in `text`."""
+
+    def runs(source: str) -> set[tuple[str, ...]]:
+        words = words_of(source)
+        return {tuple(words[i : i + 4]) for i in range(len(words) - 3)}
+
+    return len(runs(text) & runs(other)) / max(len(runs(other)), 1)

@@ -19,5 +19,9 @@ def printed(text: str, stream: str = "stdout") -> NotebookNode:
     return NotebookNode(output_type="stream", name=stream, text=text)
 
 
+def returned(text: str) -> NotebookNode:
+    return NotebookNode(displayed("text/plain", text), output_type="execute_result", execution_count=None)
+
+
 def displayed(kind: str, content: str) -> NotebookNode:
     return NotebookNode(output_type="display_data", data=NotebookNode({kind: content}), metadata=NotebookNode())

@@ -1,12 +1,12 @@
 """The notebook that a marker sees: the student's own cells, made safe, with the scores and rubrics among them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_notebook, new_output
+from nbformat.v4 import new_notebook
 from nbgrader.utils import compute_checksum
 
 from biasgrade.folder.record import ExerciseMark, explanation
@@ -14,11 +14,11 @@ from biasgrade.lab.master import Question
 from biasgrade.lab.notebooks import graded
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running.statements import definition_of
-from biasgrade.scoring.answers import Answer
-from biasgrade.scoring.cells import code_cell, printed, text_cell
-from biasgrade.scoring.pictures import lift
+from biasgrade.scoring.cells import code_cell, printed, returned, text_cell
+from biasgrade.scoring.pictures import Pictures, in_text_cells, lift
 from biasgrade.scoring.sanitise import safe_markdown, safe_outputs
 from biaslab.checks.finding import VARIABLE
+from biaslab.notebook.answers import Answer
 
 # formgrader's own page shows no sign that a fold can be opened, and runs a table's columns together.
 STYLE = """<style>
@@ -39,6 +39,7 @@ def marker_notebook(
     scheme: Scheme,
     marks: Mapping[str, ExerciseMark],
     answers: Mapping[str, Answer],
+    blank: Collection[str],
     figures: Mapping[str, str],
     told: Sequence[str],
 ) -> NotebookNode:
@@ -48,8 +49,11 @@ def marker_notebook(
     shown = [[] if at in gathered else [_safe_cell(cell)] for at, cell in enumerate(notebook.cells)]
     unplaced: list[NotebookNode] = []
     for name, question in scheme.questions.items():
-        place = shown[answers[name].cells[0]] if answers[name].cells else unplaced
-        place += _question_cells(name, question, answers[name], figures.get(name, ""))
+        answer = answers[name]
+        pictures = in_text_cells(notebook.cells[at] for at in answer.cells)
+        place = shown[answer.cells[0]] if answer.cells else unplaced
+        place.append(_guide(name, question, figures.get(name, "")))
+        place.append(_answer_cell(name, question, answer.text, pictures, name in blank))
     for name, points in scheme.autograded.items():
         definition = definition_of(VARIABLE if name in scheme.findings else name)
         defining = [
@@ -91,7 +95,7 @@ def _contents(scheme: Scheme) -> NotebookNode:
     return text_cell(f"{STYLE}\n\n{SCRIPT}\n\n<p><b>Go to a written answer</b></p><ul>{items}</ul>")
 
 
-def _question_cells(name: str, question: Question, answer: Answer, figures: str) -> list[NotebookNode]:
+def _guide(name: str, question: Question, figures: str) -> NotebookNode:
     fields = "".join(
         f'<label><input type="number" min="0" max="{line.points:g}" step="any"><b>/&nbsp;{line.points:g}</b>'
         f"{safe_markdown(line.text)}</label>"
@@ -102,11 +106,15 @@ def _question_cells(name: str, question: Question, answer: Answer, figures: str)
     if figures:
         guide += f"**The right figures for this student's slice**\n\n{figures}\n\n"
     guide += f"<details><summary>Show the model answer</summary>\n\n{question.answer}\n\n</details>"
-    text = safe_markdown(answer.text, answer.pictures) if answer.text else "*No answer was found under this question.*"
-    cell = graded(text_cell(text), name, solution=True, points=question.points)
-    if answer.surely_blank:
+    return text_cell(guide)
+
+
+def _answer_cell(name: str, question: Question, text: str, pictures: Pictures, is_blank: bool) -> NotebookNode:
+    shown = safe_markdown(text, pictures) if text else "*No answer was found under this question.*"
+    cell = graded(text_cell(shown), name, solution=True, points=question.points)
+    if is_blank:
         cell.metadata.nbgrader.checksum = compute_checksum(cell)  # how nbgrader knows "no response"
-    return [text_cell(guide), cell]
+    return cell
 
 
 def _score_cell(name: str, mark: ExerciseMark) -> NotebookNode:
@@ -116,7 +124,7 @@ def _score_cell(name: str, mark: ExerciseMark) -> NotebookNode:
     cell = code_cell(f"# What the grader made of {name}")
     if why := explanation(mark):
         cell.outputs.append(printed(why))
-    cell.outputs.append(new_output("execute_result", {"text/plain": repr(mark["score"])}))
+    cell.outputs.append(returned(repr(mark["score"])))
     return cell
 
 

@@ -2,11 +2,13 @@
 
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+
+from nbformat import NotebookNode
 
 from biasgrade.folder.files import digest
 from biaslab.files.whole import write_whole
@@ -37,6 +39,14 @@ def lift(source: str, attachments: Mapping[str, Any] | None = None) -> tuple[str
                 for spelling in {name, name.replace(" ", "%20"), quote(name)}:
                     source = source.replace(f"attachment:{spelling}", lifted)
     return INLINE.sub(lambda found: address(found[1], found[2]), source), pictures
+
+
+def in_text_cells(cells: Iterable[NotebookNode]) -> Pictures:
+    pictures: Pictures = {}
+    for cell in cells:
+        if cell.cell_type != "code":
+            pictures |= lift(cell.source, cell.get("attachments"))[1]
+    return pictures
 
 
 def data_address(name: str, raw: bytes) -> str:

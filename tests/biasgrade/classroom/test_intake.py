@@ -18,7 +18,7 @@ from biasgrade.receiving.lms import SYSTEMS
 from biasgrade.receiving.notebook import normalise
 from biasgrade.receiving.recognise import read_files, recognise
 from biasgrade.receiving.register import Register
-from biasgrade.scoring.answers import find_answers
+from biasgrade.scoring.assess import writing_in
 from biaslab import LabError
 
 
@@ -351,7 +351,7 @@ def test_answers_in_odd_places():
     hand_in.cell("is_there_a_gap-question").source += "\n\nTyped under the question."
     hand_in.after("across_templates", "# Written as\n# a comment.")
     found = {
-        name: answer.text for name, answer in find_answers(normalise(hand_in.notebook), small_scheme()).answers.items()
+        name: answer.text for name, answer in writing_in(normalise(hand_in.notebook), small_scheme()).answers.items()
     }
     assert found["is_there_a_gap"] == "Typed under the question."
     assert found["over_the_years"] == "My own view of over_the_years."
@@ -368,7 +368,7 @@ def test_answers_in_odd_places():
 )
 def test_an_answer_in_a_code_cell_is_no_blank(code, answer, stray):
     hand_in = HandIn().set("is_there_a_gap", "").after("is_there_a_gap", code)
-    writing = find_answers(normalise(hand_in.notebook), small_scheme())
+    writing = writing_in(normalise(hand_in.notebook), small_scheme())
     assert (writing.answers["is_there_a_gap"].text, writing.stray) == (answer, stray)
 
 

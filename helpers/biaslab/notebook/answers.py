@@ -2,18 +2,15 @@
 
 import ast
 import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
+from typing import Any
 
-from nbformat import NotebookNode
+from biaslab.notebook.parsing import CELL_CHARACTERS, CELL_MAGIC, UNREADABLE, parse
 
-from biasgrade.lab.scheme import Scheme
-from biasgrade.running import limits
-from biasgrade.running.parsing import UNREADABLE, parse
-from biasgrade.running.statements import CELL_MAGIC
-from biasgrade.scoring.pictures import Pictures, lift
-
+Cell = dict[str, Any]
 STUB = re.compile(r"\*?YOUR ANSWER HERE\.?( Double-click this cell to edit it\.)?\*?")
 SAME_CELL = 0.7  # an older release may word a cell a little differently
 SAME_LINE = 0.85
@@ -23,8 +20,6 @@ SAME_LINE = 0.85
 class Answer:
     cells: list[int] = field(default_factory=list)  # the question's cell first, if it was found
     text: str = ""
-    pictures: Pictures = field(default_factory=dict)
-    surely_blank: bool = False  # so it gets 0 with no marker
 
 
 @dataclass
@@ -33,47 +28,37 @@ class Writing:
     stray: bool  # the student wrote something else that could be an answer
 
 
-def find_answers(notebook: NotebookNode, scheme: Scheme) -> Writing:
-    writing = Writing({name: Answer() for name in scheme.questions}, stray=False)
+def find_answers(cells: Sequence[Cell], prose: Mapping[str, str], code: Collection[str]) -> Writing:
+    """`prose` and `code` are the lab's own cells. `prose` gives each the name of the question that it asks, or ''."""
+    writing = Writing({name: Answer() for name in prose.values() if name}, stray=False)
     current = None
-    for index, cell in enumerate(notebook.cells):
-        if cell.cell_type == "code":
-            if current and cell.source.strip() and cell.source not in scheme.code:
-                if text := _as_writing(cell.source):
-                    _add(current, index, text, {})
+    for index, cell in enumerate(cells):
+        source = cell["source"]
+        if cell["cell_type"] == "code":
+            if current and source.strip() and source not in code:
+                if text := _as_writing(source):
+                    _add(current, index, text)
                 else:
                     writing.stray = True  # it may print the answer
             continue
-        source, pictures = lift(cell.source, cell.get("attachments"))
-        original = cell.source if cell.source in scheme.prose else _original(source, scheme)
-        added = "" if cell.source == original else _added(source, original)
-        hinted = writing.answers.get(cell.metadata.get("hint", ""))
-        if question := scheme.prose.get(original):
+        original = source if source in prose else _original(source, prose)
+        added = "" if source == original else _added(source, original)
+        hinted = writing.answers.get(cell.get("metadata", {}).get("hint", ""))
+        if question := prose.get(original):
             current = writing.answers[question]
         elif original:
             current = None
         elif hinted and not hinted.cells:
             current = hinted  # its question was deleted
         if current:
-            _add(current, index, added, pictures)
+            _add(current, index, added)
         elif STUB.sub("", added).strip():
             writing.stray = True
     return writing
 
 
-def likeness(text: str, other: str) -> float:
-    """The share of `other`'s runs of four words that are also in `text`."""
-
-    def runs(source: str) -> set[tuple[str, ...]]:
-        words = _words(source)
-        return {tuple(words[i : i + 4]) for i in range(len(words) - 3)}
-
-    return len(runs(text) & runs(other)) / max(len(runs(other)), 1)
-
-
-def _add(answer: Answer, index: int, text: str, pictures: Pictures) -> None:
+def _add(answer: Answer, index: int, text: str) -> None:
     answer.cells.append(index)
-    answer.pictures |= pictures
     text = STUB.sub("", text).strip()
     if text not in answer.text:
         answer.text = f"{answer.text}\n\n{text}".strip()
@@ -81,7 +66,7 @@ def _add(answer: Answer, index: int, text: str, pictures: Pictures) -> None:
 
 def _as_writing(code: str) -> str:
     """The text of a code cell that holds only comments or strings, or that was a text cell until a key was hit."""
-    if len(code) > limits.CELL_CHARACTERS or CELL_MAGIC.match(code):
+    if len(code) > CELL_CHARACTERS or CELL_MAGIC.match(code):
         return ""
     try:
         body = parse(code)
@@ -94,26 +79,29 @@ def _as_writing(code: str) -> str:
     return "\n".join([*comments, *map(str, values)]).strip()
 
 
-def _original(source: str, scheme: Scheme) -> str:
+def _original(source: str, prose: Mapping[str, str]) -> str:
     """The lab's own cell that this one was, before it was reworded or typed in, or ''."""
-    words, heading = _words(source), _words(source.strip().partition("\n")[0])
+    words, heading = words_of(source), words_of(source.strip().partition("\n")[0])
+    vocabulary = set(words)
 
     def fit(own: str) -> float:
         own_heading, own_words = _own_words(own)
         # Questions keep their headings through rewording; any cell may have had an answer typed onto its end.
-        if scheme.prose[own] and own_heading == heading:
+        if prose[own] and own_heading == heading:
             return 1
-        matcher = SequenceMatcher(None, own_words, words[: len(own_words) + 10], autojunk=False)
-        is_near = matcher.real_quick_ratio() >= SAME_CELL and matcher.quick_ratio() >= SAME_CELL
-        return matcher.ratio() if is_near else 0
+        typed = words[: len(own_words) + 10]
+        most_in_common = sum(word in vocabulary for word in own_words)
+        if 2 * most_in_common < SAME_CELL * (len(own_words) + len(typed)):
+            return 0  # the ratio is slow, and cannot be enough
+        return SequenceMatcher(None, own_words, typed, autojunk=False).ratio()
 
-    best = max(scheme.prose, key=fit)
-    return best if fit(best) >= SAME_CELL else ""
+    best = max(prose, key=fit, default="")
+    return best if best and fit(best) >= SAME_CELL else ""
 
 
 @lru_cache(maxsize=1024)
 def _own_words(own: str) -> tuple[list[str], list[str]]:
-    return _words(own.partition("\n")[0]), _words(own)
+    return words_of(own.partition("\n")[0]), words_of(own)
 
 
 def _added(source: str, original: str) -> str:
@@ -127,5 +115,5 @@ def _added(source: str, original: str) -> str:
     return "\n".join(line for line in source.splitlines() if not is_own(line.strip()))
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
