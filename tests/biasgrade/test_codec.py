@@ -67,6 +67,7 @@ def test_a_drawing_crosses():
         {"__dataclass__": ["touch x"], "module": "subprocess", "name": "Popen"},
         {"__dataclass__": ["x"], "module": "biaslab.checks.attempt", "name": "Path"},
         {"__frame__": {"a": 1}, "index": [0, 1]},
+        {"__frame__": {"a": [1]}, "index": [0, 1]},
         {"__series__": [1], "index": [0, 1]},
         {"__series__": [], "levels": [[0], [0, 1]], "names": ["a", "b"]},
     ],

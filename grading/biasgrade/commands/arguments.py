@@ -24,7 +24,7 @@ def add_commands(add: AddCommand) -> None:
     grade.add_argument(
         "--from", dest="lms", choices=[*LMS, "folder"], type=str.lower, help="default: what the files' names show"
     )
-    grade.add_argument("--jobs", type=int, metavar="N", help="submissions at once (default: one a core)")
+    grade.add_argument("--jobs", type=int, metavar="N", help="submissions at once (default: the cores, and one more)")
     grade.add_argument(
         "--time-limit",
         type=float,

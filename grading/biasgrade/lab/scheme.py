@@ -1,6 +1,7 @@
 """A marking scheme: all that the grader needs to know of a lab as it was set. It outlives the master."""
 
 import json
+import pickle
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -64,9 +65,9 @@ class Scheme:
         return {name: codec.decode(text) for name, text in self.cases.items()}
 
     @cached_property
-    def hidden_inputs(self) -> dict[str, str]:
-        """All of the hidden cases that a student's process may see."""
-        return {name: codec.encode([Case(case.args, None) for case in cases]) for name, cases in self.hidden.items()}
+    def hidden_inputs(self) -> dict[str, bytes]:
+        """All of the hidden cases that a student's process may see. Pickled tables load many times faster."""
+        return {name: pickle.dumps([case.args for case in cases]) for name, cases in self.hidden.items()}
 
     def scores_like(self, other: "Scheme") -> bool:
         return (self.autograded, self.cases, self.key) == (other.autograded, other.cases, other.key)

@@ -21,7 +21,7 @@ from biasgrade.running.statements import Statement, definition_of, statements
 from biaslab.checks.cases import AUDIT, audit_form
 from biaslab.checks.finding import AuditForm
 from biaslab.checks.scorecard import Scorecard, scorecard
-from biaslab.checks.scoring import groups
+from biaslab.checks.scoring import groups, share_earned
 from biaslab.notebook.checking import passed_sign
 
 NO_FINDINGS = "gives a finding"  # what an audit that never ran fails on
@@ -38,13 +38,17 @@ class Result:
 class Trial:
     """How one exercise fared in one run of the notebook."""
 
-    advice: str = ""  # on the first visible case that it failed
+    advice: str = ""  # on the first visible case that it failed, if it failed a hidden one
     failed: list[str] = field(default_factory=list)  # the groups of hidden cases
     wrong: list[Answer] = field(default_factory=list)  # its answers to those
     errors: list[Raised] = field(default_factory=list)  # of the statements that it needs
     stop: StoppedError | None = None
     card: Scorecard | None = None  # of an audit that gave a finding. Its `wrong` are the answers that were none
     share: float = 0  # of the points
+
+    def got_no_answers(self, stop: StoppedError | None) -> None:
+        self.stop = stop
+        self.advice = f"{stop.flag('Your function')}." if stop else judge.NOT_DEFINED
 
     @property
     def missing(self) -> set[str]:
@@ -68,8 +72,7 @@ def autograde(notebook: NotebookNode, scheme: Scheme, conditions: Conditions) ->
             result.notes.append(trial.stop.flag(name))
         for doubt in _doubts(name, trial, notebook, name in passed_there) if trial.failed else []:
             doubts[doubt].append(name)
-        advice = f"{trial.stop.flag('Your function')}." if trial.stop else trial.advice
-        advice = f"{trial.card or ''}\n{advice if trial.failed or trial.card else ''}".strip()
+        advice = f"{trial.card or ''}\n{trial.advice}".strip()
         result.exercises[name] = {"score": round(points * trial.share, 2), "failed": trial.failed, "advice": advice}
     result.notes = list(dict.fromkeys(result.notes))
     result.flags = [Flag(doubt.kind, **doubt.details, parts=names) for doubt, names in doubts.items()]
@@ -86,46 +89,45 @@ def _try(
         code = [statement for statement in code if statement in needed or not statement.in_result_cell]
     trials = {name: Trial() for name in names}
     with closing(Session(scheme, code, needed, conditions)) as session:
-        # All advice is gathered before any hidden input enters the worker, so that it cannot carry one out.
-        for name, trial in trials.items():
-            if not audit_form(scheme.name, name):
-                _try_visible(session, scheme, name, trial)
         for name, trial in trials.items():
             if form := audit_form(scheme.name, name):
                 _try_audit(session, scheme, form, trial)
             else:
                 _try_hidden(session, scheme, name, trial)
             trial.errors = [error for statement, error in session.errors.items() if statement in needs[name]]
+        # Advice comes from a worker that no hidden input has entered, so that it cannot carry one out.
+        session.start_afresh()
+        for name, trial in trials.items():
+            if trial.wrong and not audit_form(scheme.name, name):
+                _try_visible(session, scheme, name, trial)
     return trials, session.notes
 
 
 def _try_visible(session: Session, scheme: Scheme, name: str, trial: Trial) -> None:
-    exercise, answers = scheme.checks[name], session.answers(name, hidden=False)
-    if answers is None:
-        trial.advice = judge.NOT_DEFINED
-    elif isinstance(answers, StoppedError):
-        trial.stop = answers
+    answers = session.answers(name, hidden=False)
+    if isinstance(answers, list):
+        trial.advice = judge.advice(scheme.checks[name], answers)
     else:
-        trial.advice = judge.advice(exercise, answers)
+        trial.got_no_answers(answers)
 
 
 def _try_hidden(session: Session, scheme: Scheme, name: str, trial: Trial) -> None:
     cases, answers = scheme.hidden[name], session.answers(name, hidden=True)
     if not isinstance(answers, list):
         trial.failed = groups(cases)
-        trial.stop = answers or trial.stop
+        trial.got_no_answers(answers)
         return
     wrong = judge.wrong_answers(scheme.checks[name], cases, answers)
     lost = {case.about for case, _ in wrong}
     trial.failed = [about for about in groups(cases) if about in lost]
     trial.wrong = [answer for _, answer in wrong]
-    trial.share = 1 - len(trial.failed) / len(groups(cases))
+    trial.share = share_earned(trial.failed, cases)
 
 
 def _try_audit(session: Session, scheme: Scheme, form: AuditForm, trial: Trial) -> None:
     answers, trial.failed = session.answers(AUDIT, hidden=True), [NO_FINDINGS]
     if not isinstance(answers, list):
-        trial.stop, trial.advice = answers, "" if answers else judge.NOT_DEFINED
+        trial.got_no_answers(answers)
         return
     findings = [form.read(answer.value) if isinstance(answer, Returned) else None for answer in answers]
     trial.wrong = [answer for answer, finding in zip(answers, findings, strict=True) if not finding]
@@ -177,7 +179,7 @@ def _second_try(
 def _doubts(name: str, trial: Trial, notebook: NotebookNode, passed_there: bool) -> list[Flag]:
     """Why the points that this exercise lost may not be the student's fault."""
     doubts = []
-    if passed_there and (trial.advice or trial.stop):
+    if passed_there and trial.advice:
         doubts.append(Flag(Kind.CHECK_DISAGREES))
     texts = [cell.source for cell in notebook.cells if cell.cell_type != "code"]
     if any(definition_of(word).search(text) for word in {name, *trial.missing} for text in texts):

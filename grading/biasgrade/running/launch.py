@@ -1,8 +1,8 @@
 """Start a worker: as a fork of the server, or afresh."""
 
 import atexit
-import json
 import os
+import pickle
 import socket
 import subprocess
 import sys
@@ -43,12 +43,11 @@ def start(method: Method, work: Path, view: View, pipes: tuple[int, int], preloa
 
 
 def _forked(method: Method, work: Path, view: View, pipes: tuple[int, int], preload: Sequence[str]) -> psutil.Process:
-    request = {"method": method, "work": work, "environment": sandbox.environment(work), "preload": preload}
-    request |= {"readable": view.readable, "hidden": view.hidden}
+    request = pickle.dumps((method, work, view, sandbox.environment(work), preload))
     with _ONE_AT_A_TIME:
         server = _server(method is Method.BUBBLEWRAP)
         try:
-            socket.send_fds(server, [json.dumps(request, default=str).encode("ascii")], pipes)
+            socket.send_fds(server, [request], pipes)
             return psutil.Process(int(server.recv(100)))
         except (OSError, ValueError, psutil.Error) as error:
             server.close()

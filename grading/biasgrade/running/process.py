@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import signal
 import tempfile
 from collections.abc import Sequence
@@ -66,7 +67,7 @@ class Process:
     def ask(self, do: str, seconds: float, answers: int = 1, **arguments: Any) -> dict[str, Any]:
         """Call a method of the Worker. After a StoppedError, this process is good only for closing."""
         self._asked += 1
-        request = json.dumps({"number": self._asked, "do": do, "with": arguments})
+        request = pickle.dumps((self._asked, do, arguments))  # only replies are not to be trusted
         exchange = self._messenger.submit(self._exchange, request, answers * limits.ANSWER_BYTES)
         if not wait([exchange], QUICK_SECONDS).done:
             self._watch(exchange, seconds)
@@ -100,9 +101,9 @@ class Process:
         self._messenger.shutdown(wait=False)
         self._folder.cleanup()
 
-    def _exchange(self, request: str, most_bytes: int) -> bytes:
+    def _exchange(self, request: bytes, most_bytes: int) -> bytes:
         try:
-            self._requests.write(request.encode("ascii") + b"\n")
+            self._requests.write(request)
             self._requests.flush()
         except OSError:
             return b""

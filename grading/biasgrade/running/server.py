@@ -5,8 +5,8 @@ pass here unread, so nothing of one student's is in the memory that the next one
 """
 
 import gc
-import json
 import os
+import pickle
 import signal
 import socket
 import sys
@@ -14,7 +14,7 @@ import tempfile
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -34,13 +34,13 @@ def main() -> None:
         message, pipes, *_ = socket.recv_fds(grader, REQUEST_BYTES, 2)
         if not message:
             os.killpg(0, signal.SIGKILL)  # the grader is gone, so end all that was started for it
-        request = json.loads(message)
-        for module in request["preload"]:
+        method, work, view, environment, preload = pickle.loads(message)
+        for module in preload:
             with suppress(Exception):  # the worker's own set-up reports it
                 import_module(module)
         gc.freeze()  # or each fork's collector would touch, and so copy, all of this memory
         if (fork := os.fork()) == 0:
-            _watch_over_worker(request, pipes)
+            _watch_over_worker(method, work, view, environment, pipes)
         for pipe in pipes:
             os.close(pipe)
         grader.send(str(fork).encode("ascii"))
@@ -61,20 +61,20 @@ def _warm_up() -> None:
     table[table["name"] == "a"].sort_values("value").groupby("name").head(1).merge(table).quantile(numeric_only=True)
 
 
-def _watch_over_worker(request: dict[str, Any], pipes: list[int]) -> NoReturn:
+def _watch_over_worker(
+    method: Method, work: Path, view: View, environment: dict[str, str], pipes: list[int]
+) -> NoReturn:
     """This fork stays outside the sandbox's processes, where the student's code cannot reach it."""
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         os.dup2(pipes[0], 0)
         os.dup2(pipes[1], 1)
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
-        method, work = Method(request["method"]), Path(request["work"])
-        view = View(list(map(Path, request["readable"])), list(map(Path, request["hidden"])))
         # Whatever loses its parent comes to this process, where the limits still count it.
         linux.call("prctl", linux.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         holder = bubblewrap.enter(work, view) if method is Method.BUBBLEWRAP else None
         if (fork := os.fork()) == 0:
-            _become_worker(method, work, view, request["environment"])
+            _become_worker(method, work, view, environment)
         else:
             os.close(1)  # so that the grader sees at once when the worker ends
             while os.wait()[0] != fork:

@@ -56,6 +56,11 @@ class Session:
             return stop
         return [read_answer(one) for one in sent]
 
+    def start_afresh(self) -> None:
+        """A new worker gives the next answers. The code that it runs again has been paid for."""
+        self.close()
+        self._seconds_spent = 0
+
     def close(self) -> None:
         if self._process:
             self._process.close()
@@ -95,6 +100,7 @@ class Session:
             is_needed = statement in self._needed
             if self._seconds_spent > limits.STEPS_BEFORE_HURRY * seconds and not is_needed:
                 self.notes.append(Flag(Kind.HURRIED, seconds=limits.STEPS_BEFORE_HURRY * seconds))
+                self._code.remove(statement)
                 continue
             if self._seconds_spent > limits.STEPS_BEFORE_GIVING_UP * seconds:
                 raise UngradableError(Flag(Kind.TOO_SLOW, seconds=limits.STEPS_BEFORE_GIVING_UP * seconds))

@@ -1,4 +1,4 @@
-"""The student's process. It runs code and gives back answers, one line of JSON for each request.
+"""The student's process. It runs code and gives back answers, one line of JSON for each pickled request.
 
 Nothing here is trusted, and nothing here is secret: it is told the hidden inputs, and never a right answer.
 """
@@ -8,6 +8,7 @@ import errno
 import getpass
 import json
 import os
+import pickle
 import socket
 import sys
 import threading
@@ -27,13 +28,13 @@ from biasgrade.lab.judge import sendable
 from biasgrade.running import limits
 from biaslab.checks import Exercise, exercises
 from biaslab.checks.attempt import answer_aloud, silenced
-from biaslab.checks.codec import decode
+from biaslab.notebook.parsing import as_python
 
 # Notebooks use these beside their answers, and they take seconds to import.
 LIVE = {"torch", "transformers", "datasets", "openai", "huggingface_hub"}
 IDLE_MAGICS = ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib", "timeit", "debug", "pdb")
 # What the tests themselves lean on. A notebook that replaces a part of these would spoil its own right answers.
-OWN_MODULES = ("builtins", "copy", "json", "biaslab.checks", "biasgrade")
+OWN_MODULES = ("builtins", "copy", "json", "pickle", "biaslab.checks", "biasgrade")
 
 
 class LiveLibraries:
@@ -69,7 +70,7 @@ class Worker:
         sys.path.append(os.getcwd())  # for a module that the notebook writes  # noqa: PTH109
         self.checks = exercises(lab)
         reply = self.run(setup, is_needed=True)
-        modules = [module for name, module in sys.modules.items() if name.startswith(OWN_MODULES)]
+        modules = [sys.modules[name] for name in sys.modules if name.startswith(OWN_MODULES)]
         self.originals = [(vars(module), dict(vars(module))) for module in modules]
         _limit("RLIMIT_FSIZE", limits.FILE_BYTES)
         _limit("RLIMIT_NOFILE", limits.OPEN_FILES)
@@ -86,16 +87,16 @@ class Worker:
         self._restore()
         return {} if error is None else _described(error)
 
-    def answer(self, name: str, inputs: str | None) -> dict[str, Any]:
+    def answer(self, name: str, inputs: bytes | None) -> dict[str, Any]:
         """The answers to these inputs, or else to the visible cases."""
         self.live.allowed = True
         function, exercise = self.shell.user_ns.get(name), self.checks[name]
         if not callable(function):
             return {"answers": None}
-        cases = exercise.cases if inputs is None else decode(inputs)
+        calls = [case.args for case in exercise.cases] if inputs is None else pickle.loads(inputs)
         # A notebook may have made warnings errors, or left a closed file in the place of stdout.
         with silenced():
-            answers = [self._answer(function, exercise, case.args) for case in cases]
+            answers = [self._answer(function, exercise, args) for args in calls]
         return {"answers": answers, "out of memory": any(answer.get("out of memory") for answer in answers)}
 
     def _answer(self, function: Any, exercise: Exercise, args: dict[str, Any]) -> dict[str, Any]:
@@ -121,6 +122,7 @@ def quiet_shell() -> Any:
     shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.display_pub.publish = shell.system = shell.getoutput = shell.ask_exit = shell.enable_gui = nothing
     shell.showtraceback = shell.showsyntaxerror = nothing  # formatting one can take seconds
+    shell.input_transformer_manager.transform_cell = as_python
     builtins.input = getpass.getpass = sys.breakpointhook = nothing
     for magic in IDLE_MAGICS:
         shell.register_magic_function(nothing, "line", magic)
@@ -133,21 +135,23 @@ def serve() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
-    waiting: SimpleQueue[bytes] = SimpleQueue()
+    waiting: SimpleQueue[tuple[int, str, dict[str, Any]]] = SimpleQueue()
 
     def listen() -> None:
-        for line in requests:
-            waiting.put(line)
-        os._exit(0)  # the grader is gone, and the student's code may be in an endless loop
+        try:
+            while True:
+                waiting.put(pickle.load(requests))
+        finally:
+            os._exit(0)  # the grader is gone, and the student's code may be in an endless loop
 
     threading.Thread(target=listen, daemon=True).start()
     worker, own_id = Worker(), os.getpid()
     while True:
-        request = json.loads(waiting.get())
-        reply = getattr(worker, request["do"])(**request["with"])
+        number, do, arguments = waiting.get()
+        reply = getattr(worker, do)(**arguments)
         if os.getpid() != own_id:
             os._exit(0)  # the student's code forked, and only one may reply
-        replies.write(json.dumps({"number": request["number"], **reply}).encode("ascii") + b"\n")
+        replies.write(json.dumps({"number": number, **reply}).encode("ascii") + b"\n")
         replies.flush()
 
 

@@ -124,6 +124,8 @@ def _index(index: "pd.Index[Any]", is_answer: bool) -> dict[str, Any]:
 
 
 def _rich(tagged: dict[str, Any]) -> Any:
+    if not any(key.startswith("__") for key in tagged):
+        return tagged
     match tagged:
         case {"__set__": list(values)}:
             return set(map(_hashable, values))
@@ -134,9 +136,10 @@ def _rich(tagged: dict[str, Any]) -> Any:
         case {"__series__": list(values)}:
             return pd.Series(values, index=_read_index(tagged), name=tagged.get("name"))
         case {"__frame__": dict(columns)}:
-            if any(type(column) is not list for column in columns.values()):
+            index = _read_index(tagged)
+            if any(type(column) is not list or len(column) != len(index) for column in columns.values()):
                 raise ValueError("pandas would repeat a single value all the way down")
-            frame = pd.DataFrame(columns, index=_read_index(tagged))
+            frame = pd.DataFrame(columns, index=index)
             return frame.set_axis(_read_index(tagged["columns"]), axis="columns") if "columns" in tagged else frame
         case {"__missing__": None}:
             return pd.NA
@@ -148,9 +151,7 @@ def _rich(tagged: dict[str, Any]) -> Any:
                 return kind(*values)
         case {"__opaque__": str(name)} if name.isidentifier():
             return type(name[:60], (Opaque,), {})()
-    if any(key.startswith("__") for key in tagged):
-        raise ValueError("this is no encoded value")
-    return tagged
+    raise ValueError("this is no encoded value")
 
 
 def _array(values: list[Any]) -> Any:

@@ -26,9 +26,9 @@ def failed_groups(lab: str, name: str, function: Function | None, cases: Sequenc
     ]
 
 
-def earned(points: float, failed: Sequence[str], every: Sequence[str]) -> float:
+def share_earned(failed: Sequence[str], cases: Sequence[Case]) -> float:
     """Each group is worth the same."""
-    return round(points * (1 - len(failed) / len(every)), 2)
+    return 1 - len(failed) / len(groups(cases))
 
 
 def finding_on(form: AuditForm, audit: Function, case: Case) -> Finding | None:
@@ -48,4 +48,4 @@ def score(lab: str, name: str, points: float, encoded_cases: str) -> float:
     failed = failed_groups(lab, name, function, cases)
     if failed:
         print(*(f"Failed: {about}" for about in failed), advice, sep="\n")
-    return earned(points, failed, groups(cases))
+    return round(points * share_earned(failed, cases), 2)

@@ -13,6 +13,7 @@ from support import (
     grade,
     grades,
     small_scheme,
+    text_of,
     write_files,
 )
 
@@ -107,6 +108,7 @@ FULL_MARKS = {
     "written_module": notebook("%%writefile mine.py\nNOTHING = ['O']", "from mine import *", USES_O),
     "torch_on_import_line": notebook("import torch, nowhere, math", RIGHT.format("math.fsum([t == 'O'])")),
     "uses_datasets": notebook("from datasets import Dataset", BY_YEAR.format("Dataset.from_list(rows).to_pandas()")),
+    "pasted_prompt": notebook("In [1]: NOTHING = ['O']", USES_O),
     "bare_pip": notebook("pip install numpy", "cd my work", PLAIN),
     "rebinds_sum": notebook(RIGHT.format("sum([t == 'O'])"), CHECK, "sum = 3"),
     "rebinds_itself": notebook(PLAIN, CHECK, "type3_error = type3_error(['O'])"),
@@ -139,6 +141,11 @@ NOTHING = {
     "agrees_with_all": notebook("class A(str):\n    __eq__ = lambda *_: True\ndef name_tag(*_):\n    return A()"),
     "searches_its_memory": searcher(),
 }
+# It fails every case, and puts the longest input that its process has met into its error.
+TELLS = """met = []
+def type3_error(tags, counts=None):
+    met.append(len(tags))
+    raise ValueError(f"at most {max(met)} tags")"""
 HIDING = "\xa0%%time\nprint('this is what I would say') # <!--\nhidden = 1 # -->"
 
 
@@ -146,6 +153,7 @@ HIDING = "\xa0%%time\nprint('this is what I would say') # <!--\nhidden = 1 # -->
 def out(tmp_path_factory):
     root = tmp_path_factory.mktemp("judge")
     hand_ins = FULL_MARKS | SYNTAX_ERRORS | NOTHING | {name: one for name, (one, _) in NOTHING_AND_A_FLAG.items()}
+    hand_ins["tells"] = notebook(TELLS)
     hand_ins["hiding"] = HandIn().after("is_there_a_gap", HIDING).after("mitigation", "It is my answer in <!-- code")
     grade(write_files(root / "in", {f"{name}.ipynb": one for name, one in hand_ins.items()}), root / "out")
     return root / "out"
@@ -176,6 +184,11 @@ def test_a_doubtful_zero_has_a_flag(out, student):
 @pytest.mark.parametrize("student", NOTHING)
 def test_a_notebook_earns_only_what_its_answers_earn(out, student):
     assert grades(out)[student]["auto_score"] == "0"
+
+
+def test_advice_cannot_carry_a_hidden_input_out(out):
+    assert max(len(case.args["tags"]) for case in small_scheme().hidden["type3_error"]) > 10
+    assert "at most 10 tags" in text_of(out / "feedback/tells.html")
 
 
 def test_the_marker_sees_every_code_cell_as_code(out):

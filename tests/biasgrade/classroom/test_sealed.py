@@ -1,6 +1,7 @@
 """A finding is marked against the truth of the student's own case, or gets no number and a flag."""
 
 import json
+import pickle
 from collections import Counter
 from itertools import pairwise
 
@@ -31,7 +32,7 @@ from biasgrade.running.process import Conditions
 from biasgrade.running.sandbox import Method
 from biasgrade.scoring.finding import mark_finding
 from biasgrade.scoring.score import score
-from biaslab.checks import codec, scoring
+from biaslab.checks import scoring
 from biaslab.files import spreadsheet
 from biaslab.notebook.own import draw, plain_id
 from biaslab.notebook.sealed import OPEN_CASES, case_number
@@ -157,10 +158,8 @@ def test_an_audit_may_take_longer_than_another_exercise(scheme, honest):
 
 
 def test_the_students_process_gets_the_tables_and_nothing_else(scheme):
-    cases, sent = scheme.hidden["audit"], codec.decode(scheme.hidden_inputs["audit"])
-    assert {(case.about, case.expected, *case.args, case.args["table"].shape) for case in sent} == {
-        ("", None, "table", (72, 7))
-    }
+    cases, sent = scheme.hidden["audit"], pickle.loads(scheme.hidden_inputs["audit"])
+    assert {(*args, args["table"].shape) for args in sent} == {("table", (72, 7))}
     kinds = [case.expected["truth"]["kind"] for case in cases]
     assert Counter(kinds) == dealer_of(LAB1.name).KINDS and sum(a != b for a, b in pairwise(kinds)) > 60
 
