@@ -1,6 +1,7 @@
 """Markdown, with its formulas as MathML, which browsers typeset with no script and no download."""
 
 import re
+from functools import cache
 
 from latex2mathml.converter import convert
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
@@ -29,7 +30,12 @@ class _Renderer(IPythonRenderer):
 
 def markdown_to_html(source: str, tags_are_text: bool = False) -> str:
     """Not yet safe to show."""
-    return str(MarkdownWithMath(renderer=_Renderer(escape=tags_are_text)).render(source))
+    return str(_markdown(tags_are_text).render(source))
+
+
+@cache
+def _markdown(tags_are_text: bool) -> MarkdownWithMath:
+    return MarkdownWithMath(renderer=_Renderer(escape=tags_are_text))
 
 
 def _typeset(latex: str, display: str) -> str:

@@ -1,7 +1,7 @@
 """A student's text and outputs, made safe to show. formgrader shows whatever it is given."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import nh3
 from nbformat import NotebookNode
@@ -22,18 +22,22 @@ BASE64 = r"[A-Za-z0-9+/=\s]*"
 
 def safe_html(html: str) -> str:
     """One line of HTML, so that a markdown renderer finds nothing in it to read again."""
+    clean = _cleaner().clean(html)
+    # MathJax can make links of its own, so it is told to keep out.
+    return '<div class="tex2jax_ignore mathjax_ignore">' + re.sub(r"\r\n?|\n", "&#10;", clean) + "</div>"
+
+
+@cache
+def _cleaner() -> nh3.Cleaner:
     attributes = {tag: set(names) for tag, names in nh3.ALLOWED_ATTRIBUTES.items()} | {"*": {"style"}}
     attributes |= dict.fromkeys(maths.TAGS, maths.ATTRIBUTES)
-    clean = nh3.clean(
-        html,
+    return nh3.Cleaner(
         tags=nh3.ALLOWED_TAGS | maths.TAGS,
         attributes=attributes,
         attribute_filter=_attribute,
         url_schemes={"http", "https", "data"},
         filter_style_properties=STYLES,
     )
-    # MathJax can make links of its own, so it is told to keep out.
-    return '<div class="tex2jax_ignore mathjax_ignore">' + re.sub(r"\r\n?|\n", "&#10;", clean) + "</div>"
 
 
 def safe_markdown(source: str, pictures: Pictures | None = None) -> str:
