@@ -2,7 +2,8 @@
 
 python benchmarks/grading.py [--students 300] [--stock 4] [--without-audit]
 
-Stock nbgrader grades the first few, one process on each core, in the plain course of the same release.
+Stock nbgrader grades a few of them in the plain course of the same release: as it ships, in one process, and then as
+many again, with one process started on each core.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from biaslab.notebook.sealed import SEEN_TYPE
 
 LAB = find_lab("1")
 CORES = len(os.sched_getaffinity(0))
+WORDS = 60  # in a written answer
 # Each student makes each mistake with a chance of one in ten.
 MISTAKES = {
     "name_tag": ('entity["start"] == start', 'entity["start"] >= start'),
@@ -55,7 +57,7 @@ def write_class(root: Path, students: int) -> None:
         for cell in notebook.cells:
             name = cell.id.removesuffix("-code")
             if cell.id in LAB.questions:
-                cell.source = f"The simulated answer of student {number} to {name}."
+                cell.source = f"Simulated: {' '.join(rng.choices(LAB.questions[cell.id].answer.split(), k=WORDS))}"
             elif name != cell.id:
                 right = f"# student {number}\n{solved[cell.id].source}"
                 cell.source = right.replace(*MISTAKES[name]) if name in MISTAKES and rng.random() < 0.1 else right
@@ -73,13 +75,13 @@ def ours(root: Path) -> Scores:
         return {row["student"]: [float(row[name]) for name in MISTAKES] for row in csv.DictReader(file)}
 
 
-def stock(root: Path, students: list[str]) -> Scores:
+def stock(root: Path, students: list[str], processes: int) -> Scores:
     def autograde(share: list[str]) -> None:
         pattern = f"s00[{''.join(one[-1] for one in share)}]"
         run(root / "course", "nbgrader", "autograde", LAB.name, "--student", pattern)
 
-    with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(autograde, [students[core::CORES] for core in range(min(CORES, len(students)))]))
+    with ThreadPoolExecutor(processes) as pool:
+        list(pool.map(autograde, [students[start::processes] for start in range(processes)]))
     with Gradebook(f"sqlite:///{root}/course/gradebook.db", COURSE_ID) as book:
         return {one: [book.find_grade(name, LAB.name, LAB.name, one).score for name in MISTAKES] for one in students}
 
@@ -93,19 +95,27 @@ def compare(root: Path, students: int, for_stock: int, with_audit: bool) -> None
     write_class(root, students)
     started = time.perf_counter()
     our_scores = ours(root)
-    halfway = time.perf_counter()
-    stock_scores = stock(root, list(our_scores)[:for_stock])
-    our_rate, stock_rate = students / (halfway - started), for_stock / (time.perf_counter() - halfway)
-    agree = sum(our_scores[student] == scores for student, scores in stock_scores.items())
-    print(f"biasgrade grade: {students} hand-ins in {students / our_rate:.0f} s, {our_rate:.2f} a second.")
-    print(f"nbgrader autograde: {for_stock} in {for_stock / stock_rate:.0f} s, {stock_rate:.3f} a second.")
-    print(f"{our_rate / stock_rate:.0f} times as many. The scores agree for {agree} of {for_stock}.")
+    seconds = time.perf_counter() - started
+    print(f"biasgrade grade: {students} hand-ins in {seconds:.0f} s, {students / seconds:.2f} a second.")
+    names, processes = list(our_scores), min(CORES, for_stock)
+    runs = {
+        "as it ships, in one process": (names[:for_stock], 1),
+        f"in {processes} processes, one on each core": (names[for_stock : 2 * for_stock], processes),
+    }
+    for how, (few, count) in runs.items():
+        started = time.perf_counter()
+        stock_scores = stock(root, few, count)
+        taken = time.perf_counter() - started
+        agree = sum(our_scores[student] == scores for student, scores in stock_scores.items())
+        print(f"nbgrader autograde, {how}: {len(few)} in {taken:.0f} s, {len(few) / taken:.3f} a second.")
+        ratio = (students / seconds) / (len(few) / taken)
+        print(f"  biasgrade grades {ratio:.0f} times as many. The scores agree for {agree} of {len(few)}.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=300)
-    parser.add_argument("--stock", type=int, default=4, choices=range(1, 11))
+    parser.add_argument("--stock", type=int, default=4, choices=range(1, 6))
     parser.add_argument("--without-audit", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
