@@ -187,8 +187,8 @@ def test_a_notebook_earns_only_what_its_answers_earn(out, student):
 
 
 def test_advice_cannot_carry_a_hidden_input_out(out):
-    assert max(len(case.args["tags"]) for case in small_scheme().hidden["type3_error"]) > 10
-    assert "at most 10 tags" in text_of(out / "feedback/tells.html")
+    assert max(len(case.args["tags"]) for case in small_scheme().hidden["type3_error"]) > 7
+    assert "at most 7 tags" in text_of(out / "feedback/tells.html")  # the first visible case's
 
 
 def test_the_marker_sees_every_code_cell_as_code(out):
