@@ -130,7 +130,7 @@ def _table_difference(got: Any, expected: pd.DataFrame, places: int) -> str | No
 
 
 def _sorted_rows(table: pd.DataFrame) -> list[tuple[Any, ...]]:
-    return sorted(table.itertuples(index=False, name=None), key=lambda row: [_order(value) for value in row])
+    return sorted(map(tuple, table.to_numpy(dtype=object)), key=lambda row: [_order(value) for value in row])
 
 
 def _order(value: Any) -> tuple[int, float, str]:
