@@ -62,7 +62,8 @@ def _read_cell(source: str) -> tuple[list[Statement], list[Flag]]:
     nodes, faults = parse_what_can_be(body)
     is_result = bool(magic and magic[1] == "needs")
     try:
-        found = [Statement(ast.unparse(node), place, names_in(node), is_result) for node in _single_imports(nodes)]
+        codes = {node: ast.unparse(node) for node in _single_imports(nodes)}
+        found = [Statement(code, place, names_in(node, code), is_result) for node, code in codes.items()]
     except RecursionError:
         found, faults = [], ["it is nested too deeply"]
     return found, [Flag(Kind.SYNTAX_ERROR, where=place, message=fault) for fault in faults]

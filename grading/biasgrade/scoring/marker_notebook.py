@@ -54,11 +54,10 @@ def marker_notebook(
         place = shown[answer.cells[0]] if answer.cells else unplaced
         place.append(_guide(name, question, figures.get(name, "")))
         place.append(_answer_cell(name, question, answer.text, pictures, name in blank))
+    code = {at: cell.source for at, cell in enumerate(notebook.cells) if cell.cell_type == "code"}
     for name, points in scheme.autograded.items():
-        definition = definition_of(VARIABLE if name in scheme.findings else name)
-        defining = [
-            at for at, cell in enumerate(notebook.cells) if cell.cell_type == "code" and definition.search(cell.source)
-        ]
+        word = VARIABLE if name in scheme.findings else name
+        defining = [at for at, source in code.items() if word in source and definition_of(word).search(source)]
         place = shown[defining[-1]] if defining else unplaced
         # The student's own cell takes the marker's comment, unless it holds another exercise too.
         if defining and "nbgrader" not in place[0].metadata:

@@ -18,10 +18,11 @@ class Names:
     checks: set[str] = field(default_factory=set)  # the exercises whose check it runs
 
 
-def names_in(statement: ast.stmt) -> Names:
+def names_in(statement: ast.stmt, code: str = "") -> Names:
+    """`code` is the statement as text, where the caller has that already."""
     names = Names()
     with suppress(SyntaxError):  # such as a stray `return`, which fails when it is run
-        _add_symbols(names, symtable.symtable(ast.unparse(statement), "<cell>", "exec"))
+        _add_symbols(names, symtable.symtable(code or ast.unparse(statement), "<cell>", "exec"))
     for node in _outside_functions(statement):
         match node:
             case ast.ImportFrom(names=[ast.alias(name="*")]):
