@@ -12,7 +12,7 @@ from support import KIT, code_of, grade_public, grades, write_files
 
 from biasgrade.lab.master import find_lab
 from biasgrade.marking.blank_sheets import Sheet
-from biasgrade.scoring.proposal import against_proposal
+from biasgrade.scoring.assess import against_proposal
 from biaslab import LabError, chat, data, project
 from biaslab.files.spreadsheet import read_table, write_table
 from biaslab.project.hand_in import COLUMNS, describe

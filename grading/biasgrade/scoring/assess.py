@@ -1,6 +1,7 @@
 """All that the grader makes of one notebook: its scores, its written answers, its flags and the marker's copy."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from nbformat import NotebookNode, from_dict
@@ -12,7 +13,6 @@ from biasgrade.running.autograde import Result
 from biasgrade.running.statements import statements_in
 from biasgrade.scoring.marker_notebook import marker_notebook
 from biasgrade.scoring.pictures import Pictures, in_text_cells, lift
-from biasgrade.scoring.proposal import against_proposal
 from biasgrade.scoring.scorer import Scorer
 from biaslab.checks.hand_in import Description
 from biaslab.notebook.answers import Answer, Writing, find_answers, words_of
@@ -76,6 +76,19 @@ def writing_in(notebook: NotebookNode, scheme: Scheme) -> Writing:
             cell["source"], _ = lift(cell["source"], cell.get("attachments"))
     found = find_answers(cells, scheme.prose, scheme.code)
     return Writing({name: found.answers.get(name, Answer()) for name in scheme.questions}, found.stray)
+
+
+def against_proposal(plan: Mapping[str, str], proposal: Proposal | None) -> str:
+    """The proposal is the first plan that the student handed in. The folder keeps it, out of their reach."""
+    if proposal is None:
+        return "no earlier plan is on record: this hand-in is the proposal, or there was none"
+    first, which = proposal["plan"], f"the proposal, graded on {proposal['date']}"
+    if proposal["had_results"]:
+        which += ", which ALREADY HELD RESULTS"
+    changes = [
+        f"{key} was {old}, and is {plan.get(key, 'missing')}" for key, old in first.items() if plan.get(key) != old
+    ]
+    return f"CHANGED since {which}: {'; '.join(changes)}" if changes else f"the plan is that of {which}"
 
 
 def _unfinished_above_figures(notebook: NotebookNode, result: Result) -> list[str]:

@@ -34,25 +34,26 @@ def confinement(private: list[str]) -> dict[str, Any]:
 
 
 def load(key: str, scheme: str) -> dict[str, Any]:
-    _SCHEMES[key] = read_scheme(scheme)
+    _SCHEMES.setdefault(key, read_scheme(scheme))  # the first may have decoded its cases by now
     return {}
 
 
-def assess(key: str, notebook: str, method: str, private: list[str], seconds: float) -> dict[str, Any]:
+def assess(key: str, notebook: str, **conditions: Any) -> dict[str, Any]:
     scheme, cells = _SCHEMES[key], from_dict(json.loads(notebook))
-    conditions = Conditions(Method(method) if method else Method.NONE, list(map(Path, private)), seconds)
-    result, findings = score(cells, scheme, conditions)
+    result, findings = score(cells, scheme, _conditions(**conditions))
     student = student_id(cells)
     description = import_module(scheme.hand_in).describe(cells.cells) if scheme.hand_in else Description()
     figures = slice_figures(scheme.name, student) if student else {}
     return vars(result) | vars(description) | {"findings": findings, "student": student, "figures": figures}
 
 
-def quiz(
-    key: str, notebook: str, working: list[str], place: int, method: str, private: list[str], seconds: float
-) -> dict[str, Any]:
-    conditions = Conditions(Method(method) if method else Method.NONE, tuple(map(Path, private)), seconds)
-    return {"asked": questions(from_dict(json.loads(notebook)), _SCHEMES[key], working, place, conditions)}
+def quiz(key: str, notebook: str, working: list[str], place: int, **conditions: Any) -> dict[str, Any]:
+    cells = from_dict(json.loads(notebook))
+    return {"asked": questions(cells, _SCHEMES[key], working, place, _conditions(**conditions))}
+
+
+def _conditions(method: str, private: list[str], seconds: float) -> Conditions:
+    return Conditions(Method(method or Method.NONE), tuple(map(Path, private)), seconds)
 
 
 def main() -> None:
