@@ -1,14 +1,14 @@
 """The command that grades a class. Taking the files in and grading them are two steps, so a kill loses nothing."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from biasgrade.commands.which_release import release_of_download, release_of_folder
 from biasgrade.folder.flags import UNCONFINED, counted
 from biasgrade.folder.graded import Folder
-from biasgrade.folder.stored import assignment_held, read_records
+from biasgrade.folder.stored import assignment_held
 from biasgrade.lab.master import find_labs
 from biasgrade.lab.release import FOLDER, Release, public_release
 from biasgrade.marking.adjustments import set_late_penalty
@@ -50,25 +50,28 @@ def grade(
     if time_limit <= 0 or (jobs is not None and jobs < 1):
         raise LabError("--jobs and --time-limit must be greater than 0.")
     chosen = public_release(find_labs(labs)) if simulated else None
-    if held := assignment_held(out):
-        chosen, labs = chosen or release_of_folder(out, release), labs or held[1]
-        if not chosen.has_labs(labs):
-            raise LabError(
-                f"{out} holds the grades of {' and '.join(held[1])}. Give each assignment its own --out folder."
-            )
+    folder, known = None, set[str]()
+    with ExitStack() as stack:
+        if held := assignment_held(out):
+            chosen, labs = chosen or release_of_folder(out, release), labs or held[1]
+            if not chosen.has_labs(labs):
+                raise LabError(
+                    f"{out} holds the grades of {' and '.join(held[1])}. Give each assignment its own --out folder."
+                )
+            folder = Folder.create(out, chosen.schemes_of(labs), simulated)
+            stack.enter_context(folder.writing())
+            known = {record.student for record in folder.whole_records(folder.schemes[0]).values()}
 
-    known = {record.student for record in read_records(out, min(held[1]), held[1])} if held else set()
-    with open_download(submissions, lms, known, len(labs) or MOST_LABS) as download:
+        download = stack.enter_context(open_download(submissions, lms, known, len(labs) or MOST_LABS))
         print(describe(download))
         chosen = chosen or release_of_download(download, labs, release)
         if not chosen.has_labs(labs):
             raise LabError(f"Release {chosen.id} has only {', '.join(chosen.facts['labs'])}. Name those labs, or none.")
-        schemes = chosen.schemes_of(labs)
         print(*_about(chosen), sep="\n")
         scorer = scorer_for(chosen, [out, submissions, FOLDER], time_limit)
         _confine(scorer, unconfined, simulated)
 
-        folder = Folder.create(out, schemes, simulated)
+        folder = folder or Folder.create(out, chosen.schemes_of(labs), simulated)
         with folder.writing():
             take_edits(folder)  # they are for the hand-ins that this run may replace
             _take_release(folder, chosen)
