@@ -83,13 +83,10 @@ def _plain(value: Any, is_answer: bool) -> Any:
         name = {"name": _plain(value.name, is_answer)} if is_answer else {}
         return {"__series__": _each(value.tolist(), is_answer), **_index(value.index, is_answer), **name}
     if isinstance(value, pd.DataFrame):
-        columns = [column.tolist() for _, column in value.items()]
-        if value.columns.is_unique and value.columns.nlevels == 1:
-            labels, headings = value.columns.tolist(), {}
-        else:
-            labels, headings = list(range(len(columns))), {"columns": _index(value.columns, is_answer)}
-        table = _plain(dict(zip(labels, columns, strict=True)), is_answer)
-        return {"__frame__": table, **_index(value.index, is_answer), **headings}
+        is_plain = value.columns.is_unique and value.columns.nlevels == 1
+        columns = {label if is_plain else at: column.tolist() for at, (label, column) in enumerate(value.items())}
+        headings = {} if is_plain else {"columns": _index(value.columns, is_answer)}
+        return {"__frame__": _plain(columns, is_answer), **_index(value.index, is_answer), **headings}
     if is_answer:
         return _only_in_an_answer(value)
     raise TypeError(
