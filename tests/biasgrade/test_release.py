@@ -217,5 +217,5 @@ def test_messages_give_the_command_as_it_was_typed(clone):
 
 def test_a_course_with_no_release_makes_the_one_that_the_students_then_get(clone):
     assert "Made a release" in clone.run("course", "course", "1")
-    (made,) = releases_in(clone.folder / "releases")
+    (made,) = own_releases(clone.folder / "releases")
     assert clone.release("1").id == made.id
