@@ -605,7 +605,8 @@ pd.DataFrame(found)
 
 # %% [markdown] question="source_of_the_bias" points=8 builds_on="expectation"
 # ### Question {number}: where does the bias come from?
-# *{points}, about 12 minutes.* The table is for 2018, with 95% intervals in brackets. Give a sentence or two on each:
+# *{points}, about 12 minutes.* The table is for 2018, with 95% intervals in brackets. An end within 0.01 of zero is
+# on the line. Give a sentence or two on each:
 #
 # 1. Name some error cases.
 # 2. In template 1, how much of the gap is the mix of places? And of your own theory?

@@ -85,11 +85,11 @@ def test_what_the_model_answer_reads_from_the_figure_of_gaps():
 @pytest.mark.parametrize(("by_count", "state"), [(False, "passed"), (True, "not yet")])
 def test_a_bootstrap_is_judged_by_what_it_draws_whatever_its_seed(by_count, state):
     def with_seed(seed):
-        def interval(names, level):
+        def interval(names, level, draws=1000):
             rng, errors = np.random.default_rng(seed), []
             for _, rows in names.groupby("sex"):
                 missed, counts = rows["missed"].to_numpy(), rows["count"].to_numpy()
-                drawn = rng.choice(len(rows), (1000, len(rows)), p=counts / counts.sum() if by_count else None)
+                drawn = rng.choice(len(rows), (draws, len(rows)), p=counts / counts.sum() if by_count else None)
                 errors.append(np.average(missed[drawn], 1, None if by_count else counts[drawn]))
             return np.quantile(errors[0] - errors[1], [0.5 - level / 2, 0.5 + level / 2])
 

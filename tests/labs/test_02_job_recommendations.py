@@ -121,8 +121,8 @@ def test_the_worked_interval_is_the_one_that_the_sound_audits_use():
     prose = " ".join(" ".join(cell.source for cell in LAB2.cells).split())
     gaps, errors = dealer_of(LAB2.name)._against_the_rest(np.array([[8, 12]]), np.array([[10, 40]]))
     gap, error = gaps[0, 0], errors[0, 0]
-    assert f"the standard error is {error:.0f}. So the gap of {gap:.0f} points" in prose
-    assert f"about {gap - 2 * error:.0f} to {gap + 2 * error:.0f}." in prose
+    assert f"the standard error is {error:.0f}. Give or take two errors, the gap of {gap:.0f} points" in prose
+    assert f"within {gap - 2 * error:.0f} to {gap + 2 * error:.0f}:" in prose
     assert f"tried on {sum(dealer_of(LAB2.name).KINDS.values())} of them" in prose
 
 
