@@ -19,10 +19,8 @@ for _variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "BIASLAB_COMMAND"):
 def pytest_configure():
     """A kernel spends its first seconds on imports, and the tests start a hundred. JupyterLab's start cold."""
     import forked
-    from jupyter_client.provisioning import local_provisioner
 
-    if os.name != "nt":
-        local_provisioner.launch_kernel = forked.Kernel
+    forked.use_for_kernels()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,7 +7,10 @@ import os
 import runpy
 import sys
 import tempfile
+from multiprocessing import forkserver
 from pathlib import Path
+
+from jupyter_client.provisioning import local_provisioner
 
 CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
 GRADERS = ["nbgrader.api", "nbclient", "nbconvert", "jupytext", "openpyxl", "pydantic.main"]
@@ -48,6 +51,11 @@ class Kernel:
         return self.poll()
 
 
+def use_for_kernels():
+    if os.name != "nt":
+        local_provisioner.launch_kernel = Kernel
+
+
 def _become_kernel(tell, module, args, cwd, env):
     os.setsid()
     tell.send(os.getpid())
@@ -63,6 +71,8 @@ def _become(module, args, cwd, env, outputs):
     os.environ.update(env)
     sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = [module, *args]
+    forkserver._forkserver.ensure_running = lambda: None  # the server that forked this process forks its kernels too
+    use_for_kernels()
     try:
         runpy.run_module(module, run_name="__main__", alter_sys=True)
     finally:

@@ -37,7 +37,7 @@ from biasgrade.lab.release import open_release
 from biasgrade.lab.rubric import for_the_marker
 from biasgrade.lab.scheme import public_scheme
 from biasgrade.lab.settings import Settings
-from biasgrade.publishing.students_half import ROOT_FILES, students_files
+from biasgrade.publishing.students_half import ROOT_FILES, students_files, write_students_zip
 from biaslab import LabError
 from biaslab.notebook.sealed import OPEN_CASES
 
@@ -111,32 +111,42 @@ def secrets(lab, scheme):
 
 
 @pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    command("biasgrade.cli", "release", "--out", "kit.zip", cwd=folder)
-    return folder / "kit.zip"
+def public_kit():
+    """The students' half of every lab, with the repository's own deals."""
+    return students_files(all_labs(), Settings())
 
 
-def test_no_solution_rubric_hidden_test_or_truth_reaches_students(release, tmp_path):
+def readable(files):
+    return [raw.decode() for name, raw in files.items() if name.endswith((".py", ".ipynb", ".md", ".json"))]
+
+
+@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
+def test_no_solution_rubric_or_hidden_case_is_among_the_students_files(lab, public_kit):
+    assert not [name for name in public_kit if re.search("solutions|grading|biasgrade|tests", name)]
+    public = squeezed("".join(readable(public_kit)) + (KIT / f"notebooks/{lab.name}.ipynb").read_text("utf-8"))
+    assert [secret for secret in secrets(lab, public_scheme(lab)) if squeezed(secret) in public] == []
+    assert not [name for name, cases in encoded_cases(lab.name).items() if squeezed(cases[:300]) in public]
+
+
+def test_no_solution_rubric_hidden_test_or_truth_reaches_students(tmp_path):
+    """Other tests release labs 1, 2 and 4."""
+    labs, release = [find_lab(number) for number in "3567"], tmp_path / "kit.zip"
+    command("biasgrade.cli", "release", *"3567", "--out", release, cwd=tmp_path)
     with zipfile.ZipFile(release) as archive:
         assert not [name for name in archive.namelist() if re.search("solutions|grading|biasgrade|tests", name)]
-        names = [name for name in archive.namelist() if name.endswith((".py", ".ipynb", ".md", ".json"))]
-        texts = [archive.read(name).decode() for name in names]
-    public = squeezed("".join(texts + [path.read_text(encoding="utf-8") for path in KIT.glob("notebooks/*")]))
+        public = squeezed("".join(readable({name: archive.read(name) for name in archive.namelist()})))
     private_half = open_release(next(release.parent.glob("releases/*.release")))
     assert private_half.facts["secret"] not in public
-    command("biasgrade.cli", "course", tmp_path, cwd=release.parent)
-    for lab, scheme in zip(all_labs(), private_half.schemes, strict=True):
-        private = squeezed((tmp_path / "source" / lab.name / f"{lab.name}.ipynb").read_text(encoding="utf-8"))
+    command("biasgrade.cli", "course", course := tmp_path / "course", cwd=tmp_path)
+    for lab, scheme in zip(labs, private_half.schemes, strict=True):
+        private = squeezed((course / "source" / lab.name / f"{lab.name}.ipynb").read_text(encoding="utf-8"))
         for secret in map(squeezed, secrets(lab, scheme)):
             assert secret in private  # so the search can find it
             assert secret not in public
-        # An optional exercise's cases are in no course, and must stay out of the release all the same.
-        assert not [name for name, cases in encoded_cases(lab.name).items() if squeezed(cases[:300]) in public]
         assert scheme.cases != public_scheme(lab).cases
         if scheme.key:
             truths = [squeezed(truth.explanation[:70]) for truth in scheme.key.truths[OPEN_CASES::50]]
-            key = squeezed((tmp_path / "keys" / f"{lab.name}.csv").read_text(encoding="utf-8"))
+            key = squeezed((course / "keys" / f"{lab.name}.csv").read_text(encoding="utf-8"))
             # The audit's hidden cases are another draw from the same dealer, so their truths open in the same words.
             outside_the_audit = public + private.replace(squeezed(scheme.cases["audit"]), "")
             assert all(truth in key and truth not in outside_the_audit for truth in truths)
@@ -144,15 +154,13 @@ def test_no_solution_rubric_hidden_test_or_truth_reaches_students(release, tmp_p
 
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
-def test_the_teaching_notes_reach_their_page_and_no_notebook(lab, release):
+def test_the_teaching_notes_reach_their_page_and_no_notebook(lab, public_kit):
     wanted = ["What students should leave with", "A 90-minute path", "Where they get stuck", "Wrong answers to expect"]
     wanted += ["Discussion prompts", "Oral check"]
     assert [heading for heading in wanted if f"### {heading}" not in lab.notes] == []
     assert lab.notes in (KIT / "docs/teaching-notes.md").read_text(encoding="utf-8")
-    with zipfile.ZipFile(release) as archive:
-        texts = [archive.read(name) for name in archive.namelist() if name.endswith((".py", ".ipynb", ".md"))]
-    texts.append(lab.path.with_suffix(".ipynb").read_bytes())
-    assert not [text for text in texts if b"Wrong answers to expect" in text or b"If missed:" in text]
+    texts = [*readable(public_kit), lab.path.with_suffix(".ipynb").read_text(encoding="utf-8")]
+    assert not [text for text in texts if "Wrong answers to expect" in text or "If missed:" in text]
 
 
 @pytest.mark.parametrize(
@@ -168,11 +176,12 @@ def test_the_students_half_holds_only_what_its_labs_need(lab, data, others):
     assert ("may use the recording" in handout) == (lab is LAB2)
 
 
-def test_the_install_cell_installs_the_release_where_the_kit_is_missing(release, tmp_path):
+def test_the_install_cell_installs_the_release_where_the_kit_is_missing(tmp_path):
     """As on Colab: the libraries are there, torch among them, and biaslab is not."""
     venv.create(tmp_path / "colab")
     site = next((tmp_path / "colab").rglob("site-packages"))
     write_files(site, {"libraries.pth": sysconfig.get_path("purelib")})
+    write_students_zip(release := tmp_path / "colab/kit.zip", students_files([LAB1], Settings()))
     # Unpacked, and zipped again by a Mac's Finder.
     with zipfile.ZipFile(release) as archive:
         files = {name.replace("bias-lab", "bias-lab 2", 1): archive.read(name) for name in archive.namelist()}
