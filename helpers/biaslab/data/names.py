@@ -30,7 +30,12 @@ def baby_names() -> pd.DataFrame:
        year  name sex  count
     0  1880  Mary   F   7065
     """
-    return read_names(kit_path("data", "names.zip"))
+    # What `read_names` gives, without its checks. Read as one table, the years share their strings.
+    files = _files(kit_path("data", "names.zip"))
+    births = _read_ssa(b"\n".join(files.values()), name_layouts.SSA_YEAR)
+    years = pd.Index([int(name[3:7]) for name in files])
+    rows = [raw.count(b",") // 2 for raw in files.values()]
+    return births.assign(year=years.repeat(rows))[COLUMNS]
 
 
 def read_names(
@@ -116,15 +121,16 @@ def _tables_among(paths: list[Path], source: str) -> list[Path]:
     return chosen
 
 
-def _untouched(name: str, raw: bytes) -> pd.DataFrame | None:
-    def read(columns: list[str]) -> pd.DataFrame:
-        # Na, Nan and True are names.
-        return pd.read_csv(io.BytesIO(raw), names=columns, dtype={"name": str}, na_filter=False)
+def _read_ssa(raw: bytes, columns: list[str]) -> pd.DataFrame:
+    # Na, Nan and True are names.
+    return pd.read_csv(io.BytesIO(raw), names=columns, dtype={"name": str}, na_filter=False)
 
+
+def _untouched(name: str, raw: bytes) -> pd.DataFrame | None:
     if (dated := YEAR_FILE.fullmatch(name)) and UNTOUCHED_YEAR.fullmatch(raw):
-        table = read(name_layouts.SSA_YEAR).assign(year=int(dated[1]))
+        table = _read_ssa(raw, name_layouts.SSA_YEAR).assign(year=int(dated[1]))
     elif UNTOUCHED_STATE.fullmatch(raw):
-        table = read(name_layouts.SSA_STATE)
+        table = _read_ssa(raw, name_layouts.SSA_STATE)
     else:
         return None
     return None if table.duplicated(name_counts.KEY).any() else table

@@ -24,23 +24,26 @@ def split_gap(names: pd.DataFrame, marked: ArrayLike) -> dict[str, str]:
     group = 2 * np.asarray(marked, dtype=bool) + (names["sex"] == "F").to_numpy()
     born = names["count"].to_numpy(dtype=float)
     lost = born * names["missed"].to_numpy(dtype=bool)
+    in_group = np.array([group == number for number in range(4)])
+    amounts = np.concatenate([in_group * born, in_group * lost])  # a column for each name
 
     rng, draws = np.random.default_rng(0), []
     for _ in range(DRAWS):
         drawn = rng.integers(len(names), size=len(names))
-        draws.append(_figures(group[drawn], born[drawn], lost[drawn]))
+        times_drawn = np.bincount(drawn, minlength=len(names))
+        draws.append(_figures(amounts @ times_drawn))
     ends = pd.DataFrame(draws).quantile([0.025, 0.975])
 
-    shown = {row: f"{value:.3f}" for row, value in _figures(group, born, lost).items()}
+    shown = {row: f"{value:.3f}" for row, value in _figures(amounts.sum(axis=1)).items()}
     for row in WITH_INTERVALS:
         low, high = ends[row]
         shown[row] += f" ({low:.3f} to {high:.3f})"
     return shown
 
 
-def _figures(group: NDArray[np.int_], born: NDArray[np.float64], lost: NDArray[np.float64]) -> dict[str, float]:
-    """The sums have a row for the others and one for the marked, and a column for boys and one for girls."""
-    births, misses = (np.bincount(group, weights, 4).reshape(2, 2) for weights in (born, lost))
+def _figures(sums: NDArray[np.float64]) -> dict[str, float]:
+    """Births and misses each have two rows, the others and the marked, and two columns, boys and girls."""
+    births, misses = sums.reshape(2, 2, 2)
     with np.errstate(invalid="ignore"):  # where a theory marks no boy, say, their error is nan
         boys, girls = misses.sum(axis=0) / births.sum(axis=0)
         others, marked = misses.sum(axis=1) / births.sum(axis=1)
