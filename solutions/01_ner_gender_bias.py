@@ -270,13 +270,15 @@ print(f"{(sample['tag'] == live).sum()} of {len(live)} live tags match the recor
 
 # %% needs="births recorded"
 # This makes the tally, in some seconds. You need only read its result.
-as_codes = {"name": pd.CategoricalDtype(births["name"].unique())}  # for a quicker join
-coded_births = births.astype(as_codes)
-parts = []
-for _, tags in recorded.astype(as_codes).groupby("template"):
-    groups = coded_births.merge(tags).groupby(["template", "year", "sex", "tag"])
-    parts.append(groups["count"].agg(names="size", births="sum").reset_index())
-whole_tally = pd.concat(parts, ignore_index=True)
+coded = births.astype({"name": "category", "sex": "category"})  # smaller, and quicker
+parts = {}
+for template, tags in recorded.groupby("template"):
+    tag_of = tags.set_index("name")["tag"].astype("category")
+    tagged = coded.assign(tag=tag_of.reindex(coded["name"]).array)
+    groups = tagged.groupby(["year", "sex", "tag"], observed=True)
+    parts[template] = groups["count"].agg(names="size", births="sum")
+whole_tally = pd.concat(parts, names=["template"]).reset_index()
+whole_tally = whole_tally.astype({"sex": str, "tag": str})
 whole_tally.head(3)
 
 # %% [markdown]
