@@ -30,6 +30,9 @@ def test_a_site_has_the_students_half_alone_and_keeps_what_an_earlier_release_ne
     assert not [name for name in [*code, *kit["files"]] if name.startswith(("biasgrade", "grading", "solutions"))]
 
     served = {file.read_bytes() for file in site.rglob("*") if file.is_file()}
+    for packed in [content for content in served if zipfile.is_zipfile(io.BytesIO(content))]:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            served |= {archive.read(name) for name in archive.namelist()}
     for private in map(open_release, tmp_path.glob("releases/*.release")):
         (scheme,) = private.schemes
         kept = {content for name, content in private.files.items() if name.startswith(("schemes/", "course/"))}

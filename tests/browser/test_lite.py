@@ -6,11 +6,15 @@ import os
 import re
 import shutil
 import threading
+import time
+from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import nbformat
+import psutil
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -31,8 +35,13 @@ FOLDER = Path(PYODIDE).resolve() if PYODIDE and PYODIDE != "makers" else None
 pytestmark = pytest.mark.skipif(not PYODIDE, reason="No Pyodide: set BIASLAB_PYODIDE to its folder, or to `makers`")
 
 NOTEBOOK = "jupyterapp.shell.currentWidget"
+STUCK = 900  # seconds
+MAY_DIFFER = r"takes under \d+ s|\bint\d\d\b|\w+\.ipynb"
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 SOLUTIONS = [notebooks.PRIMER, *(lab.name for lab in all_labs())]
+ELSEWHERE = "open it on Google Colab or on your own computer"
+RUNNING = f"""[...{NOTEBOOK}.context.model.cells].filter((cell) => cell.executionState == "running")
+    .map((cell) => cell.sharedModel.source)"""
 REPLY = "jobs = ['Café cook', 'Cashier'] 🙂"  # made up
 PASTING = {
     "setup": "from biaslab import chat, jobs\nfrom biaslab.jobs.study import homework_plan\n"
@@ -42,6 +51,30 @@ PASTING = {
     "pictures": "jobs.show_screenshots()",
     "last": "from biaslab.notebook.written import own_file\nprint(own_file())",
 }
+
+COUNTING = """
+import numpy as np
+from biaslab import credit, data
+from biaslab.notebook import begin, open_case, own_case
+
+births, adult = data.baby_names(), data.adult().query("split == 'train'")
+tables = [births, adult, data.compas(), credit.applicants()]
+for lab in AUDITED:
+    begin(lab)
+    tables += [open_case(0), own_case("ada")]
+for table in tables:
+    for _, column in table.select_dtypes("integer").items():
+        assert column.dtype == "int64"
+        n1, n2 = column.to_numpy()[:36].sum(), column.to_numpy()[-36:].sum()
+        if max(n1, n2) < 1_000_000:  # or 64 bits would not hold it either
+            assert n1 * n2 * (n1 + n2) == int(n1) * int(n2) * int(n1 + n2)
+assert np.dot(births["count"], births["count"]) == sum(count**2 for count in births["count"])
+
+# A sum of numpy's booleans has 32 bits. No exercise is given more people than these.
+people = (adult["age"].to_numpy() > 0).sum()
+assert people.dtype == "int32" and people**2 == len(adult) ** 2
+print("All exact")
+"""
 
 
 class Student:
@@ -97,6 +130,21 @@ class Student:
         asked.value.set_files(file)
         expect(self.page.locator(".jp-DirListing-item", has_text=name)).to_be_visible()
 
+    def upload_and_run(self, course, notebook):
+        self.page = self.context.new_page()
+        self.page.goto(course("").partition("?")[0])
+        self.upload("mine.ipynb", notebook)
+        self.page.locator(".jp-DirListing-item", has_text="mine.ipynb").dblclick()
+        self.wait_for_notebook()
+        self.run_all()
+
+
+def notebook_of(sources):
+    cells = [nbformat.v4.new_code_cell(source, id=name) for name, source in sources.items()]
+    return nbformat.writes(
+        nbformat.v4.new_notebook(cells=cells, metadata=notebooks.primer_notebook().metadata)
+    ).encode()
+
 
 @pytest.fixture
 def student(browser):
@@ -142,9 +190,11 @@ def test_work_outlasts_a_reload_a_closed_tab_and_a_new_release_and_is_graded(stu
     shutil.copytree(host.folder / "ours", host.folder / "theirs")
     ada, answer = student(), "def rate(outcomes):\n    return float(np.mean(outcomes))"
     ada.page = ada.context.new_page()
+    ada.page.add_init_script("navigator.storage.persist = () => (window.askedToPersist = true)")
     ada.page.goto(f"{host.url}/ours/")
     ada.page.get_by_role("link", name="A small lab with a sealed case").click()
     ada.wait_for_notebook()
+    assert ada.page.evaluate("window.askedToPersist")
     ada.type_over('STUDENT = ""', 'STUDENT = "ada"')
     ada.type_over("def rate", answer)
     ada.wait_until_saved()
@@ -173,21 +223,10 @@ def test_work_outlasts_a_reload_a_closed_tab_and_a_new_release_and_is_graded(stu
 
 
 def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(student, course, host, tmp_path):
-    def started_on(notebook):
-        one = student()
-        one.page = one.context.new_page()
-        one.page.goto(course("").partition("?")[0])
-        one.upload("mine.ipynb", notebook)
-        one.page.locator(".jp-DirListing-item", has_text="mine.ipynb").dblclick()
-        one.wait_for_notebook()
-        one.run_all()
-        return one
-
     host.asked.clear()
-    cells = [nbformat.v4.new_code_cell(source, id=name) for name, source in PASTING.items()]
-    kernel = notebooks.primer_notebook().metadata
-    ada = started_on(nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata=kernel)).encode())
-    expect(ada.go_to("ApiModel")).to_contain_text("open it on Google Colab or on your own computer")
+    ada = student()
+    ada.upload_and_run(course, notebook_of(PASTING))
+    expect(ada.go_to("ApiModel")).to_contain_text(ELSEWHERE)
     ada.go_to("jobs.Form")
     for number in (1, 2):
         ada.page.get_by_placeholder("Paste the model's reply").fill(REPLY)
@@ -207,8 +246,13 @@ def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(
     facts = describe(first.cells).facts
     assert (facts["replies"], facts["screenshots"]) == ("2 of 100", "1")
     assert "mine.ipynb" in printed(first.cells[-1])
+    kernel = f"{NOTEBOOK}.context.sessionContext.session.kernel"
+    completed = ada.page.evaluate(f"{kernel}.requestComplete({{code: 'jobs.Fo', cursor_pos: 7}})")
+    assert "Form" in str(completed["content"]["matches"])
 
-    again = nbformat.read(started_on(file.read_bytes()).download(tmp_path), 4)
+    elsewhere = student()
+    elsewhere.upload_and_run(course, file.read_bytes())
+    again = nbformat.read(elsewhere.download(tmp_path), 4)
     assert "2 replies that this notebook holds" in printed(again.cells[0])
     assert describe(again.cells).facts == facts and "🙂" in notebooks.as_text(again)
 
@@ -217,11 +261,18 @@ def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(
     assert "data/job_prompts.json" in fetched and not {"data/names.zip", "data/adult.data"} & fetched
 
 
+def test_products_of_the_labs_counts_do_not_overflow(student, course, tmp_path):
+    audited = [lab.name for lab in all_labs() if lab.findings]
+    ada = student()
+    ada.upload_and_run(course, notebook_of({"counting": f"AUDITED = {audited}{COUNTING}"}))
+    (cell,) = nbformat.read(ada.download(tmp_path), 4).cells
+    assert "All exact" in printed(cell), cell.outputs[-1]
+
+
 @pytest.mark.parametrize("name", SOLUTIONS)
-def test_a_solution_gives_the_numbers_that_it_gives_on_a_computer(student, course, name, tmp_path):
+def test_a_solution_gives_the_numbers_that_it_gives_on_a_computer(student, course, host, name, tmp_path):
     reader = student()
-    reader.open(course(f"solved/{name}"))
-    reader.run_all()
+    print(f"\n{name}: {cost_of_running(reader, course(f'solved/{name}'), host)}")  # for docs/benchmarks.md, with -s
     native = nbformat.read(KIT / f"solutions/{name}.ipynb", 4).cells
     here = nbformat.read(reader.download(tmp_path), 4).cells
     for ours, theirs in zip(here, native, strict=True):
@@ -229,9 +280,12 @@ def test_a_solution_gives_the_numbers_that_it_gives_on_a_computer(student, cours
             continue
         assert ours.execution_count and not [output for output in ours.outputs if output.output_type == "error"]
         if NEEDS_MODEL.match(ours.source):
-            assert "Waiting for" in printed(ours)
-        elif "recorded_pipeline" not in ours.source:  # there the stored solution has the live model
+            assert "Waiting for" in printed(ours) and ELSEWHERE in printed(ours)
+        else:
             assert numbers_in(ours) == pytest.approx(numbers_in(theirs), abs=0.00201), ours.source
+            assert figures_in(ours) == figures_in(theirs), ours.source
+        if ours.source == 'check("audit")':
+            assert "audit: passed" in printed(ours) and figures_in(ours) == 1
     if reader.page.evaluate(f"{NOTEBOOK}.context.model.toString().includes('threshold_sliders(')"):
         cell = reader.go_to("threshold_sliders(")
         before = cell.locator(".sliders > div").last.inner_text()
@@ -239,5 +293,35 @@ def test_a_solution_gives_the_numbers_that_it_gives_on_a_computer(student, cours
         assert cell.locator(".sliders > div").last.inner_text() != before
 
 
+def cost_of_running(reader, address, host):
+    """Open a notebook with an empty cache, and run it all. The memory is that of the browser's largest process."""
+    host.asked.clear()
+    started, memory, first_check = time.monotonic(), 0, "no check"
+
+    def so_far():
+        files = [host.folder / unquote(urlsplit(path).path[1:]) for path in host.asked]
+        fetched = sum(file.stat().st_size for file in files if file.is_file())
+        return f"{time.monotonic() - started:.0f} s, {fetched / 1e6:.0f} MB fetched"
+
+    reader.open(address)
+    reader.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    expect(reader.page.get_by_role("progressbar", name="Loading")).to_be_visible()
+    reader.page.wait_for_function(f"{RUNNING}.length")
+    checks = "".join(reader.page.evaluate(RUNNING)).count('check("')
+    while running := reader.page.evaluate(RUNNING):
+        if first_check == "no check" and "".join(running).count('check("') < checks:
+            first_check = f"first check after {so_far()}"
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                memory = max(memory, process.memory_info().rss)
+        assert time.monotonic() - started < STUCK
+        reader.page.wait_for_timeout(400)
+    return f"{so_far()}, {memory / 1e9:.2f} GB; {first_check}"
+
+
+def figures_in(cell):
+    return sum("image/png" in output.get("data", {}) for output in cell.outputs)
+
+
 def numbers_in(cell):
-    return [float(number) for number in NUMBER.findall(re.sub(r"takes under \d+ s|\bint\d\d\b", "", printed(cell)))]
+    return [float(number) for number in NUMBER.findall(re.sub(MAY_DIFFER, "", printed(cell)))]

@@ -124,7 +124,8 @@ def _settings(offline: bool) -> dict[str, Any]:
     kernel = {
         "pyodideUrl": "./python.js",
         "disablePyPIFallback": offline,
-        "loadPyodideOptions": {"packages": [*pyodide.PACKAGES, *pyodide.COPIED]},
+        # The kernel does not install these. Jedi is left out: it slows each start, and IPython completes names alone.
+        "loadPyodideOptions": {"packages": [*pyodide.PACKAGES, *pyodide.COPIED, "jedi"]},
     }
     page = {"appName": "Bias Lab", "exposeAppInBrowser": True, "litePluginSettings": {f"{KERNEL}:kernel": kernel}}
     return {

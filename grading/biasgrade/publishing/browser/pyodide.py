@@ -10,8 +10,7 @@ from biaslab.errors import LabError
 VERSION = "314.0.3"  # python.js leans on its file system, so change this only with tests/browser/test_lite.py
 LOCK = "pyodide-lock.json"
 RUNTIME = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip"]
-PACKAGES = ["beautifulsoup4", "ipython", "jedi", "matplotlib", "micropip", "pandas", "platformdirs", "scipy"]
-ON_DEMAND = ["scikit-learn"]  # see python.js
+PACKAGES = ["beautifulsoup4", "ipython", "matplotlib", "micropip", "pandas", "platformdirs", "scikit-learn", "scipy"]
 # Plain Python, copied from this installation: the site needs no package index, and has the grader's versions.
 COPIED = ["comm", "et-xmlfile", "fairlearn", "ipywidgets", "markdown-it-py", "mdurl", "narwhals", "openpyxl"]
 COPIED += ["seaborn", "tqdm"]
@@ -34,7 +33,7 @@ def needed_from(folder: Path) -> Files:
         if f'"{VERSION}"' not in (folder / "pyodide.mjs").read_text(encoding="utf-8"):
             raise ValueError("It is another version")
         lock = json.loads((folder / LOCK).read_bytes())
-        needed, wanted = {}, [*PACKAGES, *ON_DEMAND]
+        needed, wanted = {}, list(PACKAGES)
         while wanted:
             name = wanted.pop().lower().replace("_", "-")
             if name not in needed:

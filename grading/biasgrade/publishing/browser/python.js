@@ -1,7 +1,6 @@
 // JupyterLite loads this in place of Pyodide, in each kernel's worker. It gives it Pyodide, with the kit installed.
 
 const FILES = 40; // about how many a start fetches, for the progress bar
-const NEEDS_SKLEARN = /sklearn|fairlearn|credit/; // the other labs start sooner without it
 const here = (name) => new URL(name, import.meta.url).href;
 const page = new BroadcastChannel(here(".")); // page.js listens
 
@@ -32,31 +31,51 @@ function addOnDemand({ FS, ERRNO_CODES }, path, url, size) {
   Object.assign(node, { usedBytes: size, stream_ops: { ...ordinary, open } });
 }
 
+// These packages, and all that they depend on.
+function download(address, lock, names) {
+  const wanted = new Set(names.map((name) => lock.packages[name]));
+  for (const { depends } of wanted) {
+    for (const name of depends) wanted.add(lock.packages[name.toLowerCase().replaceAll("_", "-")]);
+  }
+  const wheels = [...wanted].map(async ({ name, file_name, sha256 }) => {
+    const digest = btoa(sha256.replace(/../g, (pair) => String.fromCharCode(parseInt(pair, 16))));
+    const response = await get(address + file_name, { integrity: `sha256-${digest}` });
+    return { name, content: await response.arrayBuffer() };
+  });
+  return Promise.all(wheels);
+}
+
 async function start(options) {
   const kit = await (await get(here("kit.json"), { cache: "no-cache" })).json();
-  const code = get(here(`kit/${kit.code}`)).then((response) => response.arrayBuffer());
-  const makers = await import(here(`${kit.pyodide}pyodide.mjs`));
-  const pyodide = await makers.loadPyodide({ ...options, indexURL: here(kit.pyodide), packages: kit.packages });
-  const missing = kit.packages.filter((name) => !(name in pyodide.loadedPackages));
-  if (missing.length) throw new Error(`${missing.join(", ")} did not arrive`);
+  const address = here(kit.pyodide);
+  const lock = await (await get(`${address}pyodide-lock.json`)).json();
+  const makers = await import(`${address}pyodide.mjs`);
+  const [pyodide, wheels, code] = await Promise.all([
+    makers.loadPyodide({ ...options, indexURL: address, packages: [] }),
+    download(address, lock, kit.packages),
+    get(here(`kit/${kit.code}`)).then((response) => response.arrayBuffer()),
+  ]);
+  const folder = pyodide.runPython(`
+    import functools, gc, os, site, warnings, zipimport
+    gc.set_threshold(50_000)  # importing the libraries makes many objects, and little garbage
+    zipimport._compile_source = functools.lru_cache(1)(zipimport._compile_source)  # it compiles each module twice
+    warnings.filterwarnings("ignore", module="threadpoolctl")  # scikit-learn's helper calls Pyodide by an old name
+    os.environ["PYTHONSTARTUP"] = "/tmp/startup.py"
+    site.getsitepackages()[0]
+  `);
 
-  const folder = pyodide.runPython("import site; site.getsitepackages()[0]");
-  pyodide.unpackArchive(await code, "zip", { extractDir: folder });
+  // Pyodide's loadPackage would link every compiled module at once, which takes seconds. Now each waits for its import.
+  for (const { name, content } of wheels) {
+    pyodide.unpackArchive(content, "wheel", { extractDir: folder });
+    pyodide.loadedPackages[name] = "default channel";
+  }
+  pyodide.unpackArchive(code, "zip", { extractDir: folder });
   for (const [name, [digest, size]] of Object.entries(kit.files)) {
     if (!name.startsWith("helpers/")) addOnDemand(pyodide, `${folder}/biaslab/_kit/${name}`, here(`kit/${digest}`), size);
   }
-  pyodide.runPython(`
-    import gc, os
-    gc.set_threshold(50_000)  # importing the libraries makes many objects, and little garbage
-    os.environ["PYTHONSTARTUP"] = "${folder}/biaslab/notebook/kernel_startup.py"
-  `);
-
-  // The kernel calls this before each cell. Pyodide's own sees no import under %%needs, or inside the kit.
-  const loadImports = pyodide.loadPackagesFromImports.bind(pyodide);
-  pyodide.loadPackagesFromImports = async (cell) => {
-    if (NEEDS_SKLEARN.test(cell) && !pyodide.loadedPackages["scikit-learn"]) await pyodide.loadPackage("scikit-learn");
-    return loadImports(cell);
-  };
+  pyodide.runPython("import importlib; importlib.invalidate_caches()");
+  const startup = pyodide.FS.readFile(`${folder}/biaslab/notebook/kernel_startup.py`, { encoding: "utf8" });
+  pyodide.FS.writeFile("/tmp/startup.py", `${startup}get_ipython().Completer.use_jedi = False`); // see lite.py
   return pyodide;
 }
 
@@ -64,7 +83,7 @@ export async function loadPyodide(options) {
   let files = 0;
   const downloads = new PerformanceObserver((entries) => {
     files += entries.getEntries().length;
-    const loading = "Loading Python and its libraries: about 50 MB, the first time.";
+    const loading = "Loading Python and its libraries: about 55 MB, the first time.";
     page.postMessage({ loading, share: Math.min(files / FILES, 1) });
   });
   downloads.observe({ type: "resource" });
