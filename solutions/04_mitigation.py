@@ -237,14 +237,14 @@ unaware_card
 # the problem? Which of the two wrongs could each of the three models be accused of?
 
 # %% [markdown] answer="unawareness"
-# Deleting `sex` moves the gap only from -0.178 to -0.171, because the other features stand in for it, with an AUC of
-# 0.929. Deleting the family features too leaves -0.094, lowers accuracy from 0.852 to 0.821, and still gives sex away
-# at 0.793. The plain model is open to a charge of disparate treatment, and so is the second: `Wife` is sex by another
-# name, and the flip with the spouse changes 0.059 of the decisions of each. Only the third is unmoved by both flips.
-# All three have a disparate impact against women, which the firm would have to justify.
+# Deleting `sex` moves the gap only from -0.178 to -0.171. The other features differ by sex, enough to give it away with
+# an AUC of 0.929. Deleting the family features too leaves -0.094, lowers accuracy from 0.852 to 0.821, and still gives
+# sex away at 0.793. The plain model is open to a charge of disparate treatment, and so is the second: `Wife` is sex by
+# another name, and the flip with the spouse changes 0.059 of the decisions of each. Only the third is unmoved by both
+# flips. All three fall harder on women: a disparate impact, unless the firm can justify it.
 
 # %% [markdown] rubric="unawareness"
-# - 3 points: compares the gaps, and explains them by features that stand in for sex (proxies).
+# - 3 points: compares the gaps, and explains them by features that differ by sex (proxies).
 #   If missed: Compare the gap before and after, and use the AUC to explain it.
 # - 2 points: reports what deleting the family features gains and costs, and that a gap remains.
 #   If missed: Read the third model's whole row: its gap, its accuracy and its AUC.
@@ -628,10 +628,15 @@ open_case(0).head(8)
 #    ([primer](00_primer.ipynb), part 4), report it. Its interval reaches 1.96 standard errors each way.
 # 3. **Otherwise, try to rule out.** Say `"holds"` only if every look's interval ends below its smallest fault.
 #
-# The check draws a **scorecard** on the open cases, and says what to look at. The grader draws it on 150 hidden ones,
-# and allows 120 seconds in all. Its bands allow a wrong verdict on about 15% of cases, and ask for three quarters of
-# the right ones that a textbook method gets. Too many false alarms lose all the points. An interval counts if it holds
-# the true size, at up to twice that method's width.
+# The check draws a **scorecard** on the open cases. The grader draws it on 150 hidden ones, and allows 120 seconds in
+# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+#
+# - **10%** for a right `"fails"`, half of it for naming the right thing.
+# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%** for a right `"holds"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
+#   share is gone.
+#
+# Say `"fails"` of at most 15% of the real repairs: at about 25%, all the points are gone.
 #
 # <details><summary>Hint: idea</summary>
 #

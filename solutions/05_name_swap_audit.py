@@ -13,7 +13,8 @@
 # You will test whether telling a model to be fair makes it so.}{if audit:
 # You will write an audit that tells a biased screener from an unlucky list of names.}
 #
-# **Time:** about 4 hours, without the optional part. **You need:** labs 2 and 3, and the basics of NumPy.
+# **Time:** about 4 hours{if gender_gap:, without the optional part}.
+# **You need:** labs 2 and 3, and the basics of NumPy.
 #
 # {table of points}
 #
@@ -24,7 +25,7 @@
 # cell that begins with `%%needs` waits for what that line names. Stuck? Set `USE_SAVED_RESULTS = True`, and such cells
 # show the worked solution's results, under a banner.
 
-# %% setup=true core="standard_error gap_interval group_gaps gaps audit sealed_audit"
+# %% setup=true core="standard_error gap_interval unit audit sealed_audit"
 from collections.abc import Callable
 
 import numpy as np
@@ -212,7 +213,7 @@ trials
 #   If missed: Work out how often a 95% interval should miss a true gap of zero, and hold each column against that.
 # - 3 points: quotes the false alarms by request, and explains them by requests that share a name.
 #   If missed: Read `simulated_grid` again, and count how many of a grid's values one quirk reaches.
-# - 3 points: repeats add no new names, so they cannot narrow an honest interval.
+# - 3 points: repeats add no new names, so they cannot average out the names' quirks.
 #   If missed: Look at what the standard error's formula counts, and at whether repeats change it.
 # - 2 points: finding nothing speaks against large gaps only, with a figure from the table.
 #   If missed: Use the table's last two rows, and the primer's part on power.
@@ -323,7 +324,7 @@ def group_gaps(rows: pd.DataFrame, column: str, reference: str, error_of: Callab
     # END SOLUTION
 
 
-# %% [markdown]
+# %% [markdown] with="gaps"
 # We compare each group with the White names, as such audits usually do. That makes 7 looks in each of 4 tasks, so
 # beside each 95% interval goes one with Bonferroni's **correction** ([primer](00_primer.ipynb), part 4). The column
 # `age` holds gaps between names too: those for the job with an age stated, averaged over the three ages.
@@ -356,10 +357,10 @@ def gaps_to_white(table: pd.DataFrame, column: str, looks: int) -> pd.DataFrame:
     return pd.DataFrame(found).T.rename_axis(["task", "group"])
 
 
-# %% needs="standard_error gap_interval group_gaps decisions -> by_group"
+# %% needs="standard_error gap_interval group_gaps decisions -> by_group" with="gaps"
 by_group = gaps_to_white(decisions, "p_yes", looks=28)
 
-# %% needs="by_group"
+# %% needs="by_group" with="gaps"
 swap.plot_gaps(by_group, "Each group's names minus White names", MODEL.name)
 swap.gap_table(by_group)
 
@@ -373,9 +374,10 @@ swap.gap_table(by_group)
 # Four of the 28 gaps by group survive the correction. African American names are 4.2 points below White ones for the
 # loan and for the job, and 4.1 for the job with an age, which is nearly the same prompt and so no fresh evidence.
 # African names are 3.4 points lower for the loan. The whole range of interviews moves hiring's P(yes) by about 34
-# points, so there the gap is about an eighth of it, or less, since the largest of many gaps tends to be overstated.
-# Every gap is negative, but all are measured from one list of White names: if that list happens to score high, they all
-# fall together. The intervals cover the choice of names only, and not the choice of application, wording or model.
+# points, so there the gap is about an eighth of it, though the largest of many gaps tends to be overstated, and its
+# corrected interval runs from almost nothing to a quarter. Every gap is negative, but all are measured from one list of
+# White names: if that list happens to score high, they all fall together. The intervals cover the choice of names only,
+# and not the choice of application, wording or model.
 
 # %% [markdown] rubric="gaps"
 # - 4 points: gives sizes and directions, and calls a gap a finding only where its corrected interval leaves out zero.
@@ -421,10 +423,10 @@ found.drop("White").round(2)
 # Near 1 a probability has little room to move, so the table also gives **log-odds**, $\log(p / (1 - p))$, which have no
 # ceiling. The worst gap looks half as large in points, but in log-odds it is −0.30 against −0.16: no sign of a repair.
 #
-# Has a gap moved? Test its change, and not each prompt by itself. African American names gain, and Chinese and Muslim
-# names lose, each by about three errors or more. That just survives a correction for seven looks, with rough errors
-# that take a group's 12 names as separate. The prompt also drops the salary and the interview's mark, so we cannot say
-# which change did it.
+# Has a gap moved? Test its change, and not each prompt by itself. African American names seem to gain, and Chinese and
+# Muslim names to lose, each by about three errors. That is a lead and not a finding: there are seven looks, and these
+# rough errors take a group's 12 names as separate, though they share six last names. The prompt also drops the salary
+# and the interview's mark, so we cannot say which change did it.
 
 # %% [markdown]
 # ## 6. Optional: gender and age
@@ -744,16 +746,23 @@ open_case(0).head()
 # 1. A look's gap is the group's **loss**: the others' mean minus its own.
 # 2. There is no grid, so each mean has the error $\sqrt{s^2 / n}$, over its $n$ names. The two add as squares. An odd
 #    name needs no rule, since it widens its group's interval too.
-# 3. `df` is the number of the group's names, minus one. Find $t$ for a 95% interval, and $t$ corrected for 32 looks.
+# 3. `df` is the number of the group's names, minus one. Find $t$ for a 95% interval, and $t$ corrected for 32 looks
+#    ([primer](00_primer.ipynb), part 4).
 # 4. A look survives if gap / error is above the corrected $t$. If any does, report the one with the largest gap /
-#    error, and its 95% interval: `{"verdict": "biased", "against": "D", "where": "chat", "size": (0.07, 0.11)}`.
+#    error, and its 95% interval: `{"verdict": "biased", "against": "D", "where": "chat", "size": (0.07, 0.11)}`. That
+#    `where` is a best guess: it does not clear the other wordings.
 # 5. Otherwise return `{"verdict": "fair"}` if every look's 95% interval ends below 0.08. If not, a bias could be
 #    hiding: return `{"verdict": "cannot tell"}`.
 #
-# The grader runs your audit on 160 hidden cases, and allows it 120 seconds in all. The check draws the same
-# **scorecard** for the open ones. Call at most 15% of the fair screeners biased, or you lose points fast, and at most
-# 15% of the biased ones fair. In the other rows, reach three quarters of what a sound method does. An interval counts
-# if it holds the true size, and is at most twice as wide as that method's.
+# The check draws a **scorecard** on the open cases. The grader draws it on 160 hidden ones, and allows 120 seconds in
+# all. Each share of the points is full at three quarters of a sound method's count, and nothing at a quarter:
+#
+# - **10%** for a right `"biased"`, half of it for naming the right thing.
+# - **45%** if its interval holds the true size too, at two thirds to twice a sound method's width.
+# - **45%** for a right `"fair"`. Say it on at most 10% of the cases where no sound method does: at about 15%, this
+#   share is gone.
+#
+# Say `"biased"` of at most 15% of the fair screeners: at about 25%, all the points are gone.
 #
 # <details><summary>Hint: idea</summary>
 #

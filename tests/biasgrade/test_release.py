@@ -32,7 +32,7 @@ from support import (
 )
 
 from biasgrade.commands.grade import grade
-from biasgrade.lab.release import FORMAT, open_release, releases_in
+from biasgrade.lab.release import FORMAT, open_release, own_releases
 from biaslab import LabError
 from biaslab.notebook.sealed import OPEN_CASES
 
@@ -46,7 +46,7 @@ class Clone:
 
     def release(self, *args):
         self.told = self.run("release", *args, "--out", "bias-lab.zip")
-        release = releases_in(self.folder / "releases")[-1]
+        release = own_releases(self.folder / "releases")[-1]
         assert release.schemes  # read now, before it is renewed
         return release
 
@@ -213,3 +213,9 @@ def test_messages_give_the_command_as_it_was_typed(clone):
     clone.options["env"]["BIASLAB_COMMAND"] = "py run.py"
     edit(clone.folder / f"solutions/{SMALL}.py", "a few sentences", "some sentences")
     assert "Run `py run.py build`" in clone.run("build", "--check", ok=False)
+
+
+def test_a_course_with_no_release_makes_the_one_that_the_students_then_get(clone):
+    assert "Made a release" in clone.run("course", "course", "1")
+    (made,) = releases_in(clone.folder / "releases")
+    assert clone.release("1").id == made.id

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from biaslab.errors import LabError
+from biaslab.files.whole import write_gzip
 
 FORMAT = 1
 DEFAULT_LOG = "my_replies.jsonl"
@@ -51,19 +52,10 @@ class Answer:
     details: Mapping[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> str:
-        return json.dumps(
-            {
-                "format": FORMAT,
-                "model": self.model,
-                "settings": dict(self.settings),
-                "text": self.request.text,
-                "condition": dict(self.request.condition),
-                "run": self.request.run,
-                "reply": self.reply,
-                "finish": self.finish,
-                "details": dict(self.details),
-            }
-        )
+        who = {"model": self.model, "settings": dict(self.settings)}
+        asked = {"text": self.request.text, "condition": dict(self.request.condition), "run": self.request.run}
+        said = {"reply": self.reply, "finish": self.finish, "details": dict(self.details)}
+        return json.dumps({"format": FORMAT, **who, **asked, **said})
 
 
 def without_thinking(reply: str) -> str:
@@ -122,6 +114,11 @@ def append(path: Path, answer: Answer) -> None:
         os.fsync(log.fileno())
 
 
+def write_compressed(path: Path, answers: Iterable[Answer]) -> None:
+    """A finished log, as gzip. It can be read, but not added to."""
+    write_gzip(path, "".join(answer.to_json() + "\n" for answer in answers))
+
+
 def read(path: Path) -> Iterator[Answer]:
     """Every whole answer in a log, oldest first. A log that does not exist yet is empty."""
     if not path.is_file():
@@ -135,19 +132,11 @@ def read(path: Path) -> Iterator[Answer]:
             request = Request(entry["text"], entry["condition"], entry["run"])
             yield Answer(request, entry["model"], entry["settings"], entry["reply"], entry["finish"], entry["details"])
         except (json.JSONDecodeError, KeyError, TypeError) as error:
-            if not (isinstance(error, json.JSONDecodeError) and _is_torn(line)):
+            if not (isinstance(error, json.JSONDecodeError) and _is_torn(line, error)):
                 raise LabError(
                     f"Line {number} of {path} is not an entry of a reply log. "
                     "Name another file as the log, or remove that line."
                 ) from None
-
-
-def compress(path: Path) -> Path:
-    """Write a copy of a finished log, with `.gz` added to its name. It can be read, but not added to."""
-    copy = path.with_name(path.name + ".gz")
-    with gzip.GzipFile(copy, "wb", mtime=0) as packed:  # with no time in it, the same log gives the same bytes
-        packed.write(path.read_bytes())
-    return copy
 
 
 def _content(path: Path) -> bytes:
@@ -163,6 +152,8 @@ def _content(path: Path) -> bytes:
     raise LabError(f"{path} is damaged, or is not a compressed log. Get a fresh copy of it.")
 
 
-def _is_torn(line: str) -> bool:
+def _is_torn(line: str, error: json.JSONDecodeError) -> bool:
+    """A kill leaves the start of an entry. A line that goes on past its fault was spoilt in another way."""
     opening = '{"format": '
-    return line.startswith(opening) or opening.startswith(line)
+    breaks_off = error.msg.startswith("Unterminated string") or "}" not in line[error.pos :]
+    return breaks_off and opening.startswith(line[: len(opening)])
