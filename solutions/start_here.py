@@ -39,4 +39,4 @@ print("Bias Lab is installed.")
 if hub.models_installed():
     print("Live models can run.")
 else:
-    print("The recordings are enough. For live models too, run: python run.py models")
+    print("The recordings are enough. Only live models need more packages.", hub.how_to_get_models())
