@@ -128,6 +128,8 @@ def advice_on_error(kind: str, message: str, case: Case) -> str:
     raised = f"Your function raised {kind}: {message}"[:300]
     if kind == "TypeError" and "cannot be interpreted as an integer" in message and "float" in message:
         return f"{raised}\nA count must be an int. Python's round(x) gives one, and np.round(x) does not."
+    if kind == "TypeError" and "from dtype('int64') to dtype('int32')" in message:
+        return f"{raised}\nIn a browser, that function of numpy takes only 32-bit counts. Pass it counts.astype(int)."
     if kind == "ValueError" and "truth value of" in message:
         return (
             f"{raised}\nAn array stands where one value should: is a sum missing, here or on an earlier line? "
