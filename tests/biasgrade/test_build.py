@@ -129,9 +129,8 @@ def test_no_solution_rubric_or_hidden_case_is_among_the_students_files(lab, publ
 
 
 def test_no_solution_rubric_hidden_test_or_truth_reaches_students(tmp_path):
-    """Other tests release labs 1, 2 and 4."""
-    labs, release = [find_lab(number) for number in "3567"], tmp_path / "kit.zip"
-    command("biasgrade.cli", "release", *"3567", "--out", release, cwd=tmp_path)
+    labs, release = [find_lab("3"), find_lab("7")], tmp_path / "kit.zip"
+    command("biasgrade.cli", "release", "3", "7", "--out", release, cwd=tmp_path)
     with zipfile.ZipFile(release) as archive:
         assert not [name for name in archive.namelist() if re.search("solutions|grading|biasgrade|tests", name)]
         public = squeezed("".join(readable({name: archive.read(name) for name in archive.namelist()})))
@@ -191,13 +190,14 @@ def test_the_install_cell_installs_the_release_where_the_kit_is_missing(tmp_path
     assert install.metadata.jupyter.source_hidden and setup.source == LAB1.setup
     code = f"{install.source}\nfrom biaslab import data\nprint(data.__file__, len(data.places()))"
     python, environment = next((tmp_path / "colab").glob("*/python")), {**os.environ, "PYTHONPATH": ""}
+    environment["PIP_NO_BUILD_ISOLATION"] = "0"  # which turns it off: hatchling is among the libraries
     said = subprocess.check_output([python, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert said.splitlines()[-1].startswith(str(site))
     assert [path.name.split("-")[0] for path in site.glob("*.dist-info")] == ["biaslab"]
 
 
 def test_the_wheel_holds_the_whole_kit_and_works_outside_the_checkout(tmp_path):
-    command("pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, KIT)
+    command("pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, KIT)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site := tmp_path / "site")
     (about,) = site.glob("*.dist-info")

@@ -8,6 +8,7 @@ import ast
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
@@ -179,8 +180,13 @@ def _named_in(cell: NotebookNode) -> set[str]:
 
 
 def _variables(cell: NotebookNode) -> Variables:
-    reads, sets = set(_needs(cell)), set[str]()
-    for statement in ast.parse(cell.source).body if cell.cell_type == "code" else []:
+    return _variables_in(cell.source if cell.cell_type == "code" else "", tuple(_needs(cell)))
+
+
+@cache
+def _variables_in(code: str, needs: tuple[str, ...]) -> Variables:
+    reads, sets = set(needs), set[str]()
+    for statement in ast.parse(code).body:
         names = names_in(statement)
         is_simple = isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr)
         reads |= names.uses - sets - (set() if is_simple else names.assigns)  # a loop sets its variables first

@@ -5,6 +5,7 @@ from support import (
     HandIn,
     command,
     grades,
+    small_release,
     small_scheme,
     write_files,
     zipped,
@@ -289,7 +290,8 @@ def test_from_overrules_the_guess(tmp_path):
 
 def test_the_command_says_what_it_took(tmp_path):
     write_files(tmp_path / "in", {"ada_7_901_x.pdf": b"%PDF"})
-    told = command("biasgrade.cli", "grade", "1", tmp_path / "in", "--out", tmp_path / "out", "--from", "Folder")
+    options = ["--out", tmp_path / "out", "--from", "Folder", "--release", small_release().file]
+    told = command("biasgrade.cli", "grade", "1", tmp_path / "in", *options)
     assert "Read as a plain folder" in told and list(grades(tmp_path / "out")) == ["ada_7_901_x"]
 
 
