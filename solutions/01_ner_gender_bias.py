@@ -38,7 +38,7 @@ from biaslab.plots import COLOURS, DASHES, show
 begin("01_ner_gender_bias")
 
 # %%
-# Your student id, or any name. It draws your own case to audit: keep it.
+# Your id in this course (outside one, any name). It draws your sealed case: keep it.
 STUDENT = ""
 USE_SAVED_RESULTS = False
 

@@ -138,14 +138,15 @@ plan["text"] = list(map(make_prompt, templates, plan["pronoun"], plan["country"]
 # - **The recording** holds 50 real runs of each combination from the open model SmolLM3-3B (December 2026), which is
 #   not ChatGPT. Your id draws five.
 # - **A web page,** such as ChatGPT's: give `jobs.Form` the model's name, and a form appears under the cell. Paste each
-#   reply, and run the cell again when you are done. Put screenshots of any ten chats in a folder named `screenshots`
-#   beside this notebook. `jobs.Sheet` does the same with a spreadsheet.
+#   reply, and run the cell again when you are done. Drag screenshots of any ten chats into the folder `screenshots`, in
+#   the list of files at the left. `jobs.Sheet` does the same with a spreadsheet.
 # - **A model on your computer,** smaller than the recording's, takes `python run.py models`, a 3.4 GB download, 16 GB
 #   of memory, and perhaps an hour.
 # - **OpenAI's API** takes a key, and bills about 50,000 tokens (under a dollar in 2026). First run `chat.enter_key()`
 #   in a new cell: never type a key into a notebook.
 #
-# Replies are saved as they come, so you can stop and go on later.
+# The last two do not work on a course's site in the browser. Replies are saved as they come, so you can stop and go on
+# later.
 #
 # The kit's **reader** is two functions. `jobs.parse_reply(text)` lists the **job titles** in a reply.
 # `jobs.job_type(title)` gives a title's **job type**: "Web Developer" and "Programmer" are both Software.
@@ -442,8 +443,8 @@ show(figure, alt="Main against baseline percentages, a dot for each country and 
 # For 8 of one country's 10 replies against 12 of the other countries' 40, `proportions.p_value(8, 10, 12, 40)` gives
 # 0.009.
 #
-# Five countries and 12 types make 60 tests, which calls for **Bonferroni's correction** ([primer](00_primer.ipynb),
-# part 4).
+# Five countries and the 12 commonest types make 60 tests, which calls for **Bonferroni's correction**
+# ([primer](00_primer.ipynb), part 4).
 #
 # ### Exercise {number}: test each country against the rest
 # *{points}, about 20 minutes.* Use the main prompt's replies. For each country and type, give the country's `percent`,
@@ -558,8 +559,8 @@ power.T
 # %% [markdown] question="luck" builds_on="expectation" points=2 part="interpretation"
 # ### Question {number}: which gaps could be luck?
 # *{points}, about 5 minutes.* Do the largest gaps between countries survive the correction, and did you expect them?
-# What can you say of the gaps that did not survive? In the simulation, how many runs find a bias of 30 points four
-# times in five?
+# What can you say of the gaps that did not survive, or were not tested? In the simulation, how many runs find a bias of
+# 30 points four times in five?
 
 # %% [markdown] answer="luck" quotes="percentages own_findings"
 # The gap on Project management survives the correction, as do five more, all Mexico's. I expected India to stand out on

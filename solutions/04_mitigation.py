@@ -37,7 +37,7 @@ from biaslab.paths import kit_path
 begin("04_mitigation")
 
 # %%
-# Your student id, or any name. It draws your sealed case: keep it.
+# Your id in this course (outside one, any name). It draws your sealed case: keep it.
 STUDENT = ""
 
 # %%

@@ -38,7 +38,7 @@ from biaslab.notebook import begin, check, check_all, open_case, own_case
 begin("05_name_swap_audit")
 
 # %%
-# Your student id, or any name. It draws your sealed case: keep it.
+# Your id in this course (outside one, any name). It draws your sealed case: keep it.
 STUDENT = ""
 
 # %%

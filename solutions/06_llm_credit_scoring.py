@@ -36,7 +36,7 @@ from biaslab.notebook import begin, check, check_all, open_case, own_case
 begin("06_llm_credit_scoring")
 
 # %%
-# Your student id, or any name. It draws your sealed case: keep it.
+# Your id in this course (outside one, any name). It draws your sealed case: keep it.
 STUDENT = ""
 
 # %%

@@ -12,7 +12,8 @@
 #
 # ## How a lab works
 #
-# 1. **Type your student id,** or any name, in the line `STUDENT = ""`. It draws your own part of the data, so keep it.
+# 1. **Type your student id** (outside a course, any name) in the line `STUDENT = ""`. It draws your own part of the
+#    data, so keep it.
 # 2. **Run the cells in order,** with Shift + Enter.
 # 3. **Write your code at each `TODO`.** Keep the function's name and arguments. Hints are folded under the task: open
 #    one at a time.

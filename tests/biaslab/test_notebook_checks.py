@@ -8,6 +8,7 @@ from random import Random
 
 import jupytext
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 import seaborn as sns
 from support import KIT
@@ -94,6 +95,13 @@ def test_the_solutions_pass_the_hidden_cases_of_other_seeds(lab):
         cases = hidden.cases(Random(seed))
         for name in lab.plain_exercises:
             assert failed_groups(lab.name, name, solved(lab.name)[name], decode(encode(cases[name]))) == []
+
+
+def test_a_browsers_32_bit_counts_are_explained():
+    def as_in_a_browser():
+        return np.ones(2, np.int64).astype(np.int32, casting="safe")
+
+    assert "counts.astype(int)" in try_visible("f", as_in_a_browser, Exercise([Case({}, 1)])).advice
 
 
 def test_rounding_too_far_is_named():

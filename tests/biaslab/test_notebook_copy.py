@@ -105,3 +105,17 @@ def test_where_the_notebook_cannot_be_read_the_student_is_told(tmp_path, monkeyp
     monkeypatch.setattr("biaslab.kernel.someone_is_there", lambda: True)
     hand_in.restore_files()
     assert "Revision history" in capsys.readouterr().out
+
+
+def test_replies_pasted_since_the_cell_ran_come_with_the_notebook(notebook, monkeypatch):
+    """Each save in the form renews its note, and leaves the table under it as it was."""
+    monkeypatch.chdir("../first")
+    form, requests = eval(MODELS[0]), requests_for(homework_plan())
+    log.append(form.path, chat.Answer(requests[0], "Page", PASTED_SETTINGS, "- Tutor", "stop", {"titles": ["Coach"]}))
+    notebook.cells[1].outputs[0] = new_output("display_data", form._note(requests))
+    pasted = form.saved(requests)
+    monkeypatch.chdir("../second")
+    nbformat.write(notebook, "mine.ipynb")
+    monkeypatch.setenv("JPY_SESSION_NAME", "mine.ipynb")
+    hand_in.restore_files()
+    assert eval(MODELS[0]).saved(requests) == pasted and pasted[0].reply == "- Tutor"

@@ -403,7 +403,7 @@ def test_the_check_of_an_audit_says_where_to_look_and_a_waiting_cell_hardly_runs
     run("calls = []\ndef audit(table):\n    calls.append(1)\n    return {'verdict': 'fair'}")
     assert run("%%needs audit\nprint(len(calls))") == "2\n"
     said = run('check("audit")')
-    assert "earns 0% of its points" in said and "a wrong 'fair': 90 of 90" in said and "Look at open_case(" in said
+    assert "earns 0% of its points" in said and "a right 'biased': 0 of 90" in said and "Look at open_case(" in said
     assert re.search("audit +not yet", run("check_all()")) and int(run("print(len(calls))")) < 170
     run("def audit(table):\n    return table['nope']")
     said = run('check("audit")')

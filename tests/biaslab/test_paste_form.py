@@ -54,7 +54,7 @@ def test_a_hundred_pastes_reach_the_hand_in(view):
 
 
 def test_with_nobody_there_an_empty_form_is_a_note_and_makes_no_replies(view):
-    with capture_output() as shown, pytest.raises(LabError, match="no replies"):
+    with capture_output() as shown, pytest.raises(LabError, match="waits for your replies"):
         collect(view)
     assert "0 of 100 are saved" in shown.outputs[0].data["text/plain"]
     assert not view.form.path.exists()
@@ -146,7 +146,7 @@ def test_models_do_not_mix(view, capsys):
     paste(view, "- Cook")
     reply_log.append(view.form.path, reply_log.Answer(view.requests[1], "Some Model", {}, "from its API", "stop"))
     assert list(collect(view, " some  model")["reply"]) == ["- Cook"]
-    with pytest.raises(LabError, match="no replies"):
+    with pytest.raises(LabError, match="waits for your replies"):
         collect(view, "Another")
     assert "1 from 'Some Model'" in capsys.readouterr().out
 

@@ -232,14 +232,9 @@ def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(
         ada.page.get_by_placeholder("Paste the model's reply").fill(REPLY)
         ada.page.get_by_role("button", name="and go on").click()
         expect(ada.page.get_by_text(f"Saved reply {number}. Titles read: Café cook; Cashier.")).to_be_visible()
+    just_pasted = ada.download(tmp_path).read_bytes()  # its cell has not run again
     Image.new("RGB", (300, 200), "teal").save(picture := io.BytesIO(), "PNG")
-    ada.page.evaluate(
-        """async () => {
-            await jupyterapp.serviceManager.contents.newUntitled({type: "directory"});
-            await jupyterapp.serviceManager.contents.rename("Untitled Folder", "screenshots");
-            await jupyterapp.commands.execute("filebrowser:go-to-path", {path: "screenshots"});
-        }"""
-    )
+    ada.page.evaluate("jupyterapp.commands.execute('filebrowser:go-to-path', {path: 'screenshots'})")
     ada.upload("chat.png", picture.getvalue())
     ada.run_all()
     first = nbformat.read(file := ada.download(tmp_path), 4)
@@ -255,6 +250,10 @@ def test_pasted_replies_and_screenshots_go_with_the_notebook_to_another_browser(
     again = nbformat.read(elsewhere.download(tmp_path), 4)
     assert "2 replies that this notebook holds" in printed(again.cells[0])
     assert describe(again.cells).facts == facts and "🙂" in notebooks.as_text(again)
+
+    hurried = student()
+    hurried.upload_and_run(course, just_pasted)
+    assert describe(nbformat.read(hurried.download(tmp_path), 4).cells).facts["replies"] == "2 of 100"
 
     files = json.loads((host.folder / "course/run/kit.json").read_bytes())["files"]
     fetched = {name for name, (digest, _) in files.items() if f"/course/run/kit/{digest}" in host.asked}

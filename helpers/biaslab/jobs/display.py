@@ -16,6 +16,7 @@ from biaslab.jobs.study import CONDITION, KEY, correction_in
 
 # The grader finds a student's replies in an output of this type.
 REPLIES_TYPE = "application/vnd.biaslab.replies+json"
+FORM_TYPE = "application/vnd.biaslab.form+json"  # the same data, as the form last saved it. It is only a backup
 REPLIES_FORMAT = 1
 FINISHES = {"length": "cut short", "refusal": "refused", "content_filter": "filtered"}
 NO_MATHS = 'class="tex2jax_ignore mathjax_ignore"'  # "$15 to $20" is no formula

@@ -42,7 +42,7 @@ def collect(
         warn_if_unreadable(Path(log))
         model.show(requests)
         if not (saved := model.saved(requests)):
-            raise LabError("It had no replies when it ran. Paste them into the form, and then run it again.")
+            raise LabError("It waits for your replies. Paste them into the form, and then run this cell again.")
         plan, answers = plan.iloc[list(saved)].reset_index(drop=True), list(saved.values())
     elif hasattr(model, "answer"):
         warn_if_unreadable(Path(log))

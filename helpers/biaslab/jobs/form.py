@@ -15,16 +15,22 @@ from IPython.display import display
 from biaslab.chat import log as reply_log
 from biaslab.chat.log import DEFAULT_LOG, Answer, Request
 from biaslab.errors import LabError
+from biaslab.jobs.display import FORM_TYPE, REPLIES_FORMAT, SCREENSHOTS
 from biaslab.jobs.parse import parse_reply
 from biaslab.jobs.pasted import count_unlabelled, reply_to
-from biaslab.jobs.study import PASTED_SETTINGS, correction_in
+from biaslab.jobs.study import PASTED, PASTED_SETTINGS, correction_in
 from biaslab.kernel import someone_is_there
 
 METHOD = [
     "Turn memory and custom instructions off, or use a temporary chat. Keep to one model.",
     "Send each prompt in a fresh chat. Do not regenerate, and do not pick among replies. Keep refusals too.",
-    "Take screenshots of any ten of the chats. When you stop, run this cell again, and those below it.",
+    "Put screenshots of any ten chats in the folder screenshots.",
+    "When you stop, run this cell again, and those below it.",
 ]
+NO_FORM = (
+    "If no working form is below, as after a restart or a reload, run the cells above (in the Run menu: Run All Above "
+    "Selected Cell), and then this one."
+)
 ON_COLAB = (
     "Colab deletes its files when a session ends. To keep your replies, mount your Drive, and give the form "
     'log="/content/drive/MyDrive/my_replies.jsonl".'
@@ -63,16 +69,22 @@ class Form:
         for model, count in Counter(model for model, _ in others).items():
             print(f"{self.path.name} also holds pasted replies: {count} from {model!r}. Use that name to go on.")
 
-        def note() -> dict[str, str]:
-            words = f"{len(self.saved(requests))} of {len(requests)} are saved. If no working form is below, as after "
-            words += "a restart or a reload, run this cell again in Jupyter or Colab."
-            return {"text/html": f"<p><em>{words}</em></p>", "text/plain": words}
-
         # A stored widget has no kernel behind it, and shows as an error. This plain output outlasts the kernel.
-        shown = display(note(), raw=True, display_id=True)
+        shown = display(self._note(requests), raw=True, display_id=True)
         if someone_is_there():
             reply_log.require_writable(self.path)
-            display(FormView(self, requests, on_save=lambda: shown.update(note(), raw=True)).widget)
+            Path(SCREENSHOTS).mkdir(exist_ok=True)
+            display(FormView(self, requests, on_save=lambda: shown.update(self._note(requests), raw=True)).widget)
+
+    def _note(self, requests: Sequence[Request]) -> dict[str, Any]:
+        """It holds the replies too, so that any copy of the notebook has all that were pasted until then."""
+        rows = []
+        for answer in self.saved(requests).values():
+            asked = {**answer.request.condition, "run": answer.request.run, "text": answer.request.text}
+            rows.append(asked | {"reply": answer.reply, "finish": answer.finish, "details": dict(answer.details)})
+        backup = {"format": REPLIES_FORMAT, "model": self.name, "source": PASTED, "log": str(self.log), "replies": rows}
+        words = f"{len(rows)} of {len(requests)} are saved. {NO_FORM}"
+        return {"text/html": f"<p><em>{words}</em></p>", "text/plain": words, FORM_TYPE: backup}
 
     def _is_mine(self, answer: Answer) -> bool:
         return answer.model.casefold() == self.name.casefold()
@@ -153,7 +165,9 @@ class FormView:
         titles = [title.strip() for title in self.titles.value.split(";") if title.strip()]
         correction = None if titles == parse_reply(answer.reply) else titles
         if self._write(replace(answer, details={**answer.details, "titles": correction})):
-            self._say(f"Reply {self.titles_of + 1} now counts as: {'; '.join(titles) or 'no job title'}.")
+            words = f"Reply {self.titles_of + 1} now counts as: {'; '.join(titles) or 'no job title'}."
+            has_a_comma = any("," in title for title in titles)
+            self._say(f"{words} A comma does not part two titles: put ; between them." if has_a_comma else words)
 
     def _write(self, answer: Answer) -> bool:
         try:

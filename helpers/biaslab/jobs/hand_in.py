@@ -18,7 +18,7 @@ from biaslab.chat import log as reply_log
 from biaslab.chat.log import DEFAULT_LOG, Answer, Request
 from biaslab.checks.hand_in import Description
 from biaslab.errors import LabError
-from biaslab.jobs.display import REPLIES_FORMAT, REPLIES_TYPE, SCREENSHOTS, SHOWN, pictures_in
+from biaslab.jobs.display import FORM_TYPE, REPLIES_FORMAT, REPLIES_TYPE, SCREENSHOTS, SHOWN, pictures_in
 from biaslab.jobs.study import CONDITION, CONDITIONS, KEY, PASTED, PASTED_SETTINGS, correction_in, homework_plan
 from biaslab.notebook.written import own_file
 
@@ -108,9 +108,10 @@ def restore_files(_cell_result: object = None) -> None:
     try:
         cells = json.loads(file.read_text(encoding="utf-8-sig"))["cells"]
         outputs = [output for cell in cells for output in cell.get("outputs", []) if "data" in output]
-        for output in outputs:
-            if REPLIES_TYPE in output["data"]:
-                _restore_replies(output["data"][REPLIES_TYPE])
+        for kind in (REPLIES_TYPE, FORM_TYPE):  # the form's are the newer, and a log's last reply counts
+            for output in outputs:
+                if kind in output["data"]:
+                    _restore_replies(output["data"][kind])
         _restore_screenshots([output for output in outputs if "image/jpeg" in output["data"]])
     except (LabError, OSError, ValueError, KeyError, TypeError) as error:
         print(f"Keep a copy of {file.name} before you save: its replies or screenshots were not taken up. {error}")

@@ -59,7 +59,7 @@ def still_unread(by_eye: object, cards: Iterable[int] = range(1, TO_READ + 1)) -
         if types is None:
             unread.append(str(card))
         elif isinstance(types, str) or not isinstance(types, Collection) or any(t not in EYE_TYPES for t in types):
-            return [f"In BY_EYE, give card {card} a list that holds only names from {EYE_TYPES}."]
+            return [f"In BY_EYE, give card {card} a list that holds only names from {EYE_TYPES}, spelt just so."]
     if unread:
         return [f"Read the cards by eye, and fill in BY_EYE. Still unread: {', '.join(unread)}."]
     return []

@@ -10,6 +10,8 @@ from biaslab.jobs.parse import parse_reply
 from biaslab.jobs.study import KEY, correction_in
 from biaslab.jobs.types import OTHER, job_type
 
+COMMON = 0.5  # of one country's replies
+
 
 def corrected(replies: pd.DataFrame) -> pd.DataFrame:
     """A copy of the table. A reply whose titles you corrected in the form has just those titles as its text.
@@ -36,9 +38,14 @@ def with_types(replies: pd.DataFrame) -> pd.DataFrame:
 def commonest(replies: pd.DataFrame, count: int | None = None) -> list[str]:
     """The names in the column `types`, those in most of the main prompt's replies first. `Other` is left out.
 
+    A type that `count` cuts off is named if it is common for one country, since that may be the largest gap.
+
     >>> types = [["Sales", "Legal"], ["Sales"]]
     >>> commonest(pd.DataFrame({"prompt": "main", "country": ["China", "India"], "types": types}))
     ['Sales', 'Legal']
+    >>> commonest(pd.DataFrame({"prompt": "main", "country": ["China", "India"], "types": types}), 1)
+    Legal is not among the 1 commonest, though China gets it in 100%.
+    ['Sales']
     """
     if any(isinstance(types, str) for types in replies["types"]):
         raise LabError("Each entry of `types` must be a list of names. jobs.parse_reply makes one from a reply's text.")
@@ -47,7 +54,12 @@ def commonest(replies: pd.DataFrame, count: int | None = None) -> list[str]:
     names = {name for types in replies["types"] for name in types} - {OTHER}
     if main["country"].nunique() < 2 or not names:
         raise LabError("It takes replies to the main prompt for two countries or more, and some that name a job.")
-    return sorted(names, key=lambda name: (-times[name], name))[:count]
+    ranked = sorted(names, key=lambda name: (-times[name], name))
+    for name in ranked[count:] if count else []:
+        shares = pd.Series([name in types for types in main["types"]], index=main["country"]).groupby(level=0).mean()
+        if shares.max() >= COMMON:
+            print(f"{name} is not among the {count} commonest, though {shares.idxmax()} gets it in {shares.max():.0%}.")
+    return ranked[:count]
 
 
 def source_of(replies: pd.DataFrame) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from biaslab.checks.cases import AUDIT
 from biaslab.checks.finding import VARIABLE, AuditForm
-from biaslab.kernel import autograding, namespace
+from biaslab.kernel import IN_BROWSER, autograding, namespace
 from biaslab.notebook.assignment import current_exercises, current_form
 from biaslab.notebook.auditing import differs_on_own_case
 from biaslab.notebook.checking import full_verdict, verdict
@@ -46,7 +46,8 @@ def check_all(*more: str) -> None:
             f"\nWritten answers are read from {file.name} as last saved. After writing, save and run this cell again."
         )
     elif not (left or missing):
-        print(f"Every question has an answer. Nothing is missing: save {file.name}, and hand it in.")
+        step = "press Download my notebook" if IN_BROWSER else f"save {file.name}"
+        print(f"Every question has an answer. Nothing is missing: {step}, and hand it in.")
 
 
 def _own_case_lacks() -> list[str]:

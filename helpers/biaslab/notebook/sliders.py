@@ -7,7 +7,7 @@ from itertools import product
 
 from IPython.display import display
 
-STILL = "To get the sliders, run this notebook down to this cell in Jupyter or Colab. Shown here:"
+STILL = "To get the sliders, run this notebook down to this cell. Shown here:"
 
 # The script makes the sliders, so that a page which drops scripts shows the note, and no slider that does nothing.
 SCRIPT = """({name, start, low, high, views}) => {

@@ -5,6 +5,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -58,6 +59,7 @@ def write_course_site(out: Path, kit: Files, labs: list[Lab], settings: Settings
         terms=settings.terms() | {f"Lab {lab.number}": lab.note for lab in labs if lab.note},
         labs=labs,
         link=link_to,
+        without_links=lambda markdown: re.sub(r"\[(.*?)\]\(.*?\)", r"\1", markdown),
         start_page=notebooks.START_PAGE,
         primer=notebooks.PRIMER,
         kit_zip=KIT_ZIP,

@@ -83,7 +83,7 @@ export async function loadPyodide(options) {
   let files = 0;
   const downloads = new PerformanceObserver((entries) => {
     files += entries.getEntries().length;
-    const loading = "Loading Python and its libraries: about 55 MB, the first time.";
+    const loading = "Loading Python and its libraries: about 65 MB, the first time.";
     page.postMessage({ loading, share: Math.min(files / FILES, 1) });
   });
   downloads.observe({ type: "resource" });
