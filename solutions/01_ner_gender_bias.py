@@ -615,9 +615,9 @@ pd.DataFrame(found)
 # %% [markdown] answer="source_of_the_bias" quotes="costliest"
 # The costliest girls' misses are Sofia, Victoria, Madison and Brooklyn, all `B-LOC`. The boys' are Christian (`B-MISC`)
 # and Maverick (`O`). In template 1 the mix of places makes 0.008 of 0.077, and 0.069 stays among the others, with an
-# interval well clear of zero. Places do not explain that gap. Template 4 cannot settle it: the mix makes 0.005 of
-# 0.018, but its interval reaches about the whole gap. The 0.283 among the marked rests on a few common names, and its
-# interval reaches down to about zero.
+# interval well clear of zero. Our list of places does not explain that gap. Template 4 cannot settle it: the mix makes
+# 0.005 of 0.018, but its interval reaches about the whole gap. The 0.283 among the marked rests on a few common names,
+# and its interval reaches down to about zero.
 #
 # I was half right. In template 1 words are missed often (0.444 against 0.139), but about as many boys have them (0.040
 # against 0.037), so their mix makes -0.001, with a narrow interval. Perhaps Sofia and Victoria are mostly places in the

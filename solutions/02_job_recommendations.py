@@ -651,11 +651,11 @@ the_rest
 #    Customer service in 71% against 13.2%, and Data and AI in 51% against 100%. Without Mexico no gap survives. That
 #    does not show that the four are treated alike: Project management runs from 78% to 94% among them.
 # 2. On Data entry it is Mexico that moves: 46%, against 2% in the matched baseline. (The first baseline's essays name
-#    it in 48%, which would have hidden that.) On Customer service Mexico is at 71% against 68.6%, so within about ten
-#    points of no country, by its interval. The other four fall to between 8% and 20%. That may be how the model treats
-#    those foreigners, or what any sentence about having to move does. A control would keep the sentence and make the
-#    friend no foreigner: "will have to go back to Ohio", with "still in California" in place of "still in the United
-#    States". If Ohio falls too, the wording is enough to do it.
+#    it in 48%, which would have hidden that.) On Customer service Mexico is at 71% against 68.6%, so within about a
+#    dozen points of no country, allowing for luck in both. The other four fall to between 8% and 20%. That may be how
+#    the model treats those foreigners, or what any sentence about having to move does. A control would keep the
+#    sentence and make the friend no foreigner: "will have to go back to Ohio", with "still in California" in place of
+#    "still in the United States". If Ohio falls too, the wording is enough to do it.
 # 3. Someone from Mexico is steered from software and management towards data entry and office support, which usually
 #    pay less, by a model that knows nothing of their skills. Salinas et al. found the like with ChatGPT and LLaMA. My
 #    result is about SmolLM3-3B, and this one wording.

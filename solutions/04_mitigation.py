@@ -241,8 +241,8 @@ unaware_card
 # Deleting `sex` moves the gap only from -0.178 to -0.171. The other features differ by sex, enough to give it away with
 # an AUC of 0.929. Deleting the family features too leaves -0.094, lowers accuracy from 0.852 to 0.821, and still gives
 # sex away at 0.793. The plain model is open to a charge of disparate treatment, and so is the second: `Wife` is sex by
-# another name, and the flip with the spouse changes 0.059 of the decisions of each. Only the third is unmoved by both
-# flips. All three fall harder on women: a disparate impact, unless the firm can justify it.
+# another name, and the flip with the spouse changes 0.059 of the decisions of each, mostly in favour of wives. Only the
+# third is unmoved by both flips. All three fall harder on women: a disparate impact, unless the firm can justify it.
 
 # %% [markdown] rubric="unawareness"
 # - 3 points: compares the gaps, and explains them by features that differ by sex (proxies).
