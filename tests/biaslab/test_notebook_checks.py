@@ -19,7 +19,7 @@ from biasgrade.lab.master import all_labs, find_lab
 from biaslab.checks import Case, Exercise, exercises
 from biaslab.checks.attempt import try_visible
 from biaslab.checks.codec import decode, encode
-from biaslab.checks.plots import draw, missing_basics
+from biaslab.checks.plots import draw, make_spare_axes, missing_basics
 from biaslab.checks.scoring import failed_groups
 
 ERRORS = ["type1_error", "type2_error", "type3_error"]
@@ -132,6 +132,9 @@ def test_a_plot_must_be_on_the_axes_given(drawer, is_right):
     figures = plt.get_fignums()
     problem = missing_basics(draw(drawer, {}))
     assert problem is None if is_right else "on `ax`" in problem
+    make_spare_axes()
+    assert plt.get_fignums() == figures
+    assert [missing_basics(draw(drawer, {})) for _ in range(2)] == [problem, problem]
     assert plt.get_fignums() == figures
 
 

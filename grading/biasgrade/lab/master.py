@@ -9,7 +9,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import jupytext
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
@@ -294,6 +293,8 @@ def read_master(path: Path) -> list[NotebookNode]:
     if conflict := re.search(r"^(<{7}|={7}|>{7})( |$)", text, re.M):
         line = text.count("\n", 0, conflict.start()) + 1
         raise LabError(f"{path.name}, line {line}: a merge conflict is left. Resolve it, and build again.")
+    import jupytext  # slow to import, and scoring reads no master
+
     return list(jupytext.reads(text, fmt="py:percent").cells)
 
 

@@ -25,6 +25,7 @@ from biaslab.checks.scoring import groups, share_earned
 from biaslab.notebook.checking import passed_sign
 
 NO_FINDINGS = "gives a finding"  # what an audit that never ran fails on
+IDLE_CHECK = re.compile(r"check\('\w+'\)")  # under the grader, it does nothing
 
 
 @dataclass
@@ -87,6 +88,7 @@ def _try(
     needed = set[Statement]().union(*needs.values())
     if skip_results:
         code = [statement for statement in code if statement in needed or not statement.in_result_cell]
+    code = [statement for statement in code if statement in needed or not IDLE_CHECK.fullmatch(statement.code)]
     trials = {name: Trial() for name in names}
     with closing(Session(scheme, code, needed, conditions)) as session:
         for name, trial in trials.items():

@@ -9,6 +9,7 @@ import os
 import socket
 import struct
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from biasgrade.running.sandbox import View
@@ -50,14 +51,19 @@ class Condition(ctypes.Structure):
 
 def call(function: str, *arguments: int | bytes) -> int:
     words = [word if isinstance(word, bytes) else ctypes.c_long(word) for word in arguments]
-    result: int = getattr(ctypes.CDLL(None, use_errno=True), function)(*words)
+    result: int = getattr(_libc(), function)(*words)
     if result < 0:
         raise OSError(ctypes.get_errno(), f"{function} failed")
     return result
 
 
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
+
+
 def last_capability() -> int:
-    return int(Path("/proc/sys/kernel/cap_last_cap").read_text(encoding="ascii"))
+    return int(Path("/proc/sys/kernel/cap_last_cap").read_bytes())
 
 
 def give_up_privileges() -> None:

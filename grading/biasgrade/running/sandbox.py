@@ -80,7 +80,8 @@ def view_without(private: Sequence[Path]) -> View:
     readable = [path for path in wanted if path.exists() and path.parent != path]
     # An installed kit keeps its solutions inside the package, a clone may lie under /usr, and so may a class's files.
     secrets = [path.resolve() for path in (*teachers_files(), *private) if path.exists()]
-    hidden = [secret for secret in secrets if any(secret.is_relative_to(path.resolve()) for path in readable)]
+    resolved = {path.resolve() for path in readable}
+    hidden = [secret for secret in secrets if resolved.intersection([secret, *secret.parents])]
     return View(readable, hidden)
 
 

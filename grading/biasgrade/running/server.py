@@ -12,6 +12,7 @@ import socket
 import sys
 import tempfile
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -22,30 +23,42 @@ import pandas as pd
 from biasgrade.running import bubblewrap, linux, worker
 from biasgrade.running.sandbox import Method, View
 from biaslab import plots
+from biaslab.checks.plots import make_spare_axes
 
 REQUEST_BYTES = 2**16
 
 
 def main() -> None:
     grader = socket.socket(fileno=0)
-    _warm_up()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for a fork
     while True:
         message, pipes, *_ = socket.recv_fds(grader, REQUEST_BYTES, 2)
         if not message:
             os.killpg(0, signal.SIGKILL)  # the grader is gone, so end all that was started for it
         method, work, view, environment, preload = pickle.loads(message)
-        for module in preload:
-            with suppress(Exception):  # the worker's own set-up reports it
-                import_module(module)
-        gc.freeze()  # or each fork's collector would touch, and so copy, all of this memory
+        if preload:
+            _preload(*preload)
         if (fork := os.fork()) == 0:
             _watch_over_worker(method, work, view, environment, pipes)
         for pipe in pipes:
             os.close(pipe)
         grader.send(str(fork).encode("ascii"))
+        _warm_up()  # the probe does not wait for this, so the grader takes the hand-ins in meanwhile
 
 
+@cache
+def _preload(*modules: str) -> None:
+    """A fork copies each page of memory that it touches, so what touches many is done here, once."""
+    _warm_up()
+    for module in modules:
+        with suppress(Exception):  # the worker's own set-up reports it
+            import_module(module)
+    worker.own_modules(len(sys.modules))
+    sys.path_importer_cache.clear()
+    gc.freeze()
+
+
+@cache
 def _warm_up() -> None:
     """Libraries put off much of their loading until they are first used."""
     import matplotlib.pyplot as plt
@@ -57,6 +70,7 @@ def _warm_up() -> None:
         ax.plot(rows["value"], label=name)
     ax.legend()
     plt.close(figure)
+    make_spare_axes()
     table = pd.DataFrame({"name": ["a", "b"], "value": [1, 2]})
     table[table["name"] == "a"].sort_values("value").groupby("name").head(1).merge(table).quantile(numeric_only=True)
 
@@ -97,7 +111,6 @@ def _become_worker(method: Method, work: Path, view: View, environment: dict[str
     if landlock or another_user:
         linux.confine(work, view, landlock, another_user)
     tempfile.tempdir = None
-    sys.path_importer_cache.clear()
     np.random.seed()  # or every student would draw the server's numbers
     worker.serve()
 

@@ -14,10 +14,11 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
+from types import ModuleType
 from typing import Any
 
 import psutil
@@ -70,8 +71,7 @@ class Worker:
         sys.path.append(os.getcwd())  # for a module that the notebook writes  # noqa: PTH109
         self.checks = exercises(lab)
         reply = self.run(setup, is_needed=True)
-        modules = [sys.modules[name] for name in sys.modules if name.startswith(OWN_MODULES)]
-        self.originals = [(vars(module), dict(vars(module))) for module in modules]
+        self.originals = [(vars(module), dict(vars(module))) for module in own_modules(len(sys.modules))]
         _limit("RLIMIT_FSIZE", limits.FILE_BYTES)
         _limit("RLIMIT_NOFILE", limits.OPEN_FILES)
         _limit("RLIMIT_CORE", 0)
@@ -111,6 +111,12 @@ class Worker:
     def _restore(self) -> None:
         for variables, original in self.originals:
             variables.update(original)
+
+
+@cache
+def own_modules(loaded: int) -> list[ModuleType]:
+    """A fork takes the server's list, unless more modules have been `loaded` since."""
+    return [module for name, module in sys.modules.items() if name.startswith(OWN_MODULES)]
 
 
 def quiet_shell() -> Any:

@@ -114,7 +114,7 @@ def answer_aloud(function: Function, exercise: Exercise, args: dict[str, Any]) -
 def _is_changed(before: Any, after: Any) -> bool:
     """A column that is added to a table does no harm."""
     if isinstance(before, pd.DataFrame):
-        return not before.equals(after.filter(before.columns))
+        return not (before.equals(after) or before.equals(after.filter(before.columns)))
     if isinstance(before, pd.Series):
         return not before.equals(after)
     if isinstance(before, np.ndarray | list | dict):

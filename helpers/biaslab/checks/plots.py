@@ -15,6 +15,7 @@ STRAYED = (
 )
 SHOWN = "Delete plt.show(). It ends the whole figure, and the panels after this one would stay blank."
 OUT_OF_VIEW = "None of your dots is within the axes' limits. Widen those, or leave them to matplotlib."
+_SPARE_AXES: list[Any] = []
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def draw(function: Function, args: dict[str, Any], is_current: bool = False) -> 
     import matplotlib.pyplot as plt
 
     open_before = set(plt.get_fignums())
-    _, ax = plt.subplots()
+    ax = _SPARE_AXES.pop() if _SPARE_AXES else plt.subplots()[1]
+    plt.sca(ax)
     others = [] if is_current else [plt.figure()]
     try:
         with patch.object(plt, "show") as show:
@@ -62,6 +64,15 @@ def draw(function: Function, args: dict[str, Any], is_current: bool = False) -> 
     finally:
         for number in set(plt.get_fignums()) - open_before:
             plt.close(number)
+
+
+def make_spare_axes() -> None:
+    """Axes are slow to make. Each fork of the grader's server inherits these, and draws on each only once."""
+    import matplotlib.pyplot as plt
+
+    for number in (1001, 1002):  # no notebook's own figures have these
+        _SPARE_AXES.append(plt.figure(number).subplots())
+        plt.close(number)  # out of reach of the notebook's own plt.plot, until plt.sca brings it back
 
 
 def same_points(got: list[Point], expected: Any) -> bool:
