@@ -583,7 +583,7 @@ extremes
 # *{points}, about 15 minutes.*
 #
 # 1. Compare hiring's approvals under sampling and under the cut. Would that hold for other lists of names? Why has the
-#    loan no gap at the cut?
+#    table's loan no gap at the cut?
 # 2. What does the model's AUC mean, and could luck explain it? Would it be as large among real applications?
 
 # %% [markdown] answer="shortlist" quotes="at_half extremes"
