@@ -52,10 +52,11 @@ def hand_in(student: str, done: float, rng: random.Random) -> LabGrade:
     """The first share of the lab is `done`. Answers wander among the lab's own words, and functions are known ones."""
     record = Record(student, student, status=Status.GRADED)
     record.answers = dict.fromkeys(SCHEME.questions, "")
+    for_words = random.Random(rng.random())  # so that a change to the lab's prose draws no other code
     for name in list(SCHEME.questions)[: round(done * len(SCHEME.questions))]:
         written = SCHEME.questions[name].answer.split()[:1]
         while len(written) < WORDS:
-            written.append(rng.choice(next_words()[written[-1]]))
+            written.append(for_words.choice(next_words()[written[-1]]))
         record.answers[name] = " ".join(written)
     solved = list(SCHEME.exercises)[: round(done * len(SCHEME.exercises))]
     cells = STARTERS | {name: rng.choice(right_ways(name)) for name in solved}

@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from biasgrade.folder.grades import LabGrade
 from biasgrade.lab.notebooks import CODE_STUB, UNFINISHED
@@ -116,6 +117,7 @@ def _code_runs(code: str) -> Runs:
     return {run for statement in TOP_LEVEL.split(code.replace(UNFINISHED, "")) for run in _token_runs(statement)}
 
 
+@lru_cache(maxsize=4096)  # many hand-ins share a function
 def _token_runs(code: str) -> Runs:
     """Renaming the variables, or rewording a message, changes nothing."""
     tokens = ("message" if " " in token else token for token in TOKEN.findall(code) if token[0] != "#")

@@ -23,6 +23,7 @@ def flagged(hand_ins):
 @pytest.mark.parametrize(("students", "classes"), [(5, 100), (8, 3), (30, 10), (120, 3), (300, 1)])
 @pytest.mark.parametrize("all_finish", [False, True])
 def test_honest_varied_work_flags_no_pair(students, classes, all_finish):
+    """On these seeds. Now and then two students of five draw the same code: docs/marking.md has the rate."""
     assert [pair for seed in range(classes) for pair in flagged(honest_class(students, seed, all_finish))] == []
 
 
