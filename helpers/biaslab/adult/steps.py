@@ -73,7 +73,11 @@ def margin(*samples: ArrayLike) -> float:
 
 
 def gap_margin(decision: ArrayLike, protected: ArrayLike) -> float:
-    """The margin of the gap in selection rate."""
+    """The margin of the gap in selection rate.
+
+    >>> round(gap_margin([0, 1, 1, 0] * 49, [True, False] * 98), 3)
+    0.139
+    """
     selected, member = np.asarray(decision), np.asarray(protected)
     return margin(selected[member], selected[~member])
 
