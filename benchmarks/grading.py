@@ -54,15 +54,18 @@ def write_class(root: Path, students: int) -> None:
     rng, solved = random.Random(0), {cell.id: cell for cell in nbformat.read(LAB.path.with_suffix(".ipynb"), 4).cells}
     notebook = nbformat.read(root / "course/release" / LAB.name / f"{LAB.name}.ipynb", 4)
     for number in range(students):
+        wrong = [name for name in MISTAKES if rng.random() < 0.1]
         for cell in notebook.cells:
             name = cell.id.removesuffix("-code")
             if cell.id in LAB.questions:
                 cell.source = f"Simulated: {' '.join(rng.choices(LAB.questions[cell.id].answer.split(), k=WORDS))}"
             elif name != cell.id:
                 right = f"# student {number}\n{solved[cell.id].source}"
-                cell.source = right.replace(*MISTAKES[name]) if name in MISTAKES and rng.random() < 0.1 else right
+                cell.source = right.replace(*MISTAKES[name]) if name in wrong else right
             elif cell.cell_type == "code" and "STUDENT = " in cell.source:
                 cell.source = f'STUDENT = "s{number:03}"'
+            elif cell.cell_type == "code" and cell.id in wrong:  # its check
+                cell.outputs = [nbformat.v4.new_output("stream", text=f"{cell.id}: not yet.\n")]
             elif cell.cell_type == "code" and cell.id in solved:
                 cell.outputs = [one for one in solved[cell.id].outputs if SEEN_TYPE not in one.get("data", {})]
         (folder := root / "course/submitted" / f"s{number:03}" / LAB.name).mkdir(parents=True)

@@ -176,17 +176,17 @@ def interval_cases(rng: Random) -> list[Case]:
             names["missed"] = ~names["missed"]
         return Case({"names": names, "level": level}, ranges_of_ends(names, level), about=about)
 
-    def last_row(sex: str) -> Case:
-        """Only the last name of this sex is missed."""
+    def last_rows() -> Case:
+        """Only the last name of each sex is missed."""
         names = names_table(rng, 12, 12)[["sex", "count"]]
-        is_last = (names["sex"] == sex) & ~names["sex"].duplicated(keep="last")
+        is_last = ~names["sex"].duplicated(keep="last")
         names = names.assign(missed=is_last, count=names["count"].mask(is_last, names["count"].max()))
         args = {"names": names, "level": 0.8, "draws": 1000}
         return Case(args, ranges_of_ends(names, 0.8), about="drawing every row, as often as `draws` says")
 
     kinds = [("a 95% interval", 0.95), ("other levels", 0.4)]
     usual = [case(about, level, lopsided) for about, level in kinds for lopsided in (False, True)]
-    return [*usual, last_row("F"), last_row("M")]
+    return [*usual, last_rows()]
 
 
 def costliest_cases(rng: Random) -> list[Case]:

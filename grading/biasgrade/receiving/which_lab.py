@@ -29,22 +29,24 @@ def lab_of(notebook: NotebookNode, schemes: Sequence[Scheme]) -> str | None:
 
 
 def labs_named(notebook: NotebookNode) -> list[str]:
-    return [lab for lab, _ in BEGIN.findall(_text(notebook))] or list(filter(None, [notebook.metadata.get("lab")]))
+    return [lab for lab, _ in _begun(notebook)] or list(filter(None, [notebook.metadata.get("lab")]))
 
 
 def releases_named(notebook: NotebookNode) -> list[str]:
     """By its set-up cell, its opening words and its metadata, in that order. A student may have lost any of them."""
     text = _text(notebook)
-    named = (
-        [release for _, release in BEGIN.findall(text)] + IN_PROSE.findall(text) + [notebook.metadata.get("release")]
-    )
+    named = [release for _, release in _begun(notebook)] + IN_PROSE.findall(text) + [notebook.metadata.get("release")]
     ids = [release for release in dict.fromkeys(named) if release]
     return [EARLIER_KIT] if not ids and labs_named(notebook) else ids
 
 
 def exercises_defined(notebook: NotebookNode, scheme: Scheme) -> int:
-    text = _text(notebook)
-    return sum(name in text and bool(definition_of(name).search(text)) for name in scheme.exercises)
+    sources = [cell.source for cell in notebook.cells]
+    return sum(any(name in one and definition_of(name).search(one) for one in sources) for name in scheme.exercises)
+
+
+def _begun(notebook: NotebookNode) -> list[tuple[str, str]]:
+    return [found for cell in notebook.cells if "begin(" in cell.source for found in BEGIN.findall(cell.source)]
 
 
 def _text(notebook: NotebookNode) -> str:

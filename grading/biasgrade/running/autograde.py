@@ -22,7 +22,7 @@ from biaslab.checks.cases import AUDIT, audit_form
 from biaslab.checks.finding import AuditForm
 from biaslab.checks.scorecard import Scorecard, scorecard
 from biaslab.checks.scoring import groups, share_earned
-from biaslab.notebook.checking import passed_sign
+from biaslab.notebook.checking import failed_sign, passed_sign
 
 NO_FINDINGS = "gives a finding"  # what an audit that never ran fails on
 IDLE_CHECK = re.compile(r"check\('\w+'\)")  # under the grader, it does nothing
@@ -61,9 +61,11 @@ class Trial:
 def autograde(notebook: NotebookNode, scheme: Scheme, conditions: Conditions) -> Result:
     code, syntax_errors = statements(notebook)
     uses = Dependencies(code, scheme.exercises)
-    trials, notes = _try(scheme, scheme.exercises, code, conditions, skip_results=True)
+    printed = _printed(notebook)
+    passed_there = {name for name in scheme.exercises if f"\n{passed_sign(name)}" in printed}
+    failed_there = [name for name in scheme.exercises if f"\n{failed_sign(name)}" in printed]
+    trials, notes = _try(scheme, scheme.exercises, code, conditions, skip_results=True, likely_wrong=failed_there)
     result = Result(notes=syntax_errors + notes)
-    passed_there = _passed_in_saved_output(notebook, scheme)
     doubts: dict[Flag, list[str]] = defaultdict(list)
     for name, points in scheme.exercises.items():
         trial = trials[name]
@@ -81,7 +83,12 @@ def autograde(notebook: NotebookNode, scheme: Scheme, conditions: Conditions) ->
 
 
 def _try(
-    scheme: Scheme, names: Collection[str], code: list[Statement], conditions: Conditions, skip_results: bool
+    scheme: Scheme,
+    names: Collection[str],
+    code: list[Statement],
+    conditions: Conditions,
+    skip_results: bool,
+    likely_wrong: Collection[str] = (),
 ) -> tuple[dict[str, Trial], list[Flag]]:
     uses = Dependencies(code, scheme.exercises)
     needs = {name: uses.needed_by(name) for name in names}
@@ -91,22 +98,23 @@ def _try(
     code = [statement for statement in code if statement in needed or not IDLE_CHECK.fullmatch(statement.code)]
     trials = {name: Trial() for name in names}
     with closing(Session(scheme, code, needed, conditions)) as session:
+        # Advice comes from a worker that no hidden input has entered, so that it cannot carry one out.
+        # Asking now for what is likely to be needed saves most hand-ins a second worker.
+        visible = {name: session.answers(name, hidden=False) for name in likely_wrong if name != AUDIT}
         for name, trial in trials.items():
             if form := audit_form(scheme.name, name):
                 _try_audit(session, scheme, form, trial)
             else:
                 _try_hidden(session, scheme, name, trial)
             trial.errors = [error for statement, error in session.errors.items() if statement in needs[name]]
-        # Advice comes from a worker that no hidden input has entered, so that it cannot carry one out.
         session.start_afresh()
         for name, trial in trials.items():
             if trial.wrong and not audit_form(scheme.name, name):
-                _try_visible(session, scheme, name, trial)
+                _advise(scheme, name, trial, visible.get(name) or session.answers(name, hidden=False))
     return trials, session.notes
 
 
-def _try_visible(session: Session, scheme: Scheme, name: str, trial: Trial) -> None:
-    answers = session.answers(name, hidden=False)
+def _advise(scheme: Scheme, name: str, trial: Trial, answers: list[Answer] | StoppedError | None) -> None:
     if isinstance(answers, list):
         trial.advice = judge.advice(scheme.checks[name], answers)
     else:
@@ -205,7 +213,6 @@ def _mentions(code: str, word: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", code))
 
 
-def _passed_in_saved_output(notebook: NotebookNode, scheme: Scheme) -> set[str]:
+def _printed(notebook: NotebookNode) -> str:
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    printed = "".join("\n" + output.get("text", "") for output in outputs)
-    return {name for name in scheme.exercises if f"\n{passed_sign(name)}" in printed}
+    return "".join("\n" + output.get("text", "") for output in outputs)

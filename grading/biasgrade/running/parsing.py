@@ -2,8 +2,9 @@
 
 import ast
 import re
+from contextlib import suppress
 
-from biaslab.notebook.parsing import UNREADABLE, as_python, parse_python
+from biaslab.notebook.parsing import UNREADABLE, as_python, parse, parse_python
 
 # IPython takes these with no % in front.
 BARE_MAGIC = re.compile(r"(pip|conda|mamba|micromamba|uv|cd|ls|cat|cp|mv|rm|mkdir|env|load_ext|matplotlib|time) +\S")
@@ -12,6 +13,8 @@ MOST_TRIES = 200
 
 def parse_what_can_be(source: str) -> tuple[list[ast.stmt], list[str]]:
     """The cell less its faulty statements, and what Python says of each."""
+    with suppress(*UNREADABLE):
+        return parse(source), []
     lines, faults, tries = as_python(source).split("\n"), [], 0
     try:
         while fault := _fault(lines):

@@ -22,8 +22,8 @@ import pandas as pd
 
 from biasgrade.running import bubblewrap, linux, worker
 from biasgrade.running.sandbox import Method, View
-from biaslab import plots
 from biaslab.checks.plots import make_spare_axes
+from biaslab.notebook.needs import prepare
 
 REQUEST_BYTES = 2**16
 
@@ -63,8 +63,7 @@ def _warm_up() -> None:
     """Libraries put off much of their loading until they are first used."""
     import matplotlib.pyplot as plt
 
-    worker.quiet_shell().run_cell("None", silent=True)
-    plots.use_style()
+    prepare(worker.quiet_shell())
     figure, ax = plt.subplots()
     for name, rows in pd.DataFrame({"name": ["a"], "value": [1.0]}).groupby("name"):
         ax.plot(rows["value"], label=name)

@@ -8,7 +8,7 @@ from biasgrade.lab.judge import Answer, Raised, read_answer
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running import limits
 from biasgrade.running.process import Conditions, Process, StoppedError
-from biasgrade.running.statements import Statement
+from biasgrade.running.statements import Statement, statements_in
 from biaslab.checks.cases import audit_form
 from biaslab.checks.scorecard import AUDIT_SECONDS
 from biaslab.errors import LabError, typed
@@ -75,11 +75,10 @@ class Session:
 
     def _start(self) -> Process:
         scheme, memory = self._scheme, self._conditions.memory
+        setup = "\n".join(statement.code for statement in statements_in(scheme.setup))
         try:
-            self._process = Process(
-                self._conditions, [f"biaslab.checks.labs.{scheme.name}", *_imported_by(scheme.setup)]
-            )
-            reply = self._process.ask("start", limits.START_SECONDS, lab=scheme.name, setup=scheme.setup, memory=memory)
+            self._process = Process(self._conditions, [f"biaslab.checks.labs.{scheme.name}", *_imported_by(setup)])
+            reply = self._process.ask("start", limits.START_SECONDS, lab=scheme.name, setup=setup, memory=memory)
             if "raised" not in reply:
                 self._process.usage.take_as_own()
                 return self._process

@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.running.parsing import parse_what_can_be
 from biaslab.notebook.names import Names, names_in
-from biaslab.notebook.parsing import CELL_CHARACTERS, CELL_MAGIC
+from biaslab.notebook.parsing import CELL_CHARACTERS, CELL_MAGIC, as_python
 
 RUNS_ITS_BODY = ("needs", "time", "timeit", "capture", "prun")
 WRITES_A_FILE = ("writefile", "file")
@@ -54,7 +54,7 @@ def _read_cell(source: str) -> tuple[list[Statement], list[Flag]]:
     body = source[magic.end() :] if magic else source
     place = _place(body)
     if magic and magic[1] in WRITES_A_FILE:
-        return [Statement(f"%%writefile{magic[2]}\n{body}", place, Names())], []
+        return [Statement(as_python(f"%%writefile{magic[2]}\n{body}"), place, Names())], []
     if magic and magic[1] not in RUNS_ITS_BODY:
         return [], []
     if len(body) > CELL_CHARACTERS:

@@ -31,7 +31,7 @@ class Usage:
             children = [process for process, parent in parents.items() if parent == pid and process not in self.family]
             self.family.update(children)
             waiting += children
-        self.family = {process for process in self.family if process.is_running()}
+        self.family = {process for process in self.family if process.pid in living}
 
     def take_as_own(self) -> None:
         """None of the student's code has run yet."""

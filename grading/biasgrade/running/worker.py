@@ -3,6 +3,8 @@
 Nothing here is trusted, and nothing here is secret: it is told the hidden inputs, and never a right answer.
 """
 
+import ast
+import asyncio
 import builtins
 import errno
 import getpass
@@ -29,7 +31,6 @@ from biasgrade.lab.judge import sendable
 from biasgrade.running import limits
 from biaslab.checks import Exercise, exercises
 from biaslab.checks.attempt import answer_aloud, silenced
-from biaslab.notebook.parsing import as_python
 
 # Notebooks use these beside their answers, and they take seconds to import.
 LIVE = {"torch", "transformers", "datasets", "openai", "huggingface_hub"}
@@ -82,10 +83,19 @@ class Worker:
         return reply
 
     def run(self, code: str, is_needed: bool) -> dict[str, Any]:
+        """`code` is plain Python. IPython's own run_cell would parse it three times."""
         self.live.allowed = is_needed
-        error = self.shell.run_cell(code, silent=True).error_in_exec
+        compiler = self.shell.compile
+        try:
+            with compiler.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
+                compiled = compiler(code, compiler.cache(code), "exec")
+            if awaited := eval(compiled, self.shell.user_ns):
+                asyncio.run(awaited)
+        except BaseException as error:
+            self._restore()
+            return _described(error)
         self._restore()
-        return {} if error is None else _described(error)
+        return {}
 
     def answer(self, name: str, inputs: bytes | None) -> dict[str, Any]:
         """The answers to these inputs, or else to the visible cases."""
@@ -96,17 +106,9 @@ class Worker:
         calls = [case.args for case in exercise.cases] if inputs is None else pickle.loads(inputs)
         # A notebook may have made warnings errors, or left a closed file in the place of stdout.
         with silenced():
-            answers = [self._answer(function, exercise, args) for args in calls]
-        return {"answers": answers, "out of memory": any(answer.get("out of memory") for answer in answers)}
-
-    def _answer(self, function: Any, exercise: Exercise, args: dict[str, Any]) -> dict[str, Any]:
-        try:
-            value = answer_aloud(function, exercise, args)
-        except BaseException as error:
-            return _described(error)
-        finally:
+            answers = [_answer(function, exercise, args) for args in calls]
             self._restore()
-        return sendable(value)
+        return {"answers": answers, "out of memory": any(answer.get("out of memory") for answer in answers)}
 
     def _restore(self) -> None:
         for variables, original in self.originals:
@@ -127,8 +129,7 @@ def quiet_shell() -> Any:
 
     shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.display_pub.publish = shell.system = shell.getoutput = shell.ask_exit = shell.enable_gui = nothing
-    shell.showtraceback = shell.showsyntaxerror = nothing  # formatting one can take seconds
-    shell.input_transformer_manager.transform_cell = as_python
+    shell.showtraceback = shell.showsyntaxerror = nothing  # a magic may format one, which can take seconds
     builtins.input = getpass.getpass = sys.breakpointhook = nothing
     for magic in IDLE_MAGICS:
         shell.register_magic_function(nothing, "line", magic)
@@ -159,6 +160,13 @@ def serve() -> None:
             os._exit(0)  # the student's code forked, and only one may reply
         replies.write(json.dumps({"number": number, **reply}).encode("ascii") + b"\n")
         replies.flush()
+
+
+def _answer(function: Any, exercise: Exercise, args: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return sendable(answer_aloud(function, exercise, args))
+    except BaseException as error:
+        return _described(error)
 
 
 def _described(error: BaseException) -> dict[str, Any]:

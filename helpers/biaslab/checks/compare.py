@@ -24,6 +24,8 @@ def difference(got: Any, expected: Any, places: int = PLACES) -> str | None:
     >>> difference([0.5], [0.5, 1])
     'There should be 2 values, and yours has 1.'
     """
+    if type(got) in (str, int, float) and type(expected) is type(got) and got == expected:
+        return None  # the commonest case, and the tests below are slow
     if isinstance(got, np.ndarray | np.generic) and got.ndim == 0:
         got = got.item()
     if isinstance(expected, pd.DataFrame):
@@ -119,8 +121,8 @@ def _table_difference(got: Any, expected: pd.DataFrame, places: int) -> str | No
         return f"The table needs the columns {columns}. Yours lacks {missing}."
     if len(found) != len(expected):
         return f"The table should have {len(expected)} rows, and yours has {len(found)}."
-    unmatched = _sorted_rows(found[columns])
-    for ours in _sorted_rows(expected):
+    unmatched = _sorted_rows(found, columns)
+    for ours in _sorted_rows(expected, columns):
         # It is most often the first, but rounding can change the order of rows.
         match = next((place for place, row in enumerate(unmatched) if difference(row, ours, places) is None), None)
         if match is None:
@@ -129,8 +131,9 @@ def _table_difference(got: Any, expected: pd.DataFrame, places: int) -> str | No
     return None
 
 
-def _sorted_rows(table: pd.DataFrame) -> list[tuple[Any, ...]]:
-    return sorted(map(tuple, table.to_numpy(dtype=object)), key=lambda row: [_order(value) for value in row])
+def _sorted_rows(table: pd.DataFrame, columns: list[Any]) -> list[tuple[Any, ...]]:
+    rows = zip(*(table[column].tolist() for column in columns), strict=True)
+    return sorted(rows, key=lambda row: [_order(value) for value in row])
 
 
 def _order(value: Any) -> tuple[int, float, str]:

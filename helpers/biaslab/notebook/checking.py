@@ -76,6 +76,10 @@ def passed_sign(name: str) -> str:
     return f"{name}: passed all"
 
 
+def failed_sign(name: str) -> str:
+    return f"{name}: not "  # started, or yet
+
+
 def check(name: str) -> None:
     """Try the exercise of this name on small examples, and say what to look at next. It gives no points.
 

@@ -37,14 +37,18 @@ def begin(lab: str, release: str = kernel.PUBLIC) -> None:
     """
     exercises(lab)
     kernel.choose_lab(lab, release)
-    plots.use_style()
-    pd.set_option("display.width", 130, "display.max_colwidth", 90, "display.max_columns", 30)
-    if shell := get_ipython():
-        _prepare(shell)
+    prepare(get_ipython())
 
 
 @cache  # the set-up cell may be run many times
-def _prepare(shell: Any) -> None:
+def prepare(shell: Any) -> None:
+    plots.use_style()
+    pd.set_option("display.width", 130, "display.max_colwidth", 90, "display.max_columns", 30)
+    if shell:
+        _follow_cells(shell)
+
+
+def _follow_cells(shell: Any) -> None:
     """Plain cells are followed too: they change what results were made from, and make results of their own."""
     running: list[Run] = []
 

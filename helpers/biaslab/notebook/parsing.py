@@ -16,14 +16,13 @@ _PARSING = Lock()  # the warning filters are shared by all threads
 
 def parse(source: str) -> list[ast.stmt]:
     """Raises one of UNREADABLE."""
+    if "In [" not in source:  # a pasted prompt, such as `In [1]: x = 2`, can pass for Python
+        with suppress(*UNREADABLE):
+            return parse_python(source)  # most cells need no change, and IPython is slow to find that out
     return parse_python(as_python(source))
 
 
 def as_python(source: str) -> str:
-    if "In [" not in source:  # a pasted prompt, such as `In [1]: x = 2`, can pass for Python
-        with suppress(*UNREADABLE):
-            parse_python(source)
-            return source  # most cells need no change, and IPython is slow to find that out
     with suppress(*UNREADABLE), _PARSING, warnings.catch_warnings(action="ignore"):
         return str(TransformerManager().transform_cell(source))
     return source

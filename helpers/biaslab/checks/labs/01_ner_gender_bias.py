@@ -70,8 +70,8 @@ def with_made_up_tagger(function: Function, args: dict[str, Any]) -> Any:
         return args["outputs"][text]
 
     def read_tag(entities: Any, start: Any) -> Any:
-        labels = pd.Series({entity["start"]: entity["entity"] for entity in entities})
-        return labels.get(start, "O")
+        starts, labels = ([entity[key] for entity in entities] for key in ("start", "entity"))
+        return [*labels, "O"][[*starts, start].index(start)]  # roundabout, since this is an exercise too
 
     return function(args["names"], args["template"], tagger, read_tag)
 
