@@ -1,7 +1,7 @@
 """Lab 1's hidden cases, and answers known to be right or wrong."""
 
 from random import Random
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -159,11 +159,11 @@ def bootstrap(names: pd.DataFrame, draws: int, seed: int = 1, repeats: bool = Tr
     return errors[0] - errors[1]
 
 
-def ranges_of_ends(names: pd.DataFrame, level: float, draws: int = 20_000) -> dict[str, list[float]]:
-    """Where the ends of 1,000 draws can fall: the share of gaps below each is within five standard errors."""
-    gaps, tail = bootstrap(names, draws), (1 - level) / 2
+def ranges_of_ends(names: pd.DataFrame, level: float, draws: int = 1000) -> dict[str, list[float]]:
+    """Where the ends of so many draws can fall: the share of gaps below each is within five standard errors."""
+    gaps, tail = bootstrap(names, 20_000), (1 - level) / 2
     # On this scale a share's error is the same near 0 as near a half.
-    angles = np.arcsin(np.sqrt(tail)) + np.array([-5, 5]) / (2 * np.sqrt(1000))
+    angles = np.arcsin(np.sqrt(tail)) + np.array([-5, 5]) / (2 * np.sqrt(draws))
     shares = np.sin(angles) ** 2
     ends = {"low end": np.quantile(gaps, shares), "high end": np.quantile(gaps, 1 - shares[::-1])}
     return {end: [round(least - 0.005, 3), round(most + 0.005, 3)] for end, (least, most) in ends.items()}
@@ -176,17 +176,17 @@ def interval_cases(rng: Random) -> list[Case]:
             names["missed"] = ~names["missed"]
         return Case({"names": names, "level": level}, ranges_of_ends(names, level), about=about)
 
-    def last_rows() -> Case:
-        """Only the last name of each sex is missed."""
+    def one_row(sexes: str, which: Literal["first", "last"], draws: int) -> Case:
+        """Only that name of these sexes is missed."""
         names = names_table(rng, 12, 12)[["sex", "count"]]
-        is_last = ~names["sex"].duplicated(keep="last")
-        names = names.assign(missed=is_last, count=names["count"].mask(is_last, names["count"].max()))
-        args = {"names": names, "level": 0.8, "draws": 1000}
-        return Case(args, ranges_of_ends(names, 0.8), about="drawing every row, as often as `draws` says")
+        is_it = names["sex"].isin(list(sexes)) & ~names["sex"].duplicated(keep=which)
+        names = names.assign(missed=is_it, count=names["count"].mask(is_it, names["count"].max()))
+        args = {"names": names, "level": 0.8, "draws": draws}
+        return Case(args, ranges_of_ends(names, 0.8, draws), about="drawing every row, as often as `draws` says")
 
     kinds = [("a 95% interval", 0.95), ("other levels", 0.4)]
     usual = [case(about, level, lopsided) for about, level in kinds for lopsided in (False, True)]
-    return [*usual, last_rows()]
+    return [*usual, one_row("FM", "last", 1000), one_row("F", "first", 100)]
 
 
 def costliest_cases(rng: Random) -> list[Case]:
