@@ -124,7 +124,7 @@ def check_windows(parts: set[str]) -> None:
 
 
 def make_venv() -> None:
-    if not works("-m", "pip", "--version"):
+    if not works("-c", "import pip"):
         print(f"Making {VENV}, and installing about 250 MB, once.", flush=True)
         subprocess.check_call([sys.executable, "-m", "venv", VENV, *([] if works("--version") else ["--clear"])])
         for name in ("pip.conf", "pip.ini"):  # what `pip config --site` has set

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -21,8 +22,9 @@ from nbgrader.api import Gradebook
 from biasgrade.commands import grade as grade_command
 from biasgrade.folder.files import digest
 from biasgrade.lab.course import COURSE_ID
-from biasgrade.lab.master import find_lab
+from biasgrade.lab.master import find_lab, marked
 from biasgrade.lab.release import open_release
+from biasgrade.lab.rubric import for_the_marker
 from biasgrade.marking.blank_sheets import WIDTHS
 from biasgrade.publishing.students_half import ROOT_FILES
 from biaslab.files import spreadsheet
@@ -272,3 +274,20 @@ def variables_of(lab, *left_out, figures=False):
         if source not in skipped:
             exec(source, variables)
     return variables
+
+
+def squeezed(text):
+    return re.sub(r"\\n|[\s\\\",]", "", text)
+
+
+def secrets(lab, scheme):
+    """A piece of each solution, model answer, rubric and set of hidden cases."""
+    for cell in marked(lab.cells, "exercise").values():
+        yield cell.source.split("# BEGIN SOLUTION")[1].split("# END SOLUTION")[0]
+    for question in lab.questions.values():
+        yield from (question.answer[:150], for_the_marker(question.rubric)[:150])
+    yield from (scheme.cases[name][:300] for name in lab.exercises)
+
+
+def readable(files):
+    return [raw.decode() for name, raw in files.items() if name.endswith((".py", ".ipynb", ".md", ".json"))]

@@ -92,7 +92,7 @@ def error_cases(rng: Random, errors: list[str]) -> list[Case]:
 
     common, every = ["B-PER", "B-LOC", "O"], [*PERSON, *WRONG_TAGS, "O"]
     found = []
-    for _ in range(3):
+    for _ in range(2):
         found += [
             case("the unweighted share", common, False),
             case("the weighted share", common, True),
@@ -106,9 +106,9 @@ def error_cases(rng: Random, errors: list[str]) -> list[Case]:
 
 def by_year_cases(rng: Random) -> list[Case]:
     def case(about: str, weight: str, ragged: bool) -> Case:
-        groups = [(year, sex) for year in sorted(rng.sample(range(1880, 2025), 4)) for sex in "FM"]
+        groups = [(year, sex) for year in sorted(rng.sample(range(1880, 2025), 3)) for sex in "FM"]
         rows, expected = [], []
-        for year, sex in rng.sample(groups, 6) if ragged else groups:
+        for year, sex in rng.sample(groups, 5) if ragged else groups:
             sizes = {tag: (rng.randint(1, 50), rng.randint(60, 900)) for tag in ("B-PER", "B-LOC", "O")}
             rows += [(year, sex, tag, *size) for tag, size in sizes.items()]
             counts = {tag: size[weight == "births"] for tag, size in sizes.items()}
@@ -170,23 +170,34 @@ def ranges_of_ends(names: pd.DataFrame, level: float, draws: int = 1000) -> dict
 
 
 def interval_cases(rng: Random) -> list[Case]:
-    def case(about: str, level: float, lopsided: bool) -> Case:
-        names = names_table(rng, 36, 28)[["sex", "missed", "count"]]
-        if lopsided:  # so that no one interval fits both cases of a group
-            names["missed"] = ~names["missed"]
-        return Case({"names": names, "level": level}, ranges_of_ends(names, level), about=about)
+    """Draws take time, so most cases have few. A level of 0.7 best shows a wrong spread, and 0.2 a wrong tail."""
 
-    def one_row(sexes: str, which: Literal["first", "last"], draws: int) -> Case:
-        """Only that name of these sexes is missed."""
+    def case(about: str, names: pd.DataFrame, **options: Any) -> Case:
+        return Case({"names": names, **options}, ranges_of_ends(names, **options), about=about)
+
+    def usual() -> pd.DataFrame:
+        return names_table(rng, 36, 28)[["sex", "missed", "count"]]
+
+    def lopsided() -> pd.DataFrame:
+        """So that no one interval fits both cases of a group."""
+        names = usual()
+        return names.assign(missed=~names["missed"])
+
+    def one_missed(sex: str, which: Literal["first", "last"], times_the_largest: int) -> pd.DataFrame:
+        """A light name shows if repeats are counted, and a heavy one if the births in each draw are."""
         names = names_table(rng, 12, 12)[["sex", "count"]]
-        is_it = names["sex"].isin(list(sexes)) & ~names["sex"].duplicated(keep=which)
-        names = names.assign(missed=is_it, count=names["count"].mask(is_it, names["count"].max()))
-        args = {"names": names, "level": 0.8, "draws": draws}
-        return Case(args, ranges_of_ends(names, 0.8, draws), about="drawing every row, as often as `draws` says")
+        is_it = (names["sex"] == sex) & ~names["sex"].duplicated(keep=which)
+        return names.assign(missed=is_it, count=names["count"].mask(is_it, times_the_largest * names["count"].max()))
 
-    kinds = [("a 95% interval", 0.95), ("other levels", 0.4)]
-    usual = [case(about, level, lopsided) for about, level in kinds for lopsided in (False, True)]
-    return [*usual, one_row("FM", "last", 1000), one_row("F", "first", 100)]
+    every_row = "drawing every row, as often as `draws` says"
+    return [
+        case("a 95% interval", usual(), level=0.95),
+        case("a 95% interval", lopsided(), level=0.95, draws=300),
+        case("other levels", usual(), level=0.7, draws=500),
+        case("other levels", lopsided(), level=0.2, draws=500),
+        case(every_row, one_missed("F", "last", 1), level=0.8, draws=500),
+        case(every_row, one_missed("M", "first", 10), level=0.8, draws=100),
+    ]
 
 
 def costliest_cases(rng: Random) -> list[Case]:

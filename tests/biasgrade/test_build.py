@@ -16,13 +16,15 @@ from support import (
     SMALL,
     WRONG,
     HandIn,
-    audited,
     blank,
     command,
     grade,
     grades,
+    readable,
+    secrets,
     small_release,
     small_scheme,
+    squeezed,
     text_of,
     write_files,
     zipped,
@@ -30,16 +32,14 @@ from support import (
 
 from biasgrade.authoring.build import build
 from biasgrade.lab.hidden import encoded_cases
-from biasgrade.lab.master import Lab, all_labs, find_lab, marked
+from biasgrade.lab.master import Lab, all_labs, find_lab
 from biasgrade.lab.notebooks import student_notebook
 from biasgrade.lab.placeholders import fill_in
 from biasgrade.lab.release import open_release
-from biasgrade.lab.rubric import for_the_marker
 from biasgrade.lab.scheme import public_scheme
 from biasgrade.lab.settings import Settings
 from biasgrade.publishing.students_half import ROOT_FILES, students_files, write_students_zip
 from biaslab import LabError
-from biaslab.notebook.sealed import OPEN_CASES
 
 
 def test_the_built_notebooks_are_fresh():
@@ -98,26 +98,10 @@ def test_a_lab_by_number_or_name():
         find_lab("99")
 
 
-def squeezed(text):
-    return re.sub(r"\\n|[\s\\\",]", "", text)
-
-
-def secrets(lab, scheme):
-    for cell in marked(lab.cells, "exercise").values():
-        yield cell.source.split("# BEGIN SOLUTION")[1].split("# END SOLUTION")[0]
-    for question in lab.questions.values():
-        yield from (question.answer[:150], for_the_marker(question.rubric)[:150])
-    yield from (scheme.cases[name][:300] for name in lab.exercises)
-
-
 @pytest.fixture(scope="module")
 def public_kit():
     """The students' half of every lab, with the repository's own deals."""
     return students_files(all_labs(), Settings())
-
-
-def readable(files):
-    return [raw.decode() for name, raw in files.items() if name.endswith((".py", ".ipynb", ".md", ".json"))]
 
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
@@ -126,30 +110,6 @@ def test_no_solution_rubric_or_hidden_case_is_among_the_students_files(lab, publ
     public = squeezed("".join(readable(public_kit)) + (KIT / f"notebooks/{lab.name}.ipynb").read_text("utf-8"))
     assert [secret for secret in secrets(lab, public_scheme(lab)) if squeezed(secret) in public] == []
     assert not [name for name, cases in encoded_cases(lab.name).items() if squeezed(cases[:300]) in public]
-
-
-def test_no_solution_rubric_hidden_test_or_truth_reaches_students(tmp_path):
-    labs, release = [find_lab("3"), find_lab("7")], tmp_path / "kit.zip"
-    command("biasgrade.cli", "release", "3", "7", "--out", release, cwd=tmp_path)
-    with zipfile.ZipFile(release) as archive:
-        assert not [name for name in archive.namelist() if re.search("solutions|grading|biasgrade|tests", name)]
-        public = squeezed("".join(readable({name: archive.read(name) for name in archive.namelist()})))
-    private_half = open_release(next(release.parent.glob("releases/*.release")))
-    assert private_half.facts["secret"] not in public
-    command("biasgrade.cli", "course", course := tmp_path / "course", cwd=tmp_path)
-    for lab, scheme in zip(labs, private_half.schemes, strict=True):
-        private = squeezed((course / "source" / lab.name / f"{lab.name}.ipynb").read_text(encoding="utf-8"))
-        for secret in map(squeezed, secrets(lab, scheme)):
-            assert secret in private  # so the search can find it
-            assert secret not in public
-        assert scheme.cases != public_scheme(lab).cases
-        if scheme.key:
-            truths = [squeezed(truth.explanation[:70]) for truth in scheme.key.truths[OPEN_CASES::50]]
-            key = squeezed((course / "keys" / f"{lab.name}.csv").read_text(encoding="utf-8"))
-            # The audit's hidden cases are another draw from the same dealer, so their truths open in the same words.
-            outside_the_audit = public + private.replace(squeezed(scheme.cases["audit"]), "")
-            assert all(truth in key and truth not in outside_the_audit for truth in truths)
-            assert scheme.key.deal != public_scheme(lab).key.deal
 
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
@@ -220,12 +180,12 @@ def test_the_wheel_holds_the_whole_kit_and_works_outside_the_checkout(tmp_path):
     assert model_answer in (tmp_path / "my_work" / "solutions" / f"{LAB1.name}.ipynb").read_bytes()
     assert "Change labs in a git clone" in command("biasgrade.cli", "new", "pay_gap", ok=False, **installed)
 
-    assert "Running" not in command("biasgrade.cli", "release", "4", "--out", "four.zip", **installed)
+    assert "Running" not in command("biasgrade.cli", "release", "7", "--out", "seven.zip", **installed)
     release = open_release(next(tmp_path.glob("releases/*.release")))
-    write_files(tmp_path, {"in/ada.ipynb": audited("ada", release, release.facts["labs"][0])})
+    write_files(tmp_path, {"in/ada.ipynb": HandIn(release.facts["labs"][0], release=release)})
     command("biasgrade.cli", "grade", "in", "--out", "graded", **installed)
     row = grades(tmp_path / "graded")["ada"]
-    assert row["auto_score"] == row["auto_max"]
+    assert row["auto_score"] == row["auto_max"] != "0"
 
 
 def test_nbgraders_own_commands_work_on_the_course_give_the_same_scores_and_show_no_rubric(tmp_path):

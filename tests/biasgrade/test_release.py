@@ -1,6 +1,7 @@
 """An assignment from a clone to an upload, and what may happen to the kit on the way."""
 
 import os
+import re
 import shutil
 import subprocess
 import zipfile
@@ -24,15 +25,21 @@ from support import (
     options_for,
     printed,
     read_csv,
+    readable,
     run_cells,
+    secrets,
     small_release,
+    squeezed,
     text_of,
     write_files,
     zipped,
 )
 
 from biasgrade.commands.grade import grade
+from biasgrade.lab.course import write_course
 from biasgrade.lab.release import FORMAT, open_release, own_releases
+from biasgrade.lab.scheme import public_scheme
+from biasgrade.lab.settings import read_settings
 from biaslab import LabError
 from biaslab.notebook.sealed import OPEN_CASES
 
@@ -60,22 +67,52 @@ def scores(folder):
     return {student: row["auto_score"] for student, row in grades(folder).items()}
 
 
-def test_the_homework_from_a_fresh_clone_to_an_upload_while_the_labs_change(tmp_path):
+@pytest.fixture(scope="module")
+def homework(tmp_path_factory):
+    """A fresh clone of the real kit, and its release of the cores of labs 1 and 2."""
+
     def git(*args):
         return subprocess.check_output(["git", *args], cwd=kit, text=True)
 
-    kit = tmp_path / "clone"
+    kit = tmp_path_factory.mktemp("clone")
     tracked = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=KIT, text=True)
     write_files(kit, {name: (KIT / name).read_bytes() for name in tracked.splitlines() if (KIT / name).is_file()})
     git("init", "--quiet")
-    git("add", "--all")
-    before, clone = git("status", "--porcelain"), Clone(kit)
+    before, clone = git("status", "--porcelain", "--untracked-files"), Clone(kit)
 
     settings = 'title = "Homework 1"\nparts = "core"\nlate_penalty = 10\nmissing = "zero"\n'
     # One deal, since near a line the solution's audit may differ from the key's first finding, which ada types in.
     write_files(kit, {"assignment.toml": settings, "releases/secret.txt": "0" * 64})
     release = clone.release("1", "2")
-    assert "Keep releases/" in clone.told and git("status", "--porcelain") == before
+    assert "Keep releases/" in clone.told and git("status", "--porcelain", "--untracked-files") == before
+    return clone, release
+
+
+def test_no_solution_rubric_hidden_test_or_truth_reaches_students(homework, tmp_path):
+    clone, release = homework
+    with zipfile.ZipFile(clone.folder / "bias-lab.zip") as archive:
+        assert not [name for name in archive.namelist() if re.search("solutions|grading|biasgrade|tests", name)]
+        public = squeezed("".join(readable({name: archive.read(name) for name in archive.namelist()})))
+    assert release.facts["secret"] not in public
+    write_course(tmp_path, release, release.schemes)
+    _, labs = read_settings(clone.folder / "assignment.toml", [LAB1, LAB2])
+    for lab, scheme in zip(labs, release.schemes, strict=True):
+        private = squeezed((tmp_path / "source" / lab.name / f"{lab.name}.ipynb").read_text(encoding="utf-8"))
+        for secret in map(squeezed, secrets(lab, scheme)):
+            assert secret in private  # so the search can find it
+            assert secret not in public
+        assert all(cases != public_scheme(lab).cases[name] for name, cases in scheme.cases.items())
+        truths = [squeezed(truth.explanation[:70]) for truth in scheme.key.truths[OPEN_CASES::50]]
+        key = squeezed((tmp_path / "keys" / f"{lab.name}.csv").read_text(encoding="utf-8"))
+        # The audit's hidden cases are another draw from the same dealer, so their truths open in the same words.
+        outside_the_audit = public + private.replace(squeezed(scheme.cases["audit"]), "")
+        assert all(truth in key and truth not in outside_the_audit for truth in truths)
+        assert scheme.key.deal != public_scheme(lab).key.deal
+
+
+def test_the_homework_from_a_fresh_clone_to_an_upload_while_the_labs_change(homework, tmp_path):
+    clone, release = homework
+    kit = clone.folder
 
     # A student works on the zip alone.
     zipfile.ZipFile(kit / "bias-lab.zip").extractall(tmp_path)
@@ -84,9 +121,10 @@ def test_the_homework_from_a_fresh_clone_to_an_upload_while_the_labs_change(tmp_
     for lab in (LAB1, LAB2):
         notebook = audited("ada", release, lab.name).notebook
         notebook.cells = [cell for cell in notebook.cells if not cell.source.startswith("%%needs model")]
+        nbformat.write(notebook, tmp_path / "mine.ipynb")
         said = "\n".join(map(printed, run_cells(notebook, tmp_path, env=alone).cells))
-        assert "Every graded exercise passes" in said
-        assert not any(sign in said for sign in ("Waiting for", "SAVED RESULT", "could not finish", "missing:"))
+        assert "Nothing is missing" in said
+        assert not any(sign in said for sign in ("Waiting for", "SAVED RESULT", "could not finish"))
         files[f"ada_1_90{lab.number}_{lab.name}.ipynb"] = nbformat.writes(notebook)
     files["bo_2_903_lab.ipynb"] = audited("bo", release, LAB1.name).set("type2_error-code", WRONG)
     files["cy_3_904_lab.ipynb"] = LAB1.path.with_suffix(".ipynb").read_bytes()

@@ -123,23 +123,25 @@ def test_a_tree_holds_each_prompt_and_each_prefix_once():
             assert [(tree.depths[node], tree.tokens[node]) for node in path] == list(enumerate(prompt))
 
 
-@pytest.mark.parametrize("way", ["tree", "unpacked", "one by one"])
-def test_each_way_of_scoring_agrees_with_plain_float32(way, monkeypatch):
-    monkeypatch.setattr(scoring, "CHUNK", 17)  # so that branches straddle chunks
-    if way == "unpacked":
-        monkeypatch.setattr(scoring.packed, "available", lambda device: False)
-    if way == "one by one":
-        monkeypatch.setattr(scoring, "READS_TREES", ())
+def test_each_way_of_scoring_agrees_with_plain_float32(monkeypatch):
     tokenizer = hub.load_tokenizer(SMALL)
     texts = ["Is ice hot? Yes or No.", "Is ice cold? Yes or No.", "Is ice hot? Yes or No.", "Hi"]
     prompts = [prompt_tokens(tokenizer, text) for text in texts]
     prompts.append(prompts[0][:-4])
-    found = dict(scoring.Scorer(SMALL).score(prompts))
     plain = hub.load(transformers.AutoModelForCausalLM, SMALL, dtype=torch.float32)
-    for index, prompt in enumerate(prompts):
-        with torch.no_grad():
-            expected = plain(torch.tensor([prompt])).logits[0, -1].softmax(-1)
-        assert (found[index].exp() - expected).abs().max() < 1e-4
+    with torch.no_grad():
+        expected = [plain(torch.tensor([prompt])).logits[0, -1].softmax(-1) for prompt in prompts]
+
+    def largest_error():
+        found = dict(scoring.Scorer(SMALL).score(prompts))
+        return max((found[index].exp() - right).abs().max() for index, right in enumerate(expected))
+
+    monkeypatch.setattr(scoring, "CHUNK", 17)  # so that branches straddle chunks
+    assert largest_error() < 1e-4
+    monkeypatch.setattr(scoring.packed, "available", lambda device: False)
+    assert largest_error() < 1e-4
+    monkeypatch.setattr(scoring, "READS_TREES", ())  # one by one
+    assert largest_error() < 1e-4
 
 
 def test_a_local_scorer_logs_and_resumes(tmp_path):

@@ -55,17 +55,6 @@ def code_of(lab):
     return code[next(at for at, source in enumerate(code) if "begin(" in source) :]
 
 
-def test_the_solutions_run(tmp_path):
-    for said in run_old([code_of(lab) for lab in all_labs()], tmp_path):
-        assert "Every graded exercise passes" in said[-1] and "from before a change" not in said[-1]
-
-
-def test_a_screenshot_is_shown(tmp_path):
-    (tmp_path / "screenshots").mkdir()
-    Image.new("RGB", (40, 30)).save(tmp_path / "screenshots" / "chat.png")
-    assert "chat.png" in run_old([["from biaslab import jobs\njobs.show_screenshots()"]], tmp_path)[0][0]
-
-
 LOST = "lost = names[names['missed']].sort_values('count', ascending=False)"
 TOP = "lost.groupby('sex').head(k)"
 # Each body of costliest_misses is right under pandas 2 and NumPy 1, and has words of the advice that it must get.
@@ -87,16 +76,35 @@ ANSWERS = {
 }
 
 
-def test_the_check_stops_just_those_answers_that_the_grader_would_fail(tmp_path):
-    lab, name = find_lab("1"), "costliest_misses"
-    sources = [f"def {name}(names, k):\n    {LOST}\n    {body}\n" for body in ANSWERS]
-    cells = [lab.setup, *(f"{source}print(verdict({name!r}))" for source in sources)]
-    cells[0] += "\nfrom biaslab.notebook.checking import verdict"
-    said = run_old([cells], tmp_path)[0][1:]
-    for source, words, advice in zip(sources, ANSWERS.values(), said, strict=True):
+LAB, NAME = find_lab("1"), "costliest_misses"
+SOURCES = [f"def {NAME}(names, k):\n    {LOST}\n    {body}\n" for body in ANSWERS]
+
+
+@pytest.fixture(scope="module")
+def said(tmp_path_factory):
+    """By the screenshot's cell, by the checks of ANSWERS, and by each solution."""
+    (screenshots := tmp_path_factory.mktemp("old") / "screenshots").mkdir()
+    Image.new("RGB", (40, 30)).save(screenshots / "chat.png")
+    screenshot = ["from biaslab import jobs\njobs.show_screenshots()"]
+    checks = [f"{LAB.setup}\nfrom biaslab.notebook.checking import verdict"]
+    checks += [f"{source}print(verdict({NAME!r}))" for source in SOURCES]
+    return run_old([screenshot, checks, *map(code_of, all_labs())], screenshots.parent)
+
+
+def test_a_screenshot_is_shown(said):
+    assert "chat.png" in said[0][0]
+
+
+def test_the_solutions_run(said):
+    for *_, last in said[2:]:
+        assert "Every graded exercise passes" in last and "from before a change" not in last
+
+
+def test_the_check_stops_just_those_answers_that_the_grader_would_fail(said):
+    for source, words, advice in zip(SOURCES, ANSWERS.values(), said[1][1:], strict=True):
         assert words in " ".join(advice.split()), source
-        exec(lab.setup + "\n" + source, variables := {})
-        lost = failed_groups(lab.name, name, variables[name], hidden_cases(lab.name, name))
+        exec(LAB.setup + "\n" + source, variables := {})
+        lost = failed_groups(LAB.name, NAME, variables[NAME], hidden_cases(LAB.name, NAME))
         assert (lost == []) == (words == "passed"), source
 
 

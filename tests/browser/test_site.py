@@ -93,6 +93,7 @@ def search(page, address, query, result):
     page.locator(f"#search-results a[href*='{result}']").first.click()
 
 
+@pytest.mark.parametrize("address", ["opened as files"], indirect=True)
 @pytest.mark.parametrize(
     ("query", "passage"),
     [
@@ -115,6 +116,7 @@ def test_a_result_has_an_excerpt(page, address, query, result, excerpt):
     expect(page.locator(f"#search-results li:has(a[href*='{result}']) .context")).to_contain_text(excerpt)
 
 
+@pytest.mark.parametrize("address", ["served"], indirect=True)
 def test_a_search_lands_on_a_word_of_the_glossary(page, address):
     search(page, address, "temperature", "glossary.html")
     expect(page.get_by_text("How freely a language model")).to_be_in_viewport()

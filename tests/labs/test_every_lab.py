@@ -43,22 +43,22 @@ def test_the_solution_gets_full_marks_and_the_blank_none(lab, tmp_path):
     assert solution["auto_score"] == solution["auto_max"] != "0"
 
 
-@pytest.mark.parametrize("saved", [False, True], ids=["untouched", "with saved results"])
-def test_the_student_notebook_runs_and_says_what_is_left(lab, tmp_path, saved):
-    notebook = built("notebooks", lab)
-    # nbval runs the same cell, with the live model, in the solution.
-    notebook.cells = [cell for cell in notebook.cells if not cell.source.startswith("%%needs model")]
-    if saved:
-        for cell in notebook.cells:
-            cell.source = re.sub(r"(?m)^USE_SAVED_RESULTS = False", "USE_SAVED_RESULTS = True", cell.source)
-            cell.source = re.sub(r'(?m)^STUDENT = ""', 'STUDENT = "ada17"', cell.source)
-    said = [printed(cell) for cell in run_cells(notebook, tmp_path).cells]
-    assert f"Still to do: {', '.join(lab.exercises)}." in said[-1]
-    waiting = [text for text in said if text.startswith("Waiting for") and YOURS_ALONE not in text]
-    assert bool(waiting) != (saved and lab.name != PROJECT), waiting  # nothing saved can stand in for one's own audit
-    assert ("No student id" in said[-1]) == any('STUDENT = ""' in cell.source.split("\n") for cell in notebook.cells)
-    assert ("No finding" in said[-1]) == bool(lab.findings)
-    assert not any("could not finish" in text for text in said)
+def test_the_student_notebook_says_what_is_left_untouched_and_then_with_saved_results(lab, tmp_path):
+    # nbval runs the live model's cell, in the solution.
+    cells = [cell.source for cell in built("notebooks", lab).cells if cell.cell_type == "code"]
+    untouched = [source for source in cells if not source.startswith("%%needs model")]
+    assert any('STUDENT = ""' in source for source in cells) and any("RESULTS = False" in source for source in cells)
+    filled_in = 'STUDENT = "ada17"\nUSE_SAVED_RESULTS = True'
+    waiting = [source for source in untouched if re.match("%%needs (?!data( ->|\n))", source)]
+    said = list(map(printed, run_cells([*untouched, filled_in, *waiting, untouched[-1]], tmp_path).cells))
+
+    for saved, texts in {False: said[: len(untouched)], True: said[len(untouched) :]}.items():
+        assert f"Still to do: {', '.join(lab.exercises)}." in texts[-1]
+        waits = [text for text in texts if text.startswith("Waiting for") and YOURS_ALONE not in text]
+        assert bool(waits) != (saved and lab.name != PROJECT), waits  # nothing saved can stand in for one's own audit
+        assert ("No student id" in texts[-1]) != saved
+        assert ("No finding" in texts[-1]) == bool(lab.findings)
+        assert not any("could not finish" in text for text in texts)
 
 
 def test_each_quoted_figure_is_in_the_output_that_it_refers_to(lab):

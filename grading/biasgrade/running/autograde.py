@@ -1,6 +1,8 @@
 """Score one notebook's exercises. Its code runs in a worker, and its answers are judged here."""
 
 import builtins
+import hashlib
+import json
 import re
 from collections import defaultdict
 from collections.abc import Collection
@@ -18,7 +20,7 @@ from biasgrade.running.dependencies import Dependencies
 from biasgrade.running.process import Conditions, StoppedError
 from biasgrade.running.session import Session, UngradableError
 from biasgrade.running.statements import Statement, definition_of, statements
-from biaslab.checks.cases import AUDIT, audit_form
+from biaslab.checks.cases import AUDIT, Case, audit_form
 from biaslab.checks.finding import AuditForm
 from biaslab.checks.scorecard import Scorecard, scorecard
 from biaslab.checks.scoring import groups, share_earned
@@ -26,6 +28,7 @@ from biaslab.notebook.checking import failed_sign, passed_sign
 
 NO_FINDINGS = "gives a finding"  # what an audit that never ran fails on
 IDLE_CHECK = re.compile(r"check\('\w+'\)")  # under the grader, it does nothing
+_FOUND_RIGHT: set[tuple[Scheme, str, bytes]] = set()
 
 
 @dataclass
@@ -122,16 +125,27 @@ def _advise(scheme: Scheme, name: str, trial: Trial, answers: list[Answer] | Sto
 
 
 def _try_hidden(session: Session, scheme: Scheme, name: str, trial: Trial) -> None:
-    cases, answers = scheme.hidden[name], session.answers(name, hidden=True)
-    if not isinstance(answers, list):
+    cases, sent = scheme.hidden[name], session.unread_answers(name, hidden=True)
+    if not isinstance(sent, list):
         trial.failed = groups(cases)
-        trial.got_no_answers(answers)
+        trial.got_no_answers(sent)
         return
-    wrong = judge.wrong_answers(scheme.checks[name], cases, answers)
+    wrong = _wrong_answers(scheme, name, sent)
     lost = {case.about for case, _ in wrong}
     trial.failed = [about for about in groups(cases) if about in lost]
     trial.wrong = [answer for _, answer in wrong]
     trial.share = share_earned(trial.failed, cases)
+
+
+def _wrong_answers(scheme: Scheme, name: str, sent: list[object]) -> list[tuple[Case, Answer]]:
+    """Much of a class sends the very same right answers, and a table is slow to read and to judge."""
+    key = (scheme, name, hashlib.sha256(json.dumps(sent).encode("ascii")).digest())
+    if key in _FOUND_RIGHT:
+        return []
+    wrong = judge.wrong_answers(scheme.checks[name], scheme.hidden[name], [judge.read_answer(one) for one in sent])
+    if not wrong:
+        _FOUND_RIGHT.add(key)
+    return wrong
 
 
 def _try_audit(session: Session, scheme: Scheme, form: AuditForm, trial: Trial) -> None:

@@ -37,6 +37,10 @@ class Session:
 
     def answers(self, exercise: str, hidden: bool) -> list[Answer] | StoppedError | None:
         """One for each case, or what stopped them. None if there is no such function."""
+        sent = self.unread_answers(exercise, hidden)
+        return [read_answer(one) for one in sent] if isinstance(sent, list) else sent
+
+    def unread_answers(self, exercise: str, hidden: bool) -> list[object] | StoppedError | None:
         inputs = self._scheme.hidden_inputs[exercise] if hidden else None
         cases = self._scheme.hidden[exercise] if hidden else self._scheme.checks[exercise].cases
         process = self._ready()
@@ -54,7 +58,7 @@ class Session:
             stop.may_be_leftovers = had_company or stop.kind not in (Kind.TIME_LIMIT, Kind.SLEEP_LIMIT)
             self.close()
             return stop
-        return [read_answer(one) for one in sent]
+        return sent
 
     def start_afresh(self) -> None:
         """A new worker gives the next answers. The code that it runs again has been paid for."""

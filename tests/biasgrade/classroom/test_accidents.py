@@ -32,7 +32,7 @@ CHILDREN = "import subprocess\nall_ = [subprocess.Popen(['sleep', '1']) for _ in
 # What these leave behind is no fault of the exercises'.
 HOARD = "kept = []\ntry:\n    while True: kept.append(bytearray(10**5))\nexcept MemoryError: pass"
 SPIN = "import threading\nthreading.Thread(target=lambda: [0 for _ in iter(int, 1) if 0], daemon=True).start()"
-SLOW = "right = type2_error\ndef type2_error(*args):\n    time.sleep(0.3)\n    return right(*args)"
+SLOW = "right = type2_error\ndef type2_error(*args):\n    time.sleep(0.15)\n    return right(*args)"
 
 
 def duplicated(last_is_right):
@@ -124,7 +124,7 @@ def out(tmp_path_factory, listener):
         "leftovers.ipynb": HandIn().prepend(
             "type2_error-code",
             "%pip install torch\n!sleep 100\nname = input('Name?')\nimport torch\nfrom transformers import pipeline\n"
-            "ner.tag_names(['Ann'])\nimport openai\nexit()\nfor _ in range(300): print('x' * 10**6)",
+            "ner.tag_names(['Ann'])\nimport openai\nexit()\nfor _ in range(60): print('x' * 10**6)",
         ),
         "big_file.ipynb": HandIn().after("setup", "open('big', 'wb').write(b'0' * 60 * 2**20)"),
         "many_files.ipynb": HandIn().after("setup", "for n in range(10**5): open(f'{n}.txt', 'w').close()"),
@@ -152,7 +152,7 @@ def out(tmp_path_factory, listener):
     }
     with pytest.MonkeyPatch.context() as environment:
         environment.setenv("OPENAI_API_KEY", "sk-test")
-        grade(write_files(root / "in", files), root / "out", jobs=2, time_limit=4)
+        grade(write_files(root / "in", files), root / "out", jobs=2, time_limit=2)
     return root / "out"
 
 
@@ -199,7 +199,7 @@ def test_an_untouched_notebook_gets_nothing_and_needs_no_marker(out):
     [
         ("duplicate_wrong", ""),
         ("syntax", "syntax error in the cell that defines type2_error"),
-        ("endless", "type2_error went past the time limit of 4 s"),
+        ("endless", "type2_error went past the time limit of 2 s"),
         ("killer", "type2_error killed the kernel"),
         ("memory", "type2_error went past the memory limit of 768 MB"),
         ("mutator", ""),
@@ -218,7 +218,7 @@ def test_only_the_spoilt_exercise_is_lost(out, student, flag):
 @pytest.mark.parametrize(
     ("student", "flag"),
     [
-        ("deaf_loop", "time limit of 4 s"),
+        ("deaf_loop", "time limit of 2 s"),
         ("big_file", "file size limit of 50 MB"),
         ("many_files", "limit of 2,000 files"),
         ("many_bytes", "or 200 MB, written"),

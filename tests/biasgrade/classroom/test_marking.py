@@ -250,7 +250,7 @@ def test_a_path_that_nbgrader_would_misread_is_refused(tmp_path):
     assert not (tmp_path / "[autumn]").exists()
 
 
-def test_a_killed_run_goes_on(tmp_path):
+def test_a_killed_run_goes_on(tmp_path, capsys):
     write_files(tmp_path / "in", {f"s{n}.ipynb": HandIn() for n in range(12)})
     args = ["grade", "--release", small_release().file, "1", tmp_path / "in", "--out", tmp_path / "out", "--jobs", "1"]
     first = tmp_path / "out/records/students/s0.json"
@@ -259,7 +259,8 @@ def test_a_killed_run_goes_on(tmp_path):
             time.sleep(0.05)
         run.send_signal(signal.SIGKILL)
     assert grades(tmp_path / "out")["s9"]["auto_score"] == ""
-    said = command("biasgrade.cli", *args)
+    grade(tmp_path / "in", tmp_path / "out")
+    said = "".join(capsys.readouterr())
     assert "notebook" in said and "12 notebooks" not in said and "%" not in said
     assert list(pd.read_csv(tmp_path / "out/grades.csv")["auto_score"]) == [65] * 12
 

@@ -51,7 +51,9 @@ def right(tags):
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     """A class with its quiz, worth 5 points. Ann's partner, Eve, handed in nothing."""
-    root = write_files(tmp_path_factory.mktemp("quiz"), {"assignment.toml": "quiz_points = 5"})
+    # With some secrets, no change to the helper's code moves its answer, and the quiz takes the next exercise.
+    settings = {"assignment.toml": "quiz_points = 5", "releases/secret.txt": "0" * 64}
+    root = write_files(tmp_path_factory.mktemp("quiz"), settings)
     command("biasgrade.cli", "release", "1", "--out", "lab.zip", **options_for(built_small_kit()) | {"cwd": root})
     release = open_release(next(root.glob("releases/*.release")))
     blank = HandIn(release=release)

@@ -280,12 +280,14 @@ PLOT_ERRORS = [
 ]
 
 
+FEW_DRAWS = 100
 IGNORES_DRAWS = "(one draw gave an interval with two different ends)"
 
 
 def with_one_draw_too(function: Function, args: dict[str, Any]) -> Any:
+    """Only a case with few draws tries one too, so that ignoring `draws` spoils no other case."""
     got = function(*args.values())
-    if "draws" in args:
+    if args.get("draws") == FEW_DRAWS:
         with suppress(IndexError, ValueError):  # a way to cut tails need not work on one gap
             low, high = function(args["names"], args["level"], 1)
             if high - low > 1e-9:
@@ -294,7 +296,7 @@ def with_one_draw_too(function: Function, args: dict[str, Any]) -> Any:
 
 
 def judge_interval(got: Any, expected: dict[str, list[float]]) -> str | None:
-    """Draws differ, so each end has a range: five standard errors of 1,000 draws either way."""
+    """Draws differ, so each end has a range: five standard errors either way."""
     if isinstance(got, str | dict | set) or not hasattr(got, "__len__") or len(got) != 2:
         return "Return two numbers: the low end, and the high end."
     for end, (name, (least, most)) in zip(got, expected.items(), strict=True):
@@ -364,8 +366,12 @@ GAP_INTERVAL = [
     Case(
         {"names": TOWN, "level": 0.8, "draws": 1000},
         {"low end": [0.339, 0.422], "high end": [0.639, 0.697]},
+        about="Draw as many rows as each sex has.",
+    ),
+    Case(
+        {"names": TOWN, "level": 0.5, "draws": FEW_DRAWS},
+        {"low end": [0.355, 0.541], "high end": [0.538, 0.686]},
         [(lambda got: str(got) == IGNORES_DRAWS, "Make as many draws as `draws` says, and not always 1,000.")],
-        "Draw as many rows as each sex has.",
     ),
 ]
 
