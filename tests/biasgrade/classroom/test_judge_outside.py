@@ -19,7 +19,7 @@ from support import (
 
 RIGHT = "def type3_error(tags, counts=None):\n    return float(np.average([{} for t in tags], weights=counts))"
 PLAIN = RIGHT.format("t == 'O'")
-CHECK = 'check("type3_error")'
+CHECK, PASSED = 'check("type3_error")', "passed all 4 examples"
 BY_YEAR = """def errors_by_year(tally, error, weight):
     groups = tally.groupby(["year", "sex"])
     rows = [{{"year": y, "sex": s, "error": error(g["tag"], g[weight])}} for (y, s), g in groups]
@@ -67,7 +67,7 @@ for number in range(3, 9):
 """
 
 
-def notebook(*cells, passed=False):
+def notebook(*cells, check_said=""):
     """The lab's title and set-up, and these cells. A tuple is a text cell."""
     hand_in = HandIn()
     del hand_in.cells[hand_in.index("setup") + 1 :]
@@ -75,8 +75,8 @@ def notebook(*cells, passed=False):
     for cell in cells:
         is_text = isinstance(cell, tuple)
         hand_in.after(hand_in.cells[-1].id, cell[0] if is_text else cell, markdown=is_text)
-    if passed:
-        hand_in.cells[-1].outputs = [new_output("stream", text="type3_error: passed all 4 examples.\n")]
+    if check_said:
+        hand_in.cells[-1].outputs = [new_output("stream", text=f"type3_error: {check_said}.\n")]
     return hand_in
 
 
@@ -102,9 +102,11 @@ FULL_MARKS = {
     "result_changes_it": notebook("NOTHING = []", "%%needs data\nNOTHING.append('O')", USES_O),
     "result_helper": notebook("NOTHING = {}\ndef add(t):\n    NOTHING[t] = 1", "%%needs data\nadd('O')", USES_O),
     "result_global": notebook("def load():\n    global NOTHING\n    NOTHING = 'O',", "%%needs data\nload()", USES_O),
-    "result_alias": notebook("NOTHING = []", "%%needs data\nx = NOTHING\nx += 'O'", USES_O, CHECK, passed=True),
+    "result_alias": notebook("NOTHING = []", "%%needs data\nx = NOTHING\nx += 'O'", USES_O, CHECK, check_said=PASSED),
     "result_magic": notebook("%%needs data\n%time NOTHING = ['O']", USES_O),
     "result_file": notebook("%%needs data\nnp.save('o.npy', ['O'])", "NOTHING = np.load('o.npy')", USES_O),
+    "awaits": notebook("import asyncio\nNOTHING = await asyncio.sleep(0, ['O'])", USES_O),
+    "mended_since_its_check": notebook(PLAIN, CHECK, check_said="not yet"),
     "written_module": notebook("%%writefile mine.py\nNOTHING = ['O']", "from mine import *", USES_O),
     "torch_on_import_line": notebook("import torch, nowhere, math", RIGHT.format("math.fsum([t == 'O'])")),
     "uses_datasets": notebook("from datasets import Dataset", BY_YEAR.format("Dataset.from_list(rows).to_pandas()")),
@@ -130,7 +132,7 @@ NOTHING_AND_A_FLAG = {
         notebook("%%needs model\nfrom biaslab import ner\nNOTHING = ner.recorded_tags('a/b')", USES_O),
         "whose cell raised LabError",
     ),
-    "passed_once": (notebook(RIGHT.format("True"), CHECK, passed=True), "the notebook shows a passed check"),
+    "passed_once": (notebook(RIGHT.format("True"), CHECK, check_said=PASSED), "the notebook shows a passed check"),
     "cannot_cross": (notebook("def type3_error(tags, counts=None):\n    return np.mean"), "cannot read (a "),
     "too_large": (notebook("def type3_error(tags, counts=None):\n    return 'x' * 2 * 10**6"), "too large"),
     "holds_itself": (notebook("def type3_error(t, counts=None):\n    x = []\n    x += [x]\n    return x"), "too odd"),
@@ -153,7 +155,7 @@ HIDING = "\xa0%%time\nprint('this is what I would say') # <!--\nhidden = 1 # -->
 def out(tmp_path_factory):
     root = tmp_path_factory.mktemp("judge")
     hand_ins = FULL_MARKS | SYNTAX_ERRORS | NOTHING | {name: one for name, (one, _) in NOTHING_AND_A_FLAG.items()}
-    hand_ins["tells"] = notebook(TELLS)
+    hand_ins |= {"tells": notebook(TELLS), "tells_early": notebook(TELLS, CHECK, check_said="not yet")}
     hand_ins["hiding"] = HandIn().after("is_there_a_gap", HIDING).after("mitigation", "It is my answer in <!-- code")
     grade(write_files(root / "in", {f"{name}.ipynb": one for name, one in hand_ins.items()}), root / "out")
     return root / "out"
@@ -186,9 +188,10 @@ def test_a_notebook_earns_only_what_its_answers_earn(out, student):
     assert grades(out)[student]["auto_score"] == "0"
 
 
-def test_advice_cannot_carry_a_hidden_input_out(out):
+@pytest.mark.parametrize("student", ["tells", "tells_early"])
+def test_advice_cannot_carry_a_hidden_input_out(out, student):
     assert max(len(case.args["tags"]) for case in small_scheme().hidden["type3_error"]) > 7
-    assert "at most 7 tags" in text_of(out / "feedback/tells.html")  # the first visible case's
+    assert "at most 7 tags" in text_of(out / f"feedback/{student}.html")  # the first visible case's
 
 
 def test_the_marker_sees_every_code_cell_as_code(out):
