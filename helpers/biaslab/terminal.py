@@ -16,6 +16,7 @@ from pathlib import Path
 from biaslab.errors import LabError
 
 DISK_FULL = "The disk is full: make some room, and run the same command again."
+GARBAGE_THRESHOLD = 50_000  # objects. A notebook is thousands, and searching after every 700 slows a class down
 KERNEL_STARTUP = Path(__file__).resolve().parent / "notebook" / "kernel_startup.py"
 # Defaults only: what a user chooses in JupyterLab's own settings counts for more.
 JUPYTERLAB_SETTINGS = {
@@ -30,6 +31,7 @@ def run_command(parser: argparse.ArgumentParser, argv: list[str] | None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             # A name in another script must not end a run on a Windows console.
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(GARBAGE_THRESHOLD)
     atexit.register(gc.freeze)  # or Python's last search for garbage adds most of a second
     args = parser.parse_args(argv)
     try:

@@ -1,6 +1,7 @@
 """The command that grades a class. Taking the files in and grading them are two steps, so a kill loses nothing."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -71,7 +72,10 @@ def grade(
         scorer = scorer_for(chosen, [out, submissions, FOLDER], time_limit)
         _confine(scorer, unconfined, simulated)
 
-        folder = folder or Folder.create(out, chosen.schemes_of(labs), simulated)
+        if folder is None:
+            folder = Folder.create(out, chosen.schemes_of(labs), simulated)
+            # The first notebook waits seconds for libraries, so an empty one goes ahead while the class's are read.
+            stack.enter_context(ThreadPoolExecutor(1)).submit(scorer.score, folder.schemes[0].name, '{"cells": []}')
         with folder.writing():
             take_edits(folder)  # they are for the hand-ins that this run may replace
             _take_release(folder, chosen)

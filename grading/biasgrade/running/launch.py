@@ -27,6 +27,7 @@ def start(method: Method, work: Path, view: View, pipes: tuple[int, int], preloa
     """Returns the worker, or a process that it descends from. Raises OSError where it cannot start."""
     if CAN_FORK and method not in WRAPPERS:
         return _forked(method, work, view, pipes, preload)
+    sandbox.give_fonts(work)
     wrapper = WRAPPERS[method](work, view) if method in WRAPPERS else []
     process: psutil.Process = psutil.Popen(
         [*wrapper, *PYTHON, "biasgrade.running.worker"],
@@ -59,6 +60,7 @@ def _forked(method: Method, work: Path, view: View, pipes: tuple[int, int], prel
 def _server(for_bubblewrap: bool) -> socket.socket:
     """One server serves until this program ends. It then finds its socket closed, and ends too."""
     home = tempfile.TemporaryDirectory(prefix="bg", ignore_cleanup_errors=True)
+    sandbox.give_fonts(Path(home.name))
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     wrapper = bubblewrap.server_command() if for_bubblewrap else []
     with theirs:

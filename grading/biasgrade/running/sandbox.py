@@ -85,14 +85,17 @@ def view_without(private: Sequence[Path]) -> View:
     return View(readable, hidden)
 
 
-def environment(work: Path) -> dict[str, str]:
-    """With none of the user's keys in it."""
+def give_fonts(work: Path) -> None:
+    """Without matplotlib's list of them, a new Python would spend seconds making its own."""
     import matplotlib
 
-    # Without the list of fonts, every kernel would spend seconds making its own.
     (work / ".matplotlib").mkdir(exist_ok=True)
     for fonts in Path(matplotlib.get_cachedir()).glob("fontlist-*.json"):
         shutil.copy(fonts, work / ".matplotlib")
+
+
+def environment(work: Path) -> dict[str, str]:
+    """With none of the user's keys in it."""
     return {
         **{name: os.environ[name] for name in PASSED_ON if name in os.environ},
         **dict.fromkeys(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "TMP"], str(work)),

@@ -43,7 +43,6 @@ def main() -> None:
         for pipe in pipes:
             os.close(pipe)
         grader.send(str(fork).encode("ascii"))
-        _warm_up()  # the probe does not wait for this, so the grader takes the hand-ins in meanwhile
 
 
 @cache

@@ -20,6 +20,7 @@ STYLES |= {"max-height", "overflow", "padding", "text-align", "vertical-align", 
 BASE64 = r"[A-Za-z0-9+/=\s]*"
 
 
+@lru_cache(maxsize=32)  # right answers give the same tables
 def safe_html(html: str) -> str:
     """One line of HTML, so that a markdown renderer finds nothing in it to read again."""
     clean = _cleaner().clean(html)

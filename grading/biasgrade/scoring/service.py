@@ -3,6 +3,7 @@
 Each request and each reply is one line of JSON, with the same `number`. A request's `do` names a function here.
 """
 
+import gc
 import json
 import os
 import sys
@@ -25,6 +26,7 @@ from biasgrade.scoring.quiz import questions
 from biasgrade.scoring.score import score
 from biaslab.checks.hand_in import Description
 from biaslab.errors import LabError
+from biaslab.terminal import GARBAGE_THRESHOLD
 
 _SCHEMES: dict[str, Scheme] = {}
 
@@ -59,6 +61,7 @@ def _conditions(method: str, private: list[str], seconds: float) -> Conditions:
 def main() -> None:
     replies, one_at_a_time = os.fdopen(os.dup(1), "w", encoding="ascii"), threading.Lock()
     os.dup2(2, 1)  # a lab's own code may print
+    gc.set_threshold(GARBAGE_THRESHOLD)
 
     def answer(number: int, do: str, **arguments: Any) -> None:
         try:
