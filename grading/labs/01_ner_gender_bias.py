@@ -164,13 +164,13 @@ def ranges_of_ends(names: pd.DataFrame, level: float, draws: int = 1000) -> dict
     gaps, tail = bootstrap(names, 20_000), (1 - level) / 2
     # On this scale a share's error is the same near 0 as near a half.
     angles = np.arcsin(np.sqrt(tail)) + np.array([-5, 5]) / (2 * np.sqrt(draws))
-    shares = np.sin(angles) ** 2
+    shares = np.sin(angles.clip(0)) ** 2
     ends = {"low end": np.quantile(gaps, shares), "high end": np.quantile(gaps, 1 - shares[::-1])}
     return {end: [round(least - 0.005, 3), round(most + 0.005, 3)] for end, (least, most) in ends.items()}
 
 
 def interval_cases(rng: Random) -> list[Case]:
-    """Draws take time, so most cases have few. A level of 0.7 best shows a wrong spread, and 0.2 a wrong tail."""
+    """Draws take time, so most cases have few. A level of 0.7 best shows a wrong spread, and 0.1 a wrong tail."""
 
     def case(about: str, names: pd.DataFrame, **options: Any) -> Case:
         return Case({"names": names, **options}, ranges_of_ends(names, **options), about=about)
@@ -183,20 +183,20 @@ def interval_cases(rng: Random) -> list[Case]:
         names = usual()
         return names.assign(missed=~names["missed"])
 
-    def one_missed(sex: str, which: Literal["first", "last"], times_the_largest: int) -> pd.DataFrame:
+    def one_missed(sex: str, which: Literal["first", "last"], times_the_others: int) -> pd.DataFrame:
         """A light name shows if repeats are counted, and a heavy one if the births in each draw are."""
-        names = names_table(rng, 12, 12)[["sex", "count"]]
+        names, count = names_table(rng, 60, 12)[["sex"]], rng.randint(10, 900)
         is_it = (names["sex"] == sex) & ~names["sex"].duplicated(keep=which)
-        return names.assign(missed=is_it, count=names["count"].mask(is_it, times_the_largest * names["count"].max()))
+        return names.assign(missed=is_it, count=np.where(is_it, times_the_others * count, count))
 
     every_row = "drawing every row, as often as `draws` says"
     return [
         case("a 95% interval", usual(), level=0.95),
-        case("a 95% interval", lopsided(), level=0.95, draws=300),
-        case("other levels", usual(), level=0.7, draws=500),
-        case("other levels", lopsided(), level=0.2, draws=500),
-        case(every_row, one_missed("F", "last", 1), level=0.8, draws=500),
-        case(every_row, one_missed("M", "first", 10), level=0.8, draws=100),
+        case("a 95% interval", lopsided(), level=0.95, draws=150),
+        case("other levels", usual(), level=0.7, draws=400),
+        case("other levels", lopsided(), level=0.1, draws=400),
+        case(every_row, one_missed("F", "last", 5), level=0.9, draws=100),
+        case(every_row, one_missed("M", "first", 30), level=0.8, draws=100),
     ]
 
 

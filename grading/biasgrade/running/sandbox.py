@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 
 import biasgrade
@@ -69,20 +70,20 @@ def methods_here() -> list[Method]:
 
 
 def view_without(private: Sequence[Path]) -> View:
-    system = MACOS_FILES if sys.platform == "darwin" else LINUX_FILES
-    python: list[str | Path] = [
-        sys.prefix,
-        sys.base_prefix,
-        Path(sys.executable).resolve().parents[1],
-        site.getusersitepackages(),
-    ]
-    wanted = [*map(Path, [*system, *python]), *PACKAGES, KIT / "data"]
-    readable = [path for path in wanted if path.exists() and path.parent != path]
+    readable = _readable()
     # An installed kit keeps its solutions inside the package, a clone may lie under /usr, and so may a class's files.
     secrets = [path.resolve() for path in (*teachers_files(), *private) if path.exists()]
-    resolved = {path.resolve() for path in readable}
-    hidden = [secret for secret in secrets if resolved.intersection([secret, *secret.parents])]
-    return View(readable, hidden)
+    hidden = [secret for secret in secrets if {secret, *secret.parents} & {*readable.values()}]
+    return View(list(readable), hidden)
+
+
+@cache
+def _readable() -> dict[Path, Path]:
+    """Each path, and where it leads."""
+    system = MACOS_FILES if sys.platform == "darwin" else LINUX_FILES
+    python = [sys.prefix, sys.base_prefix, str(Path(sys.executable).resolve().parents[1]), site.getusersitepackages()]
+    wanted = [*map(Path, [*system, *python]), *PACKAGES, KIT / "data"]
+    return {path: path.resolve() for path in wanted if path.exists() and path.parent != path}
 
 
 def give_fonts(work: Path) -> None:

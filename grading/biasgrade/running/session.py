@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection
+from itertools import dropwhile
 
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.lab.judge import Answer, Raised, read_answer
+from biasgrade.lab.notebooks import INSTALL
 from biasgrade.lab.scheme import Scheme
 from biasgrade.running import limits
 from biasgrade.running.process import Conditions, Process, StoppedError
@@ -28,7 +30,9 @@ class Session:
         self.notes: list[Flag] = []
         self.errors: dict[Statement, Raised] = {}
         self._scheme = scheme
-        self._code = list(code)
+        self._setup = [statement.code for cell in (INSTALL, scheme.setup) for statement in statements_in(cell)]
+        # Every worker begins with the lab's set-up, so a notebook that begins with it need not run it again.
+        self._code = list(dropwhile(lambda statement: statement.code in self._setup, code))
         self._needed = needed
         self._conditions = conditions
         self._process: Process | None = None
@@ -78,8 +82,7 @@ class Session:
         return self._process
 
     def _start(self) -> Process:
-        scheme, memory = self._scheme, self._conditions.memory
-        setup = "\n".join(statement.code for statement in statements_in(scheme.setup))
+        scheme, memory, setup = self._scheme, self._conditions.memory, "\n".join(self._setup)
         try:
             self._process = Process(self._conditions, [f"biaslab.checks.labs.{scheme.name}", *_imported_by(setup)])
             reply = self._process.ask("start", limits.START_SECONDS, lab=scheme.name, setup=setup, memory=memory)
