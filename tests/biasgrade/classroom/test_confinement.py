@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -214,6 +214,7 @@ def test_a_machine_that_is_shut_and_opened_changes_no_mark(tmp_path):
         everything = [run, *run.children(recursive=True)]
         for number in (signal.SIGSTOP, signal.SIGCONT):
             for process in everything:
-                process.send_signal(number)
+                with suppress(psutil.NoSuchProcess):  # an earlier worker
+                    process.send_signal(number)
             time.sleep(3 * (number == signal.SIGSTOP))  # past the limits on work and on sleep
     assert (grades(tmp_path / "out")["ann"]["auto_score"], grades(tmp_path / "out")["ann"]["flags"]) == ("65", "")
