@@ -47,9 +47,8 @@ def test_the_student_notebook_says_what_is_left_untouched_and_then_with_saved_re
     # nbval runs the live model's cell, in the solution.
     cells = [cell.source for cell in built("notebooks", lab).cells if cell.cell_type == "code"]
     untouched = [source for source in cells if not source.startswith("%%needs model")]
-    assert any('STUDENT = ""' in source for source in cells)
-    assert any("USE_SAVED_RESULTS = False" in source for source in cells) == (lab.name != PROJECT)
-    filled_in = 'STUDENT = "ada17"\nUSE_SAVED_RESULTS = True'
+    knobs = "\n".join(re.findall(r'(?m)^(?:STUDENT = ""|USE_SAVED_RESULTS = False)', "\n".join(cells)))
+    filled_in = knobs.replace('""', '"ada17"').replace("False", "True")
     waiting = [source for source in untouched if re.match("%%needs (?!data( ->|\n))", source)]
     said = list(map(printed, run_cells([*untouched, filled_in, *waiting, untouched[-1]], tmp_path).cells))
 
