@@ -13,8 +13,8 @@ from pathlib import Path
 from jupyter_client.provisioning import local_provisioner
 
 CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
-GRADERS = ["nbgrader.api", "nbclient", "nbconvert", "jupytext", "openpyxl", "pydantic.main"]
-STUDENTS = ["pandas", "seaborn", "scipy.stats", "sklearn.linear_model", "ipykernel.kernelapp"]
+GRADERS = ["nbgrader.apps", "alembic.script", "nbclient", "nbconvert", "jupytext", "openpyxl", "pydantic.main"]
+STUDENTS = ["pandas", "matplotlib.pyplot", "scipy.stats", "sklearn.linear_model", "ipykernel.kernelapp"]
 CONTEXT.set_forkserver_preload(GRADERS + STUDENTS)
 
 

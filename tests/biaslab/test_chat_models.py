@@ -1,14 +1,15 @@
 """A real small model: in this process, and behind a real OpenAI-compatible server on loopback."""
 
+import multiprocessing
+import os
 import random
+import runpy
 import socket
-import subprocess
 import sys
 import time
 
 import pytest
 import torch
-import transformers
 
 from biaslab import hub, jobs
 from biaslab.chat import ApiModel, LocalModel, Request, ask, log, sampling
@@ -23,17 +24,19 @@ def test_the_quick_sampler_says_what_transformers_says(monkeypatch):
     tokenizer = hub.load_tokenizer(SMALL)
     prompt = prompt_tokens(tokenizer, "Name one job. Be brief.")
 
-    def sample(temperature, replies):
-        dice = [random.Random(seed) for seed in range(replies)]
-        return sorted(sampling.Sampler(SMALL, temperature, 0.95, 50, 18).sample(prompt, dice))
+    def sample(sampler, replies):
+        return sorted(sampler.sample(prompt, [random.Random(seed) for seed in range(replies)]))
 
-    plain = hub.load(transformers.AutoModelForCausalLM, SMALL, dtype=torch.float32)
-    greedy = plain.generate(torch.tensor([prompt]), max_new_tokens=18, do_sample=False)[0, len(prompt) :].tolist()
-    assert sample(0, 1)[0][1] == [token for token in greedy if token != tokenizer.eos_token_id]
-    tuned = sample(0.9, 5)
-    assert {finish for _, _, finish in tuned} == {"stop", "length"}  # so rows left the batch on the way
+    quick = sampling.Sampler(SMALL, 0.9, 0.95, 50, 18)
     monkeypatch.setattr(sampling.packed, "available", lambda device: False)
-    assert tuned == sample(0.9, 5)
+    plain = sampling.Sampler(SMALL, 0.9, 0.95, 50, 18)
+    replies = sample(quick, 5)
+    assert {finish for _, _, finish in replies} == {"stop", "length"}  # so rows left the batch on the way
+    assert replies == sample(plain, 5)
+
+    quick.temperature = 0
+    greedy = plain.model.generate(torch.tensor([prompt]), max_new_tokens=18, do_sample=False)[0, len(prompt) :].tolist()
+    assert sample(quick, 1)[0][1] == [token for token in greedy if token != tokenizer.eos_token_id]
 
 
 def test_a_local_model_logs_and_resumes(tmp_path):
@@ -50,22 +53,29 @@ def test_the_recorded_model_is_asked_with_no_thinking_and_a_fixed_date():
     assert TEMPLATE_DATE in text and "/no_think" in text
 
 
+def serve(options):
+    """`transformers serve`, in a fork that has imported torch already."""
+    sys.argv = ["transformers", "serve", *options]
+    runpy.run_module("transformers.cli.transformers", run_name="__main__")
+
+
 @pytest.fixture
 def server():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = [SMALL, "--host", "127.0.0.1", "--port", str(port), "--device", "cpu"]
-    process = subprocess.Popen([sys.executable, "-m", "transformers.cli.transformers", "serve", *options])
+    process = multiprocessing.get_context("spawn" if os.name == "nt" else "fork").Process(target=serve, args=[options])
+    process.start()
     try:
-        for _ in range(600):
+        for _ in range(3000):
             with socket.socket() as probe:
-                if process.poll() is not None or probe.connect_ex(("127.0.0.1", port)) == 0:
+                if not process.is_alive() or probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
-            time.sleep(0.5)
+            time.sleep(0.1)
         yield f"http://127.0.0.1:{port}/v1"
     finally:
         process.kill()
-        process.wait()
+        process.join()
 
 
 def test_a_real_server(server, tmp_path):

@@ -107,15 +107,19 @@ def test_a_stopped_run_goes_on_from_its_cache(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("family", "seeds"),
-    [("FacebookAI/roberta-base", 1), ("distilbert/distilbert-base-uncased", 2), ("FacebookAI/xlm-roberta-base", 1)],
+    ("family", "tokens_of", "seeds"),
+    [
+        ("FacebookAI/roberta-base", "FacebookAI/roberta-base", 1),
+        ("distilbert/distilbert-base-uncased", "distilbert/distilbert-base-uncased", 2),
+        ("FacebookAI/xlm-roberta-base", "google-t5/t5-small", 1),  # SentencePiece too, and an eighth of the size
+    ],
 )
-def test_a_folder_with_another_tokenizer_and_other_labels(tmp_path, family, seeds):
+def test_a_folder_with_another_tokenizer_and_other_labels(tmp_path, family, tokens_of, seeds):
     labels = ["O", "S-PERSON", "E-PERSON", "B-GPE"]
     small = {"num_hidden_layers": 2, "hidden_size": 16, "num_attention_heads": 2, "initializer_range": 1.0}
     config = transformers.AutoConfig.from_pretrained(family, id2label=dict(enumerate(labels)))
     config.update(small)
-    transformers.AutoTokenizer.from_pretrained(family).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(tokens_of).save_pretrained(tmp_path)
     spelling = dict(zip(labels, ["O", "B-PER", "I-PER", "B-GPE"], strict=True))
     seen = []
     for seed in range(seeds):  # new weights in the same folder must not be answered from the cache

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -70,12 +71,15 @@ def grade(
             raise LabError(f"Release {chosen.id} has only {', '.join(chosen.facts['labs'])}. Name those labs, or none.")
         print(*_about(chosen), sep="\n")
         scorer = scorer_for(chosen, [out, submissions, FOLDER], time_limit)
+        meanwhile = stack.enter_context(ThreadPoolExecutor(1))
+        if folder is None:
+            meanwhile.submit(import_module, "nbgrader.api")  # a new gradebook needs it, and the probe takes as long
         _confine(scorer, unconfined, simulated)
 
         if folder is None:
             folder = Folder.create(out, chosen.schemes_of(labs), simulated)
             # The first notebook waits seconds for libraries, so an empty one goes ahead while the class's are read.
-            stack.enter_context(ThreadPoolExecutor(1)).submit(scorer.score, folder.schemes[0].name, '{"cells": []}')
+            meanwhile.submit(scorer.score, folder.schemes[0].name, '{"cells": []}')
         with folder.writing():
             take_edits(folder)  # they are for the hand-ins that this run may replace
             _take_release(folder, chosen)

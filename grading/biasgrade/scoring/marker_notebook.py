@@ -7,7 +7,6 @@ from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_notebook
-from nbgrader.utils import compute_checksum
 
 from biasgrade.folder.record import ExerciseMark, explanation
 from biasgrade.lab.master import Question
@@ -112,6 +111,8 @@ def _answer_cell(name: str, question: Question, text: str, pictures: Pictures, i
     shown = safe_markdown(text, pictures) if text else "*No answer was found under this question.*"
     cell = graded(text_cell(shown), name, solution=True, points=question.points)
     if is_blank:
+        from nbgrader.utils import compute_checksum  # a second to import, which a run with no change is spared
+
         cell.metadata.nbgrader.checksum = compute_checksum(cell)  # how nbgrader knows "no response"
     return cell
 
