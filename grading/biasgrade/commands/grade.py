@@ -72,9 +72,10 @@ def grade(
         print(*_about(chosen), sep="\n")
         scorer = scorer_for(chosen, [out, submissions, FOLDER], time_limit)
         meanwhile = stack.enter_context(ThreadPoolExecutor(1))
+        probing = meanwhile.submit(_confine, scorer, unconfined, simulated)
         if folder is None:
-            meanwhile.submit(import_module, "nbgrader.api")  # a new gradebook needs it, and the probe takes as long
-        _confine(scorer, unconfined, simulated)
+            import_module("nbgrader.api")  # a new gradebook needs it, and it takes as long as the probe
+        probing.result()
 
         if folder is None:
             folder = Folder.create(out, chosen.schemes_of(labs), simulated)
