@@ -24,19 +24,21 @@ def use_style() -> None:
     >>> use_style()
     """
     import matplotlib.pyplot as plt
+    from cycler import cycler
 
     plt.style.use("seaborn-v0_8-whitegrid")
     plt.rc("figure", figsize=(8, 4), titlesize=12)
     plt.rc("figure.constrained_layout", use=True)
     plt.rc("font", family="DejaVu Sans", size=10.2)
-    plt.rc("axes", prop_cycle=plt.cycler(color=COLOURS, linestyle=DASHES), titlesize="medium", linewidth=1.25)
+    plt.rc("axes", prop_cycle=cycler(color=COLOURS, linestyle=DASHES), titlesize="medium", linewidth=1.25)
     plt.rc("axes.spines", right=False, top=False)
     plt.rc("grid", color="#E8E8E8", linewidth=1)
     plt.rc("legend", fontsize=9.35, frameon=True)
     plt.rc("patch", edgecolor="white", force_edgecolor=True)
     plt.rc("xtick", labelsize=9.35, bottom=False)
     plt.rc("ytick", labelsize=9.35, left=False)
-    plt.rc(("xtick.major", "ytick.major"), size=6, width=1.25)
+    plt.rc("xtick.major", size=6, width=1.25)
+    plt.rc("ytick.major", size=6, width=1.25)
     plt.rc("image", cmap="viridis")
 
 
