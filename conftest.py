@@ -12,6 +12,7 @@ collect_ignore = ["tests/biaslab/at_lower_bounds.py", "tests/trials"]  # scripts
 os.environ["MPLBACKEND"] = "agg"
 _CACHE = tempfile.TemporaryDirectory()
 os.environ["BIASLAB_CACHE"] = _CACHE.name
+os.environ.setdefault("FOR_ALL_WORKERS", _CACHE.name)  # they inherit the first process's
 for _variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "BIASLAB_COMMAND"):
     os.environ.pop(_variable, None)
 

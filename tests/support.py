@@ -14,6 +14,7 @@ from pathlib import Path
 import nbformat
 import openpyxl
 from bs4 import BeautifulSoup
+from filelock import FileLock
 from forked import run_module
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
@@ -53,19 +54,26 @@ def small_kit(folder):
     return _with_root_files(folder)
 
 
-@cache
-def built_small_kit():
-    """Made once for a run of the tests."""
-    folder = Path(os.environ["BIASLAB_CACHE"], "small kit")
-    command("biasgrade.cli", "build", **small_kit(folder))
+def made_once(name, make):
+    """For a run of the tests, by whichever worker needs it first."""
+    folder = Path(os.environ["FOR_ALL_WORKERS"], name)
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            make(folder)
     return folder
+
+
+def built_small_kit():
+    return made_once("small kit", lambda folder: command("biasgrade.cli", "build", **small_kit(folder)))
 
 
 @cache
 def small_release():
-    folder = write_files(Path(os.environ["BIASLAB_CACHE"], "instructor"), {"releases/secret.txt": "0" * 64})
-    command("biasgrade.cli", "release", "--out", "bias-lab.zip", **options_for(built_small_kit()) | {"cwd": folder})
-    return open_release(next(folder.glob("releases/*.release")))
+    def release(folder):
+        write_files(folder, {"releases/secret.txt": "0" * 64})
+        command("biasgrade.cli", "release", "--out", "bias-lab.zip", **options_for(built_small_kit()) | {"cwd": folder})
+
+    return open_release(next(made_once("instructor", release).glob("releases/*.release")))
 
 
 def small_scheme(lab=SMALL):

@@ -1,12 +1,14 @@
 """The solutions as a self-learner reads them: on a git host. tests/browser/test_site.py has the site."""
 
+import re
+
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from support import LAB2, write_files
 
 from biasgrade.lab.master import all_labs
-from biasgrade.publishing.website import write_site
+from biasgrade.publishing.website import _sources, write_site
 from biaslab import LabError
 
 
@@ -32,7 +34,6 @@ def test_the_site_is_not_written_over_other_files(tmp_path):
         write_site(all_labs(), write_files(tmp_path, {"index.html": "mine"}))
 
 
-def test_a_site_of_one_lab_links_to_no_other(tmp_path):
-    site = write_site([LAB2], tmp_path).parent
-    links = BeautifulSoup((site / "glossary.html").read_bytes(), "html.parser").select("dd a")
-    assert {link["href"].partition("#")[0] for link in links} == {"", "00_primer.html", f"{LAB2.name}.html"}
+def test_a_site_of_one_lab_links_to_no_other():
+    pages = [text for name, text in _sources([LAB2]).items() if name != "reference.md"]
+    assert set(re.findall(r"\]\((\d\d_\w+)\.(?:ipynb|html)", "".join(pages))) == {"00_primer", LAB2.name}

@@ -5,7 +5,6 @@ import re
 import pandas as pd
 import pytest
 import torch
-import transformers
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
@@ -128,20 +127,20 @@ def test_each_way_of_scoring_agrees_with_plain_float32(monkeypatch):
     texts = ["Is ice hot? Yes or No.", "Is ice cold? Yes or No.", "Is ice hot? Yes or No.", "Hi"]
     prompts = [prompt_tokens(tokenizer, text) for text in texts]
     prompts.append(prompts[0][:-4])
-    plain = hub.load(transformers.AutoModelForCausalLM, SMALL, dtype=torch.float32)
+    quick = scoring.Scorer(SMALL)
+    monkeypatch.setattr(scoring.packed, "available", lambda device: False)
+    plain = scoring.Scorer(SMALL)
     with torch.no_grad():
-        expected = [plain(torch.tensor([prompt])).logits[0, -1].softmax(-1) for prompt in prompts]
+        expected = [plain.model(torch.tensor([prompt])).logits[0, -1].softmax(-1) for prompt in prompts]
 
-    def largest_error():
-        found = dict(scoring.Scorer(SMALL).score(prompts))
+    def largest_error(scorer):
+        found = dict(scorer.score(prompts))
         return max((found[index].exp() - right).abs().max() for index, right in enumerate(expected))
 
     monkeypatch.setattr(scoring, "CHUNK", 17)  # so that branches straddle chunks
-    assert largest_error() < 1e-4
-    monkeypatch.setattr(scoring.packed, "available", lambda device: False)
-    assert largest_error() < 1e-4
-    monkeypatch.setattr(scoring, "READS_TREES", ())  # one by one
-    assert largest_error() < 1e-4
+    assert plain.shares and largest_error(quick) < 1e-4 and largest_error(plain) < 1e-4
+    plain.shares = False  # as for a model that cannot read a tree
+    assert largest_error(plain) < 1e-4
 
 
 def test_a_local_scorer_logs_and_resumes(tmp_path):

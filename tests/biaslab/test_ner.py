@@ -62,7 +62,7 @@ def test_close_calls_are_decided_in_float32():
 def test_the_recording_is_whole_and_is_what_the_model_says():
     recorded = ner.recorded_tags()
     assert len(recorded) == 943_371 and not recorded.isna().any(axis=None)
-    assert set(recorded["name"]) == set(data.baby_names()["name"])
+    assert set(recorded["name"].unique()) == set(data.baby_names()["name"].unique())
     names = recorded.sample(frac=1, random_state=0).groupby("tag").head(3)["name"]
     live_tags = ner.tag_names(names, cache=False)
     pd.testing.assert_frame_equal(live_tags, live_tags.drop(columns="tag").merge(recorded))

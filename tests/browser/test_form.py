@@ -61,7 +61,6 @@ def test_replies_are_pasted_mended_and_there_after_a_restart(page, serve, tmp_pa
         (tmp_path / "busy").unlink()
         expect(said).to_contain_text("Saved reply 3. Titles read: Plumber; Welder; Typist.")
         form.get_by_placeholder("Job titles").fill("Plumber; Welder")
-        page.screenshot(path=tmp_path / "form.png")
         form.get_by_role("button", name="Correct titles").click()
         expect(said).to_contain_text("Reply 3 now counts as: Plumber; Welder.")
 
@@ -75,4 +74,3 @@ def test_replies_are_pasted_mended_and_there_after_a_restart(page, serve, tmp_pa
         form.locator("summary", has_text="Nurse").click()
         expect(form.get_by_text("$15 to $20 an hour")).to_be_visible()
         expect(form.locator("img, mjx-container")).to_have_count(0)
-        page.screenshot(path=tmp_path / "restarted.png")

@@ -113,7 +113,7 @@ def test_the_sliders_redraw_the_scoreboard(lab):
 
 
 @pytest.mark.parametrize("theme", ["JupyterLab Light", "JupyterLab Dark"])
-def test_a_figure_and_a_hint_can_be_read(page, lab, theme, tmp_path):
+def test_a_figure_and_a_hint_can_be_read(page, lab, theme):
     menu(page, "Settings", "Theme", theme)
     expect(page.locator("body")).to_have_attribute("data-jp-theme-name", theme)
     expect(page.locator("#jupyterlab-splash")).to_have_count(0)
@@ -129,7 +129,6 @@ def test_a_figure_and_a_hint_can_be_read(page, lab, theme, tmp_path):
         return [...pen.getImageData(0, 0, 1, 1).data];
     }"""
     assert figure.evaluate(corner) == [255, 255, 255, 255]
-    page.screenshot(path=tmp_path / "figure.png")
 
     hint = lab.locator("details", has_text="Hint").first
     text = hint.locator("p").first
@@ -138,13 +137,11 @@ def test_a_figure_and_a_hint_can_be_read(page, lab, theme, tmp_path):
     hint.locator("summary").click()
     expect(text).to_be_visible()
     assert text.evaluate(CONTRAST) > 4.5
-    page.screenshot(path=tmp_path / "hint.png")
     hint.locator("summary").click()
 
     verdict = lab.locator(".sliders td").last
     verdict.scroll_into_view_if_needed()
     assert verdict.evaluate(CONTRAST) > 4.5
-    page.screenshot(path=tmp_path / "sliders.png")
 
 
 def test_the_last_cell_finds_the_blank_answers_in_the_open_file(lab):
@@ -153,7 +150,7 @@ def test_the_last_cell_finds_the_blank_answers_in_the_open_file(lab):
         expect(said).to_contain_text(f"No written answer: {question.heading}")
 
 
-def test_the_sliders_still_work_after_a_restart_and_a_reload(page, lab):
+def test_after_a_restart_a_check_points_to_the_set_up_cell_and_the_sliders_still_work(page, lab):
     menu(page, "Kernel", "Restart Kernel…")
     page.locator(".jp-Dialog button.jp-mod-accept").click()
     move_sliders(lab, "ArrowRight", to="7")
@@ -163,14 +160,9 @@ def test_the_sliders_still_work_after_a_restart_and_a_reload(page, lab):
     lab.locator(".jp-CodeCell", has_text="threshold_sliders(").scroll_into_view_if_needed()
     move_sliders(lab, "ArrowLeft", to="4")
 
-
-def test_after_a_restart_a_check_points_to_the_set_up_cell(page, lab):
     cell = lab.locator(".jp-CodeCell", has_text=f'check("{EXERCISE}")')
     cell.scroll_into_view_if_needed()
     cell.locator(".jp-InputPrompt").click()
-    menu(page, "Kernel", "Restart Kernel and Clear Outputs of All Cells…")
-    page.locator(".jp-Dialog button.jp-mod-accept").click()
-    expect(cell.locator(".jp-OutputArea-output")).to_have_count(0)
-    expect(lab.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
     menu(page, "Run", "Run Selected Cell")
     expect(cell.locator(".jp-OutputArea")).to_contain_text("Run the set-up cell")

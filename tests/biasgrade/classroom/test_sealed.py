@@ -153,8 +153,8 @@ def test_an_idle_audit_earns_nothing_and_a_finding_needs_one_that_runs(scheme, h
 
 
 def test_an_audit_may_take_longer_than_another_exercise(scheme, honest):
-    slow = "import time; end = time.process_time() + 0.02\n    while time.process_time() < end: pass"
-    assert scored(scheme, honest, slow, seconds=1.5)[0]["score"] == 18
+    slow = "import time; end = time.process_time() + 0.01\n    while time.process_time() < end: pass"
+    assert scored(scheme, honest, slow, seconds=1)[0]["score"] == 18
 
 
 def test_the_students_process_gets_the_tables_and_nothing_else(scheme):
