@@ -70,6 +70,7 @@ def serve(browser, tmp_path_factory):
             address = {"ip": "127.0.0.1", "port": free.getsockname()[1], "open_browser": False}
         offline = {"news_url": None, "extension_manager": "readonly"}
         settings = {"ServerApp": address, "LabApp": offline | {"open_browser": False}}
+        settings["LanguageServerManager"] = {"autodetect": False}
         write_files(home, {"jupyter_server_config.json": json.dumps(settings), "nbgrader_config.py": nbgrader_config})
         folders = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"], home)
         environment = {name: value for name, value in (os.environ | folders).items() if name != "MPLBACKEND"}
