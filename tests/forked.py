@@ -64,6 +64,7 @@ def _become_kernel(tell, module, args, cwd, env):
 
 def _become(module, args, cwd, env, outputs):
     gc.freeze()  # or each search for garbage copies the libraries' memory
+    gc.set_threshold(50_000)
     for descriptor, path in enumerate(outputs, start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     os.chdir(cwd)

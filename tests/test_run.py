@@ -195,14 +195,11 @@ def test_the_students_zip_needs_no_grading_folder(kit):
     assert "not in the students' kit" in kit.run("grade", ok=False)
 
 
-def test_commands_that_run_no_model_install_none(kit):
+def test_only_what_runs_a_model_asks_for_its_packages_and_goes_on_without_them(kit, tmp_path, monkeypatch):
     for command in (["build", "--check"], ["solve", "--help"], ["release", "1"], ["deal"], ["grade", "1"]):
         assert f"ran {command[0]}" in kit.run(*command)
+    assert "It is installed" in kit.run("install")
     assert kit.opens_with() == {"jupyterlab=1", "nbgrader=1"}
-
-
-def test_solve_goes_on_where_the_model_packages_cannot_be_had(kit, tmp_path, monkeypatch):
-    kit.run("install")
     monkeypatch.setattr(kit, "environment", kit.environment | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)})
     said = kit.run("solve")
     assert "Apple silicon" in said and "without live models" in said and "ran solve" in said

@@ -104,12 +104,13 @@ def public_kit():
     return students_files(all_labs(), Settings())
 
 
-@pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)
-def test_no_solution_rubric_or_hidden_case_is_among_the_students_files(lab, public_kit):
+def test_no_solution_rubric_or_hidden_case_is_among_the_students_files(public_kit):
     assert not [name for name in public_kit if re.search("solutions|grading|biasgrade|tests", name)]
-    public = squeezed("".join(readable(public_kit)) + (KIT / f"notebooks/{lab.name}.ipynb").read_text("utf-8"))
-    assert [secret for secret in secrets(lab, public_scheme(lab)) if squeezed(secret) in public] == []
-    assert not [name for name, cases in encoded_cases(lab.name).items() if squeezed(cases[:300]) in public]
+    built = [file.read_text("utf-8") for file in KIT.glob("notebooks/*.ipynb")]
+    public = squeezed("".join(readable(public_kit) + built))
+    for lab in all_labs():
+        assert [secret for secret in secrets(lab, public_scheme(lab)) if squeezed(secret) in public] == []
+        assert not [name for name, cases in encoded_cases(lab.name).items() if squeezed(cases[:300]) in public]
 
 
 @pytest.mark.parametrize("lab", all_labs(), ids=lambda lab: lab.name)

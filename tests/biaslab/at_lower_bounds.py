@@ -1,5 +1,6 @@
 """Run by test_lower_bounds.py, in a Python that has the oldest libraries which the kit allows, and no pytest."""
 
+import gc
 import json
 import sys
 
@@ -20,6 +21,7 @@ def run(source):
     return output.stdout
 
 
+gc.set_threshold(50_000)
 assert pd.__version__.startswith("2.") and np.__version__.startswith("1.")
 shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
 said = []

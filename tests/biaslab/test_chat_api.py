@@ -332,7 +332,7 @@ for _ in sys.stdin:
 
 
 def test_killed_twenty_times_it_ends_with_exactly_its_100_replies(server, tmp_path):
-    rng, path, server.delay = random.Random(0), tmp_path / "log", 0.04
+    rng, path, server.delay = random.Random(0), tmp_path / "log", 0.02
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", KILLED_OVER_AND_OVER, path], **pipes) as runner:
         for _ in range(20):
@@ -341,7 +341,7 @@ def test_killed_twenty_times_it_ends_with_exactly_its_100_replies(server, tmp_pa
             child, target, deadline = int(runner.stderr.readline()), before + rng.randint(1, 3), time.monotonic() + 60
             while len(server.seen) < target and time.monotonic() < deadline:
                 time.sleep(0.002)
-            time.sleep(rng.uniform(0, 0.06))
+            time.sleep(rng.uniform(0, 0.03))
             os.kill(child, signal.SIGKILL)
             assert not logged & {body["messages"][0]["content"] for body, _, _ in server.seen[before:] if body}
         assert 0 < len(list(log.read(path))) < 100

@@ -19,7 +19,9 @@ from biaslab import hub
 from biaslab.notebook.written import ANSWER_STUB
 from biaslab.terminal import KERNEL_STARTUP
 
-WIPE = """from biaslab.notebook import results
+WIPE = """import gc
+from biaslab.notebook import results
+gc.freeze()  # or the reset searches all the libraries for garbage
 results.HISTORY.clear(), results.RUNS.clear(), results.MAKERS.clear(), results.FUNCTIONS.clear()
 get_ipython().reset(new_session=False)"""
 TYPE1 = "def type1_error(tags, counts=None):\n    return np.average(['PER' not in t for t in tags], weights=counts)"

@@ -2,7 +2,7 @@
 
 import threading
 import zipfile
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import nbformat
@@ -31,6 +31,7 @@ def address(request, site):
         server.shutdown()
 
 
+@cache
 def read(site, name):
     return BeautifulSoup((site / f"{name}.html").read_bytes(), "html.parser")
 

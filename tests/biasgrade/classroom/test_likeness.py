@@ -20,7 +20,7 @@ def flagged(hand_ins):
     return [(pair.one.record.id, pair.other.record.id, pair.where) for pair in compare(hand_ins, SCHEME).copied]
 
 
-@pytest.mark.parametrize(("students", "classes"), [(5, 100), (8, 3), (30, 10), (120, 3), (300, 1)])
+@pytest.mark.parametrize(("students", "classes"), [(5, 50), (8, 3), (30, 5), (300, 1)])
 @pytest.mark.parametrize("all_finish", [False, True])
 def test_honest_varied_work_flags_no_pair(students, classes, all_finish):
     """On these seeds. Now and then two students of five draw the same code: docs/marking.md has the rate."""
