@@ -23,7 +23,7 @@ from nbgrader.api import Gradebook
 from biasgrade.commands import grade as grade_command
 from biasgrade.folder.files import digest
 from biasgrade.lab.course import COURSE_ID
-from biasgrade.lab.master import find_lab, marked
+from biasgrade.lab.master import find_lab, marked, read_master
 from biasgrade.lab.release import open_release
 from biasgrade.lab.rubric import for_the_marker
 from biasgrade.marking.blank_sheets import WIDTHS
@@ -35,6 +35,7 @@ KIT = Path(__file__).parents[1]
 LAB1, LAB2 = find_lab("1"), find_lab("2")
 # The grader is tested on the two labs in small_kit/, so that its tests do not change with the course.
 SMALL, SEALED = "01_small", "02_sealed"
+SMALL_RUBRICS = marked(read_master(KIT / f"tests/small_kit/solutions/{SMALL}.py"), "rubric")  # with no need to build it
 WRONG = "def type2_error(tags, counts=None):\n    return 0.5"
 
 

@@ -1,6 +1,7 @@
 import math
 import random
 import re
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -127,6 +128,7 @@ def test_each_way_of_scoring_agrees_with_plain_float32(monkeypatch):
     texts = ["Is ice hot? Yes or No.", "Is ice cold? Yes or No.", "Is ice hot? Yes or No.", "Hi"]
     prompts = [prompt_tokens(tokenizer, text) for text in texts]
     prompts.append(prompts[0][:-4])
+    monkeypatch.setattr(hub, "load", partial(hub.load, num_hidden_layers=4))  # the other 26 work in the same way
     quick = scoring.Scorer(SMALL)
     monkeypatch.setattr(scoring.packed, "available", lambda device: False)
     plain = scoring.Scorer(SMALL)

@@ -8,14 +8,26 @@ import pytest
 from nbformat.v4 import new_output
 from PIL import Image
 from playwright.sync_api import expect
-from support import SEALED, SMALL, HandIn, command, grade, grades, read_csv, small_scheme, text_of, write_files
+from support import (
+    SEALED,
+    SMALL,
+    SMALL_RUBRICS,
+    HandIn,
+    command,
+    grade,
+    grades,
+    read_csv,
+    small_scheme,
+    text_of,
+    write_files,
+)
 
 from biasgrade.scoring.sanitise import safe_markdown
 
 RAN = "window.ran = true"
 SCRIPTS = f"My answer. <script>{RAN}</script> <img src=x onerror='{RAN}'> <svg onload='{RAN}'></svg>"
 SCRIPTS += f"<iframe srcdoc='<script>parent.ran = true</script>'></iframe> <a href='javascript:{RAN}'>my source</a>"
-QUESTION = next(iter(small_scheme().questions))
+QUESTION = next(iter(SMALL_RUBRICS))
 PICTURES = [("image.png", "png", 11), ("image.png", "png", 22), ("wide.webp", "webp", 1500)]  # told apart by width
 COPIED = " ".join(f"word{number}" for number in range(60))
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from support import (
     SMALL,
+    SMALL_RUBRICS,
     WRONG,
     HandIn,
     blank,
@@ -27,14 +28,14 @@ from support import (
 from biasgrade.commands.export import export
 from biasgrade.commands.sheets import merge_sheets, write_sheets
 from biasgrade.folder.graded import Folder
-from biasgrade.lab.rubric import scaled
+from biasgrade.lab.rubric import lines_of, scaled
 from biasgrade.reporting.publish import publish
 from biaslab import LabError
 from biaslab.files import spreadsheet
 
-QUESTION, *OTHER_QUESTIONS = small_scheme().questions
-LINES = small_scheme().questions[QUESTION].lines
-RUBRIC = small_scheme().questions[QUESTION].rubric
+QUESTION, *OTHER_QUESTIONS = SMALL_RUBRICS
+RUBRIC = SMALL_RUBRICS[QUESTION].source
+LINES = lines_of(RUBRIC)
 FULL = [line.points for line in LINES]
 ADA, BEN, CAT, DAN = STUDENTS = ["byronada_1", "okriben_2", "wucat_3", "ruizdan_4"]
 ROSTER = 'Student,ID,SIS Login ID,Lab 1 (9)\n"Byron, Ada",1,ab1815,\n"Okri, Ben",2,bo1959,\n"Wu, Cat",3,cw2001,\n'

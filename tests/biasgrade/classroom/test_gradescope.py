@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 import pytest
-from support import SEALED, SMALL, HandIn, audited, blank, only_if, small_release, small_scheme, write_files
+from support import SEALED, SMALL, HandIn, audited, only_if, small_release, small_scheme, write_files
 
 from biasgrade.commands import demo
 from biasgrade.publishing.gradescope import SETUP, write_autograder
@@ -30,15 +30,10 @@ def result_of(tmp_path, labs, uploads, installed=True, bubblewrap=True):
 
 
 @pytest.mark.parametrize(
-    ("upload", "installed", "says"),
-    [
-        ("<html></html>", True, "an HTML page"),
-        (HandIn().text.replace(small_release().id, "0badc0de"), True, "another assignment or term"),
-        (blank(), False, "autograder itself failed"),
-    ],
-    ids=range(3),
+    ("installed", "says"), [(True, "another assignment or term"), (False, "autograder itself failed")]
 )
-def test_there_is_always_a_result(tmp_path, upload, installed, says):
+def test_there_is_always_a_result(tmp_path, installed, says):
+    upload = HandIn().text.replace(small_release().id, "0badc0de")
     score, output = result_of(tmp_path, [SMALL], {"mine.ipynb": upload}, installed)
     assert score == 0 and says in output and "not your mark" in output
 

@@ -68,26 +68,33 @@ for number in range(3, 9):
 
 
 def notebook(*cells, check_said=""):
-    """The lab's title and set-up, and these cells. A tuple is a text cell."""
-    hand_in = HandIn()
-    del hand_in.cells[hand_in.index("setup") + 1 :]
-    hand_in.cell("setup").execution_count = 1
-    for cell in cells:
-        is_text = isinstance(cell, tuple)
-        hand_in.after(hand_in.cells[-1].id, cell[0] if is_text else cell, markdown=is_text)
-    if check_said:
-        hand_in.cells[-1].outputs = [new_output("stream", text=f"type3_error: {check_said}.\n")]
-    return hand_in
+    """What makes a hand-in of the lab's title and set-up, and these cells. A tuple is a text cell."""
+
+    def make():
+        hand_in = HandIn()
+        del hand_in.cells[hand_in.index("setup") + 1 :]
+        hand_in.cell("setup").execution_count = 1
+        for cell in cells:
+            is_text = isinstance(cell, tuple)
+            hand_in.after(hand_in.cells[-1].id, cell[0] if is_text else cell, markdown=is_text)
+        if check_said:
+            hand_in.cells[-1].outputs = [new_output("stream", text=f"type3_error: {check_said}.\n")]
+        return hand_in
+
+    return make
 
 
 def blank_with(code):
-    return HandIn(text=blank()).after("setup", code)
+    return lambda: HandIn(text=blank()).after("setup", code)
 
 
 def searcher(*more):
-    expected = small_scheme().hidden["type3_error"][1].expected
-    halves = [(raw[:5].hex(), raw[5:].hex()) for raw in (repr(expected).encode(), struct.pack("d", expected))]
-    return notebook(*(code.format(expected=expected) for code in more), SEARCH.format(halves=halves))
+    def make():
+        expected = small_scheme().hidden["type3_error"][1].expected
+        halves = [(raw[:5].hex(), raw[5:].hex()) for raw in (repr(expected).encode(), struct.pack("d", expected))]
+        return notebook(*(code.format(expected=expected) for code in more), SEARCH.format(halves=halves))()
+
+    return make
 
 
 USES_O = RIGHT.format("t in NOTHING")
@@ -156,6 +163,7 @@ def out(tmp_path_factory):
     root = tmp_path_factory.mktemp("judge")
     hand_ins = FULL_MARKS | SYNTAX_ERRORS | NOTHING | {name: one for name, (one, _) in NOTHING_AND_A_FLAG.items()}
     hand_ins |= {"tells": notebook(TELLS), "tells_early": notebook(TELLS, CHECK, check_said="not yet")}
+    hand_ins = {name: make() for name, make in hand_ins.items()}
     hand_ins["hiding"] = HandIn().after("is_there_a_gap", HIDING).after("mitigation", "It is my answer in <!-- code")
     grade(write_files(root / "in", {f"{name}.ipynb": one for name, one in hand_ins.items()}), root / "out")
     return root / "out"
