@@ -152,6 +152,7 @@ def test_the_install_cell_installs_the_release_where_the_kit_is_missing(tmp_path
     code = f"{install.source}\nfrom biaslab import data\nprint(data.__file__, len(data.places()))"
     python, environment = next((tmp_path / "colab").glob("*/python")), {**os.environ, "PYTHONPATH": ""}
     environment["PIP_NO_BUILD_ISOLATION"] = "0"  # which turns it off: hatchling is among the libraries
+    environment["_PIP_USE_IMPORTLIB_METADATA"] = "0"  # or an older pip reads each library's metadata many times
     said = subprocess.check_output([python, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert said.splitlines()[-1].startswith(str(site))
     assert [path.name.split("-")[0] for path in site.glob("*.dist-info")] == ["biaslab"]

@@ -1,4 +1,4 @@
-"""`solve`, on the small lab that `new` makes. nbval runs the real solutions."""
+"""`solve`, on the small lab that `new` makes."""
 
 import pytest
 from bs4 import BeautifulSoup

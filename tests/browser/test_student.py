@@ -2,8 +2,10 @@
 
 import re
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
+from support import KIT, printed, run_cells
 
 from biasgrade.lab.master import find_lab, marked
 
@@ -72,9 +74,10 @@ def lab(page, start_page):
     return lab
 
 
-def test_the_start_page_opens_and_runs(page, start_page):
-    run_all(page, start_page)
-    expect(start_page.locator(".jp-OutputArea")).to_contain_text("Bias Lab is installed.")
+def test_the_start_page_opens_and_runs(start_page, tmp_path):
+    expect(start_page).to_be_visible()
+    cells = run_cells(nbformat.read(KIT / "notebooks/00_start_here.ipynb", 4), tmp_path).cells
+    assert "Bias Lab is installed." in "".join(map(printed, cells))
 
 
 def test_an_untouched_lab_runs_with_no_error(lab):
