@@ -41,6 +41,7 @@ class Kernel:
         arguments = (tell, module, args, cwd or Path.cwd(), dict(env or os.environ))
         self.process = CONTEXT.Process(target=_become_kernel, args=arguments)
         self.process.start()
+        tell.close()  # or a kernel that died would be waited for without end
         self.pid = ready.recv()  # jupyter_client signals the kernel's process group, so it must have its own by now
 
     def poll(self):
