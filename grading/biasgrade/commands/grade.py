@@ -1,7 +1,6 @@
 """The command that grades a class. Taking the files in and grading them are two steps, so a kill loses nothing."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from importlib.metadata import version
@@ -71,16 +70,12 @@ def grade(
             raise LabError(f"Release {chosen.id} has only {', '.join(chosen.facts['labs'])}. Name those labs, or none.")
         print(*_about(chosen), sep="\n")
         scorer = scorer_for(chosen, [out, submissions, FOLDER], time_limit)
-        meanwhile = stack.enter_context(ThreadPoolExecutor(1))
-        probing = meanwhile.submit(_confine, scorer, unconfined, simulated)
         if folder is None:
-            import_module("nbgrader.api")  # a new gradebook needs it, and it takes as long as the probe
-        probing.result()
-
+            import_module("nbgrader.api")  # for the new gradebook, while the scoring process starts
+        _confine(scorer, unconfined, simulated)
         if folder is None:
             folder = Folder.create(out, chosen.schemes_of(labs), simulated)
-            # The first notebook waits seconds for libraries, so an empty one goes ahead while the class's are read.
-            meanwhile.submit(scorer.score, folder.schemes[0].name, '{"cells": []}')
+            scorer.warm_up(folder.schemes[0].name)
         with folder.writing():
             take_edits(folder)  # they are for the hand-ins that this run may replace
             _take_release(folder, chosen)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
 from biaslab.checks import Case, Exercise, codec
 from biaslab.checks.attempt import advice_on_answer, advice_on_error, problem_with
 
@@ -36,6 +38,11 @@ class Unsent:
 
 
 Answer = Raised | Returned | Unsent
+
+
+def use_python_strings() -> None:
+    """Or pandas keeps text in pyarrow wherever that is installed, and a mark could depend on the grader's machine."""
+    pd.set_option("mode.string_storage", "python")
 
 
 def sendable(value: Any) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Score one notebook's exercises. Its code runs in a worker, and its answers are judged here."""
 
 import builtins
-import hashlib
 import json
 import re
 from collections import defaultdict
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
+from biasgrade.folder.files import digest
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.folder.record import ExerciseMark
 from biasgrade.lab import judge
@@ -28,7 +28,7 @@ from biaslab.notebook.checking import failed_sign, passed_sign
 
 NO_FINDINGS = "gives a finding"  # what an audit that never ran fails on
 IDLE_CHECK = re.compile(r"check\('\w+'\)")  # under the grader, it does nothing
-_FOUND_RIGHT: set[tuple[Scheme, str, bytes]] = set()
+_FOUND_RIGHT: set[tuple[Scheme, str, str]] = set()  # an exercise, and the digest of answers to it
 
 
 @dataclass
@@ -139,7 +139,7 @@ def _try_hidden(session: Session, scheme: Scheme, name: str, trial: Trial) -> No
 
 def _wrong_answers(scheme: Scheme, name: str, sent: list[object]) -> list[tuple[Case, Answer]]:
     """Much of a class sends the very same right answers, and a table is slow to read and to judge."""
-    key = (scheme, name, hashlib.sha256(json.dumps(sent).encode("ascii")).digest())
+    key = (scheme, name, digest(json.dumps(sent)))
     if key in _FOUND_RIGHT:
         return []
     wrong = judge.wrong_answers(scheme.checks[name], scheme.hidden[name], [judge.read_answer(one) for one in sent])

@@ -73,7 +73,8 @@ def view_without(private: Sequence[Path]) -> View:
     readable = _readable()
     # An installed kit keeps its solutions inside the package, a clone may lie under /usr, and so may a class's files.
     secrets = [path.resolve() for path in (*teachers_files(), *private) if path.exists()]
-    hidden = [secret for secret in secrets if {secret, *secret.parents} & {*readable.values()}]
+    targets = set(readable.values())
+    hidden = [secret for secret in secrets if targets.intersection([secret, *secret.parents])]
     return View(list(readable), hidden)
 
 

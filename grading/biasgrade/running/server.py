@@ -52,7 +52,8 @@ def _preload(*modules: str) -> None:
     for module in modules:
         with suppress(Exception):  # the worker's own set-up reports it
             import_module(module)
-    worker.own_modules(len(sys.modules))
+    worker.own_variables.cache_clear()
+    worker.own_variables()
     sys.path_importer_cache.clear()
     gc.freeze()
 
@@ -62,7 +63,7 @@ def _warm_up() -> None:
     """Libraries put off much of their loading until they are first used."""
     import matplotlib.pyplot as plt
 
-    prepare(worker.quiet_shell())
+    prepare(worker.Worker().shell)
     figure, ax = plt.subplots()
     for name, rows in pd.DataFrame({"name": ["a"], "value": [1.0]}).groupby("name"):
         ax.plot(rows["value"], label=name)

@@ -20,14 +20,13 @@ from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
-from types import ModuleType
 from typing import Any
 
 import psutil
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from biasgrade.lab.judge import sendable
+from biasgrade.lab.judge import sendable, use_python_strings
 from biasgrade.running import limits
 from biaslab.checks import Exercise, exercises
 from biaslab.checks.attempt import answer_aloud, silenced
@@ -51,6 +50,7 @@ class LiveLibraries:
 
 class Worker:
     def __init__(self) -> None:
+        use_python_strings()
         self.shell = quiet_shell()
         self.live = LiveLibraries()
         self.checks: dict[str, Exercise] = {}
@@ -72,7 +72,7 @@ class Worker:
         sys.path.append(os.getcwd())  # for a module that the notebook writes  # noqa: PTH109
         self.checks = exercises(lab)
         reply = self.run(setup, is_needed=True)
-        self.originals = [(vars(module), dict(vars(module))) for module in own_modules(len(sys.modules))]
+        self.originals = [(variables, dict(variables)) for variables in own_variables()]
         _limit("RLIMIT_FSIZE", limits.FILE_BYTES)
         _limit("RLIMIT_NOFILE", limits.OPEN_FILES)
         _limit("RLIMIT_CORE", 0)
@@ -115,10 +115,9 @@ class Worker:
             variables.update(original)
 
 
-@cache
-def own_modules(loaded: int) -> list[ModuleType]:
-    """A fork takes the server's list, unless more modules have been `loaded` since."""
-    return [module for name, module in sys.modules.items() if name.startswith(OWN_MODULES)]
+@cache  # the server finds them for its forks
+def own_variables() -> list[dict[str, Any]]:
+    return [vars(module) for name, module in sys.modules.items() if name.startswith(OWN_MODULES)]
 
 
 def quiet_shell() -> Any:

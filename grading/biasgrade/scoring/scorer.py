@@ -101,6 +101,15 @@ class Scorer:
             raise LabError(f"The confinement could not be tried, so no code was run: {reply['ungradable']}")
         self.method = reply["method"]
 
+    def warm_up(self, lab: str) -> None:
+        """The first notebook waits seconds for libraries, so an empty one may go ahead, in the background."""
+
+        def score_nothing() -> None:
+            with suppress(LabError):  # the first real one reports it
+                self.score(lab, '{"cells": []}')
+
+        threading.Thread(target=score_nothing, daemon=True).start()
+
     def score(self, lab: str, notebook: str) -> dict[str, Any] | Flag:
         """What `service.assess` gives, or why there is no score."""
         return self._ask("assess", lab, notebook=notebook)

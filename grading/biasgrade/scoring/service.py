@@ -16,6 +16,7 @@ from nbformat import from_dict
 
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.lab.hidden import slice_figures
+from biasgrade.lab.judge import use_python_strings
 from biasgrade.lab.scheme import Scheme, read_scheme
 from biasgrade.running import probe
 from biasgrade.running.process import Conditions
@@ -62,6 +63,7 @@ def main() -> None:
     replies, one_at_a_time = os.fdopen(os.dup(1), "w", encoding="ascii"), threading.Lock()
     os.dup2(2, 1)  # a lab's own code may print
     gc.set_threshold(GARBAGE_THRESHOLD)
+    use_python_strings()
 
     def answer(number: int, do: str, **arguments: Any) -> None:
         try:
