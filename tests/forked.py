@@ -60,6 +60,7 @@ def use_for_kernels():
 def _become_kernel(tell, module, args, cwd, env):
     os.setsid()
     tell.send(os.getpid())
+    args = [*args, "--HistoryManager.enabled=False"]  # or each cell waits for the disk
     _become(module, args, cwd, env | {"JPY_PARENT_PID": str(os.getppid())}, outputs=[])
 
 

@@ -17,6 +17,7 @@ from biaslab.chat.local import TEMPLATE_DATE, prompt_tokens
 from biaslab.jobs.study import homework_plan
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CONTEXT = multiprocessing.get_context("spawn" if os.name == "nt" else "fork")
 
 
 def test_the_quick_sampler_says_what_transformers_says(monkeypatch):
@@ -54,7 +55,8 @@ def test_the_recorded_model_is_asked_with_no_thinking_and_a_fixed_date():
 
 
 def serve(options):
-    """`transformers serve`, in a fork that has imported torch already."""
+    """`transformers serve`, in a fork that has imported torch already. So have the processes that it starts."""
+    multiprocessing.get_context = lambda method=None: CONTEXT
     sys.argv = ["transformers", "serve", *options]
     runpy.run_module("transformers.cli.transformers", run_name="__main__")
 
@@ -64,7 +66,7 @@ def server():
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     options = [SMALL, "--host", "127.0.0.1", "--port", str(port), "--device", "cpu"]
-    process = multiprocessing.get_context("spawn" if os.name == "nt" else "fork").Process(target=serve, args=[options])
+    process = CONTEXT.Process(target=serve, args=[options])
     process.start()
     try:
         for _ in range(3000):

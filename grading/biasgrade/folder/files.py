@@ -16,6 +16,7 @@ from biaslab.files.whole import write_whole
 
 NAME_LETTERS = 50  # Windows allows 260 for a whole path
 MORE_DEVICES = ["CONIN$", "CONOUT$", *(port + digit for port in ("COM", "LPT") for digit in "¹²³")]
+COMPRESSED = (".gz", ".png", ".xz", ".zip")
 SPLIT_OFF_FORMULA = re.compile(r'[;\t\r\n](?=[ "]*[=+@-])')
 
 
@@ -75,5 +76,5 @@ def zipped(files: Mapping[str, str | bytes | Path]) -> bytes:
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (0o100755 if is_script else 0o100644) << 16
             data = content.read_bytes() if isinstance(content, Path) else content
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, data, zipfile.ZIP_STORED if name.endswith(COMPRESSED) else zipfile.ZIP_DEFLATED)
     return packed.getvalue()

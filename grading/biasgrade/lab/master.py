@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
@@ -293,6 +294,11 @@ def read_master(path: Path) -> list[NotebookNode]:
     if conflict := re.search(r"^(<{7}|={7}|>{7})( |$)", text, re.M):
         line = text.count("\n", 0, conflict.start()) + 1
         raise LabError(f"{path.name}, line {line}: a merge conflict is left. Resolve it, and build again.")
+    return deepcopy(_cells_in(text))
+
+
+@cache  # settings read a master again for each choice of its parts
+def _cells_in(text: str) -> list[NotebookNode]:
     import jupytext  # slow to import, and scoring reads no master
 
     return list(jupytext.reads(text, fmt="py:percent").cells)

@@ -80,7 +80,7 @@ class Scheme:
         return (self.autograded, self.cases, self.key) == (other.autograded, other.cases, other.key)
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, "scheme": asdict(self)}, indent=1) + "\n"
+        return json.dumps({"format": FORMAT, "scheme": asdict(self)}) + "\n"
 
 
 def read_scheme(text: str | bytes) -> Scheme:
