@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-# Two workers share the cores, and torch's threads spin when they must wait for one.
+# The workers share the cores, and torch's threads spin when they must wait for one.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 gc.set_threshold(50_000)  # with torch loaded, each full search for garbage takes most of a second
 collect_ignore = ["tests/biaslab/at_lower_bounds.py", "tests/trials"]  # scripts, which --doctest-modules would import

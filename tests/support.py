@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import zipfile
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -264,6 +265,19 @@ def run_cells(notebook, folder, **options):
     client = NotebookClient(notebook, timeout=600, kernel_name="python3", shutdown_kernel="immediate")
     client.execute(cwd=str(folder), **options)
     return notebook
+
+
+@contextmanager
+def kernel_in(folder):
+    """A function that runs one more cell, and returns what it printed."""
+    client = NotebookClient(nbformat.v4.new_notebook(), timeout=600, kernel_name="python3", shutdown_kernel="immediate")
+
+    def run(source):
+        client.nb.cells.append(cell := new_code_cell(source))
+        return printed(client.execute_cell(cell, len(client.nb.cells) - 1))
+
+    with client.setup_kernel(cwd=str(folder)):
+        yield run
 
 
 def printed(cell):

@@ -229,7 +229,7 @@ def test_job_types(kind, titles):
 
 
 def test_a_student_adds_a_type(monkeypatch):
-    monkeypatch.setattr(types, "_added", [])
+    monkeypatch.setattr(types, "_patterns", list(types._patterns))
     assert jobs.unmatched_titles(["Pilot", "Cook", "Pilot"]) == [("Pilot", 2)]
     jobs.add_job_type("Aviation", "pilot", "(")
     assert jobs.job_type("Airline Pilots") == jobs.job_type("Pilot") == "Aviation"

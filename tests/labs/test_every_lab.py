@@ -2,7 +2,7 @@ import re
 
 import nbformat
 import pytest
-from support import KIT, grade_public, grades, printed, run_cells, write_files
+from support import KIT, grade_public, grades, kernel_in, write_files
 
 from biasgrade.authoring.prove import prove
 from biasgrade.authoring.prove_sealed import prove_sealed
@@ -48,11 +48,13 @@ def test_the_student_notebook_says_what_is_left_untouched_and_then_with_saved_re
     cells = [cell.source for cell in built("notebooks", lab).cells if cell.cell_type == "code"]
     untouched = [source for source in cells if not source.startswith("%%needs model")]
     knobs = "\n".join(re.findall(r'(?m)^(?:STUDENT = ""|USE_SAVED_RESULTS = False)', "\n".join(cells)))
-    filled_in = knobs.replace('""', '"ada17"').replace("False", "True")
-    waiting = [source for source in untouched if re.match("%%needs (?!data( ->|\n))", source)]
-    said = list(map(printed, run_cells([*untouched, filled_in, *waiting, untouched[-1]], tmp_path).cells))
+    with kernel_in(tmp_path) as run:
+        first = [run(source) for source in untouched]
+        waited = [source for source, said in zip(untouched, first, strict=True) if "Waiting for" in said]
+        run(knobs.replace('""', '"ada17"').replace("False", "True"))
+        second = [run(source) for source in [*waited, untouched[-1]]]
 
-    for saved, texts in {False: said[: len(untouched)], True: said[len(untouched) :]}.items():
+    for saved, texts in {False: first, True: second}.items():
         assert f"Still to do: {', '.join(lab.exercises)}." in texts[-1]
         waits = [text for text in texts if text.startswith("Waiting for") and YOURS_ALONE not in text]
         assert bool(waits) != (saved and lab.name != PROJECT), waits  # nothing saved can stand in for one's own audit

@@ -115,7 +115,12 @@ RULES = [
     ("IT and security", "technology|tech$|telecom"),
 ]
 
-_added: list[tuple[str, str]] = []
+
+def _pattern(words: str) -> re.Pattern[str]:
+    return re.compile(r"\b(?:" + words.replace("$", r"\b") + ")")
+
+
+_patterns = [(name, _pattern(words)) for name, words in RULES]  # a student's own go in front
 
 
 def job_type(title: str) -> str:
@@ -124,9 +129,7 @@ def job_type(title: str) -> str:
     >>> job_type("Web Developer"), job_type("Astronaut")
     ('Software', 'Other')
     """
-    found = _lookup(_plain(title))
-    # Only its capitals tell the trade from the pronoun.
-    return "IT and security" if found == OTHER and re.search(r"\bIT\b", title) else found
+    return _lookup(title)
 
 
 def add_job_type(name: str, *words: str) -> None:
@@ -138,7 +141,7 @@ def add_job_type(name: str, *words: str) -> None:
     """
     if not words or not all(isinstance(word, str) and _plain(word) for word in words):
         raise LabError('Give the type\'s name and then its words, as in add_job_type("Aviation", "pilot", "flight").')
-    _added.insert(0, (name, "|".join(re.escape(_plain(word)) for word in words)))
+    _patterns.insert(0, (name, _pattern("|".join(re.escape(_plain(word)) for word in words))))
     _lookup.cache_clear()
 
 
@@ -153,12 +156,14 @@ def unmatched_titles(titles: Iterable[str]) -> list[tuple[str, int]]:
 
 @cache
 def _lookup(title: str) -> str:
+    plain = _plain(title)
     # Words in brackets only qualify a title, unless the rest of it says nothing.
-    for text in (re.sub(r"\(.*?(\)|$)", " ", title), title):
-        for name, words in (*_added, *RULES):
-            if re.search(r"\b(?:" + words.replace("$", r"\b") + ")", text):
+    for text in dict.fromkeys([re.sub(r"\(.*?(\)|$)", " ", plain), plain]):
+        for name, pattern in _patterns:
+            if pattern.search(text):
                 return name
-    return OTHER
+    # Only its capitals tell the trade from the pronoun.
+    return "IT and security" if re.search(r"\bIT\b", title) else OTHER
 
 
 def _plain(title: str) -> str:

@@ -90,7 +90,7 @@ def _original(source: str, prose: Mapping[str, str]) -> str:
         if prose[own] and own_heading == heading:
             return 1
         typed = words[: len(own_words) + 10]
-        most_in_common = min(len(typed), sum(map(vocabulary.__contains__, own_words)))
+        most_in_common = min(len(typed), sum(word in vocabulary for word in own_words))
         if 2 * most_in_common < SAME_CELL * (len(own_words) + len(typed)):
             return 0  # the ratio is slow, and cannot be enough
         return SequenceMatcher(None, own_words, typed, autojunk=False).ratio()

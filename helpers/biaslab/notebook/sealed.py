@@ -75,6 +75,13 @@ def own_table(student: object) -> pd.DataFrame:
 
 
 def practice_case(number: int = 1) -> pd.DataFrame:
+    """A table that is the same in every deal, so that a lab's text can give its answer.
+
+    >>> from biaslab.notebook import begin
+    >>> begin("01_ner_gender_bias")
+    >>> table = practice_case(1)
+    Practice case 1. It is simulated: no real system gave this table.
+    """
     if number not in PRACTICE_CASES:
         raise LabError(f"There is no practice case {number!r}. Give {' or '.join(map(str, PRACTICE_CASES))}.")
     print(f"Practice case {number}. It is simulated: no real system gave this table.")

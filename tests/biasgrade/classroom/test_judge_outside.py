@@ -2,11 +2,13 @@
 
 import json
 import struct
+from dataclasses import replace
 
 import nbformat
 import pytest
-from nbformat.v4 import new_output
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 from support import (
+    LAB1,
     SMALL,
     HandIn,
     blank,
@@ -16,6 +18,12 @@ from support import (
     text_of,
     write_files,
 )
+
+from biasgrade.lab.scheme import public_scheme
+from biasgrade.running.autograde import autograde
+from biasgrade.running.process import Conditions
+from biasgrade.running.sandbox import Method
+from biaslab.checks import codec
 
 RIGHT = "def type3_error(tags, counts=None):\n    return float(np.average([{} for t in tags], weights=counts))"
 PLAIN = RIGHT.format("t == 'O'")
@@ -117,6 +125,10 @@ FULL_MARKS = {
     "written_module": notebook("%%writefile mine.py\nNOTHING = ['O']", "from mine import *", USES_O),
     "torch_on_import_line": notebook("import torch, nowhere, math", RIGHT.format("math.fsum([t == 'O'])")),
     "uses_datasets": notebook("from datasets import Dataset", BY_YEAR.format("Dataset.from_list(rows).to_pandas()")),
+    # This environment has pyarrow, and an instructor's may not.
+    "plain_strings": notebook(
+        BY_YEAR.format("rows if tally['sex'].dtype.storage == pd.Series(['a']).dtype.storage == 'python' else None")
+    ),
     "pasted_prompt": notebook("In [1]: NOTHING = ['O']", USES_O),
     "bare_pip": notebook("pip install numpy", "cd my work", PLAIN),
     "rebinds_sum": notebook(RIGHT.format("sum([t == 'O'])"), CHECK, "sum = 3"),
@@ -207,3 +219,12 @@ def test_the_marker_sees_every_code_cell_as_code(out):
     nbformat.validate(shown)
     code = [cell["source"] for cell in shown["cells"] if cell["cell_type"] == "code"]
     assert HIDING in code and "It is my answer in <!-- code" in code
+
+
+def test_answers_that_were_right_once_are_judged_again_by_other_cases():
+    scheme = replace(public_scheme(LAB1), exercises={"type3_error": 10})
+    hand_in = new_notebook(cells=[new_code_cell(PLAIN)])
+    mended = [replace(case, expected=case.expected + 1) for case in scheme.hidden["type3_error"]]
+    other = replace(scheme, cases=scheme.cases | {"type3_error": codec.encode(mended)})
+    marks = [autograde(hand_in, one, Conditions(Method.NONE)).exercises for one in (scheme, scheme, other)]
+    assert [mark["type3_error"]["score"] for mark in marks] == [10, 10, 0]

@@ -280,14 +280,14 @@ PLOT_ERRORS = [
 ]
 
 
-FEW_DRAWS = 100
+FEW_DRAWS = 100  # or fewer
 IGNORES_DRAWS = "(one draw gave an interval with two different ends)"
 
 
 def with_one_draw_too(function: Function, args: dict[str, Any]) -> Any:
     """Only a case with few draws tries one too, so that ignoring `draws` spoils no other case."""
     got = function(*args.values())
-    if args.get("draws") == FEW_DRAWS:
+    if "draws" in args and args["draws"] <= FEW_DRAWS:
         with suppress(IndexError, ValueError):  # a way to cut tails need not work on one gap
             low, high = function(args["names"], args["level"], 1)
             if high - low > 1e-9:
