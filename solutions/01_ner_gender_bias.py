@@ -29,7 +29,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython.display import display
-from scipy import stats
+from scipy import stats  # with="audit"
 
 from biaslab import data, hub, ner
 from biaslab.notebook import begin, check, check_all, open_case, own_case

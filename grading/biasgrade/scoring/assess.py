@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from nbformat import NotebookNode, from_dict
 
@@ -129,9 +130,11 @@ def _answer_flags(writing: Writing, scheme: Scheme) -> list[Flag]:
 
 def _likeness(text: str, other: str) -> float:
     """The share of `other`'s runs of four words that are also in `text`."""
+    theirs = _runs_of_four(other)
+    return len(_runs_of_four(text) & theirs) / max(len(theirs), 1)
 
-    def runs(source: str) -> set[tuple[str, ...]]:
-        words = words_of(source)
-        return {tuple(words[i : i + 4]) for i in range(len(words) - 3)}
 
-    return len(runs(text) & runs(other)) / max(len(runs(other)), 1)
+@lru_cache(maxsize=64)  # the model answers are the same for the whole class
+def _runs_of_four(text: str) -> set[tuple[str, ...]]:
+    words = words_of(text)
+    return {tuple(words[start : start + 4]) for start in range(len(words) - 3)}
