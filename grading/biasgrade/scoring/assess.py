@@ -39,7 +39,8 @@ def assess(
     text: str, scheme: Scheme, scorer: Scorer, has_report: bool = False, proposal: Proposal | None = None
 ) -> Assessment | Flag:
     """`text` is the notebook, normalised. A flag says why it has no score."""
-    scored = scorer.score(scheme.name, text)
+    notebook = from_dict(json.loads(text))
+    scored = scorer.score(scheme.name, text if scheme.hand_in else _without_figures(notebook))
     if isinstance(scored, Flag):
         return scored
     result = Result(scored["exercises"], scored["notes"], scored["flags"])
@@ -49,7 +50,6 @@ def assess(
         description = replace(description, facts=told_first | description.facts)
     findings, figures, student = scored["findings"], scored["figures"], scored["student"]
 
-    notebook = from_dict(json.loads(text))
     writing = writing_in(notebook, scheme)
     result.flags += _notebook_flags(notebook, description) + _answer_flags(writing, scheme)
     if unfinished := _unfinished_above_figures(notebook, result):
@@ -67,6 +67,15 @@ def assess(
     texts = {name: answer.text for name, answer in writing.answers.items()} | findings
     pictures = in_text_cells(notebook.cells[at] for answer in writing.answers.values() for at in answer.cells)
     return Assessment(result, texts, blank, pictures, figures, description, student, own, for_marker)
+
+
+def _without_figures(notebook: NotebookNode) -> str:
+    """They are most of its size, and only a lab that takes screenshots looks at any."""
+    cells = [dict(cell) for cell in notebook.cells]
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            cell["outputs"] = [output for output in cell["outputs"] if "image/png" not in output.get("data", {})]
+    return json.dumps({**notebook, "cells": cells})
 
 
 def writing_in(notebook: NotebookNode, scheme: Scheme) -> Writing:

@@ -85,12 +85,12 @@ def _original(source: str, prose: Mapping[str, str]) -> str:
     vocabulary = set(words)
 
     def fit(own: str) -> float:
-        own_heading, own_words = _own_words(own)
+        own_heading, own_words, own_vocabulary = _own_words(own)
         # Questions keep their headings through rewording; any cell may have had an answer typed onto its end.
         if prose[own] and own_heading == heading:
             return 1
         typed = words[: len(own_words) + 10]
-        most_in_common = min(len(typed), sum(word in vocabulary for word in own_words))
+        most_in_common = min(len(typed), len(own_words) - len(own_vocabulary - vocabulary))
         if 2 * most_in_common < SAME_CELL * (len(own_words) + len(typed)):
             return 0  # the ratio is slow, and cannot be enough
         return SequenceMatcher(None, own_words, typed, autojunk=False).ratio()
@@ -100,8 +100,9 @@ def _original(source: str, prose: Mapping[str, str]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _own_words(own: str) -> tuple[list[str], list[str]]:
-    return words_of(own.partition("\n")[0]), words_of(own)
+def _own_words(own: str) -> tuple[list[str], list[str], set[str]]:
+    words = words_of(own)
+    return words_of(own.partition("\n")[0]), words, set(words)
 
 
 def _added(source: str, original: str) -> str:
