@@ -400,6 +400,8 @@ KNOWN.wrong("gap_interval", "Use `level`")(lambda names, level: interval_by()(na
 KNOWN.wrong("gap_interval", "minus the boys")(lambda names, level: -interval_by()(names, level)[::-1])
 KNOWN.wrong("gap_interval", "as `draws` says")(lambda names, level, draws=1000: interval_by()(names, level))
 KNOWN.wrong("gap_interval", "Your function changed")(lambda names, *more: interval_by()(emptying(names), *more))
+KNOWN.wrong("gap_interval", "not percentages")(lambda names, level: 100 * interval_by()(names, level))
+KNOWN.wrong("gap_interval", "not `draws` of them")(interval_by(part=1000 / 30))
 KNOWN.wrong("gap_interval", "too narrow")(interval_by(part=60))
 KNOWN.wrong("gap_interval", "np.percentile takes")(
     lambda names, level: np.percentile(bootstrap(names, 1000), [(1 - level) / 2, (1 + level) / 2])

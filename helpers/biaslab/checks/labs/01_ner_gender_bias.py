@@ -281,7 +281,7 @@ PLOT_ERRORS = [
 
 
 FEW_DRAWS = 100  # or fewer
-IGNORES_DRAWS = "(one draw gave an interval with two different ends)"
+IGNORES_DRAWS = "(two different ends, when the check also tried draws=1)"
 
 
 def with_one_draw_too(function: Function, args: dict[str, Any]) -> Any:
@@ -329,7 +329,8 @@ GAP_INTERVAL = [
             (lambda got: got[1] - got[0] < 1e-9, "Every draw gave the same gap. Allow repeats, and seed only once."),
             (
                 lambda got: got[1] > 1,
-                "A gap lies between -1 and 1. `missed_births` is weighted already: divide its sum by that of `counts`.",
+                "A gap lies between -1 and 1, so return shares and not percentages. `missed_births` is weighted "
+                "already: divide its sum by that of `counts`.",
             ),
             (lambda got: got[1] < 0, "The gap is the girls' error minus the boys'."),
             (near(0.0, 0.4, 0.08), "You ignored the counts. Each drawn name weighs as much as its count."),
@@ -341,7 +342,11 @@ GAP_INTERVAL = [
                 lambda got: got[1] - got[0] > 0.57,
                 "That is too wide. Draw as many rows as each sex has, and divide by the births in that draw.",
             ),
-            (lambda got: got[1] - got[0] < 0.1, "That is far too narrow. Draw names, not births, and cut both tails."),
+            (
+                lambda got: got[1] - got[0] < 0.1,
+                "That is far too narrow. Each draw takes as many rows as that sex has: not one for each birth, and "
+                "not `draws` of them. Cut both tails.",
+            ),
             (lambda got: got[0] > 0.346, f"The low end is too high. {SAME_CHANCE} Cut the same share from each tail."),
         ],
         "Draw as many rows as each sex has, with repeats. The table's index need not be 0, 1, 2.",
@@ -371,7 +376,12 @@ GAP_INTERVAL = [
     Case(
         {"names": TOWN, "level": 0.5, "draws": FEW_DRAWS},
         {"low end": [0.355, 0.541], "high end": [0.538, 0.686]},
-        [(lambda got: str(got) == IGNORES_DRAWS, "Make as many draws as `draws` says, and not always 1,000.")],
+        [
+            (
+                lambda got: str(got) == IGNORES_DRAWS,
+                "Make as many draws as `draws` says, and not always 1,000. One draw gives one gap, which is both ends.",
+            )
+        ],
     ),
 ]
 
