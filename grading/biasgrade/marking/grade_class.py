@@ -80,7 +80,7 @@ def grade_class(folder: Folder, scheme: Scheme, due: list[Record], scorer: Score
 
 def _default_jobs() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    jobs = cores + 1  # a job leaves its core idle while it passes from one process to the next
+    jobs = 2 * cores  # a job leaves its core idle while it passes from one process to the next
     return max(1, min(jobs, 16, int(psutil.virtual_memory().available // limits.MEMORY_BYTES)))
 
 

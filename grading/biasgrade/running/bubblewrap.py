@@ -20,7 +20,7 @@ def command(work: Path, view: View) -> list[str]:
     scratch.mkdir(exist_ok=True)
     words = [_program(), "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     words += ["--proc", "/proc", "--dev", "/dev", "--bind", str(scratch), "/tmp"]
-    mounts = [(path, ["--ro-bind", str(path), str(path)]) for path in view.readable]
+    mounts = [(path, _show(path)) for path in view.readable]
     mounts += [(path, _cover(path)) for path in view.hidden]
     for _, options in sorted(mounts, key=lambda mount: len(mount[0].parts)):
         words += options
@@ -58,6 +58,12 @@ def enter(work: Path, view: View) -> "subprocess.Popen[bytes]":
         linux.call("prctl", linux.PR_CAPBSET_DROP, capability, 0, 0, 0)
     linux.give_up_privileges()
     return holder
+
+
+def _show(path: Path) -> list[str]:
+    """Most systems' /bin and /lib are links into /usr, and a link is made sooner than a mount."""
+    is_link_into_usr = path.parent == Path("/") and path.resolve() == Path("/usr", path.name)
+    return ["--symlink", str(path.resolve()), str(path)] if is_link_into_usr else ["--ro-bind", str(path), str(path)]
 
 
 def _cover(secret: Path) -> list[str]:

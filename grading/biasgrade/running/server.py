@@ -15,17 +15,19 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
+from biasgrade.lab.judge import sendable
 from biasgrade.running import bubblewrap, linux, worker
 from biasgrade.running.sandbox import Method, View
-from biaslab.checks.plots import make_spare_axes
+from biaslab.checks.plots import draw, make_spare_axes
 from biaslab.notebook.needs import prepare
 
 REQUEST_BYTES = 2**16
+WARM_UP_ROUNDS = 8  # Python tunes a function after so many calls, and a fork would copy its page to do that
 
 
 def main() -> None:
@@ -61,17 +63,20 @@ def _preload(*modules: str) -> None:
 @cache
 def _warm_up() -> None:
     """Libraries put off much of their loading until they are first used."""
-    import matplotlib.pyplot as plt
-
     prepare(worker.Worker().shell)
-    figure, ax = plt.subplots()
-    for name, rows in pd.DataFrame({"name": ["a"], "value": [1.0]}).groupby("name"):
-        ax.plot(rows["value"], label=name)
-    ax.legend()
-    plt.close(figure)
+    for _ in range(WARM_UP_ROUNDS):
+        table = pd.DataFrame([{"name": "a", "year": 1, "value": 0.5}, {"name": "b", "year": 2, "value": 1.0}])
+        top = table[table["name"] == "a"].sort_values("value").groupby("name").head(1)
+        sendable(top.merge(table).quantile(numeric_only=True))
+        sendable([rows for _, rows in table.groupby(["name", "year"])])
+        draw(_plot_lines, {"table": table})
     make_spare_axes()
-    table = pd.DataFrame({"name": ["a", "b"], "value": [1, 2]})
-    table[table["name"] == "a"].sort_values("value").groupby("name").head(1).merge(table).quantile(numeric_only=True)
+
+
+def _plot_lines(table: pd.DataFrame, ax: Any) -> None:
+    for name, rows in table.groupby("name"):
+        ax.plot(rows["year"], rows["value"], label=name)
+    ax.legend()
 
 
 def _watch_over_worker(

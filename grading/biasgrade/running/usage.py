@@ -15,6 +15,7 @@ class Usage:
         self._work = work
         self.family = {root}
         self._own: set[psutil.Process] = set()  # the worker, and the sandbox's own processes
+        self._worker = root
         self._own_threads = 0
 
     def look(self) -> None:
@@ -37,18 +38,12 @@ class Usage:
         """None of the student's code has run yet."""
         self.look()
         self._own = set(self.family)
-        self._own_threads = self._threads()
+        self._worker = max(self._own, key=_threads, default=self._worker)  # the others have only one
+        self._own_threads = _threads(self._worker)
 
     def has_company(self) -> bool:
         """A process or a thread of the student's is still there."""
-        return self._threads() > self._own_threads
-
-    def _threads(self) -> int:
-        threads = 0
-        for process in self.family:
-            with suppress(psutil.Error):
-                threads += process.num_threads()
-        return threads
+        return bool(self.started()) or _threads(self._worker) > self._own_threads
 
     def started(self) -> list[psutil.Process]:
         """The living processes that the student's code started."""
@@ -105,3 +100,10 @@ def _status(process: psutil.Process) -> str:
         return str(process.status())
     except psutil.Error:
         return str(psutil.STATUS_ZOMBIE)
+
+
+def _threads(process: psutil.Process) -> int:
+    try:
+        return int(process.num_threads())
+    except psutil.Error:
+        return 0

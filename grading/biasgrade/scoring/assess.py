@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from nbformat import NotebookNode, from_dict
+from nbformat import NotebookNode
 
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.folder.record import Proposal
@@ -39,7 +39,7 @@ def assess(
     text: str, scheme: Scheme, scorer: Scorer, has_report: bool = False, proposal: Proposal | None = None
 ) -> Assessment | Flag:
     """`text` is the notebook, normalised. A flag says why it has no score."""
-    notebook = from_dict(json.loads(text))
+    notebook = json.loads(text, object_hook=NotebookNode)
     scored = scorer.score(scheme.name, text if scheme.hand_in else _without_figures(notebook))
     if isinstance(scored, Flag):
         return scored

@@ -60,7 +60,7 @@ def safe_comment(source: str) -> str:
     return _rendered(source, tags_are_text=True)
 
 
-@lru_cache(maxsize=256)  # most cells are the lab's own, and the same for the whole class
+@lru_cache(maxsize=4096)  # most cells are the lab's own, and an answer is shown to the marker and in the feedback
 def _rendered(source: str, tags_are_text: bool = False) -> str:
     try:
         return safe_html(maths.markdown_to_html(source, tags_are_text))

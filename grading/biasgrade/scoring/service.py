@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from nbformat import from_dict
+from nbformat import NotebookNode
 
 from biasgrade.folder.flags import Flag, Kind
 from biasgrade.lab.hidden import slice_figures
@@ -42,7 +42,7 @@ def load(key: str, scheme: str) -> dict[str, Any]:
 
 
 def assess(key: str, notebook: str, **conditions: Any) -> dict[str, Any]:
-    scheme, cells = _SCHEMES[key], from_dict(json.loads(notebook))
+    scheme, cells = _SCHEMES[key], json.loads(notebook, object_hook=NotebookNode)
     result, findings = score(cells, scheme, _conditions(**conditions))
     student = student_id(cells)
     description = import_module(scheme.hand_in).describe(cells.cells) if scheme.hand_in else Description()
@@ -51,7 +51,7 @@ def assess(key: str, notebook: str, **conditions: Any) -> dict[str, Any]:
 
 
 def quiz(key: str, notebook: str, working: list[str], place: int, **conditions: Any) -> dict[str, Any]:
-    cells = from_dict(json.loads(notebook))
+    cells = json.loads(notebook, object_hook=NotebookNode)
     return {"asked": questions(cells, _SCHEMES[key], working, place, _conditions(**conditions))}
 
 
