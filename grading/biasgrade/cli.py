@@ -77,7 +77,7 @@ def _add_class_commands(add: AddCommand) -> None:
     grade.add_argument(
         "--from", dest="lms", choices=[*lms.NAMES, "folder"], type=str.lower, help="default: what the files' names show"
     )
-    grade.add_argument("--jobs", type=int, metavar="N", help="submissions at once (default: the cores, and one more)")
+    grade.add_argument("--jobs", type=int, metavar="N", help="submissions at once (default: two for each core)")
     grade.add_argument(
         "--time-limit",
         type=float,
