@@ -63,7 +63,7 @@ def enter(work: Path, view: View) -> "subprocess.Popen[bytes]":
 def _show(path: Path) -> list[str]:
     """Most systems' /bin and /lib are links into /usr, and a link is made sooner than a mount."""
     is_link_into_usr = path.parent == Path("/") and path.resolve() == Path("/usr", path.name)
-    return ["--symlink", str(path.resolve()), str(path)] if is_link_into_usr else ["--ro-bind", str(path), str(path)]
+    return ["--symlink", f"usr/{path.name}", str(path)] if is_link_into_usr else ["--ro-bind", str(path), str(path)]
 
 
 def _cover(secret: Path) -> list[str]:

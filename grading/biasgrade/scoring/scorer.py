@@ -108,7 +108,7 @@ class Scorer:
             with suppress(LabError):  # the first real one reports it
                 self.score(lab, '{"cells": []}')
 
-        threading.Thread(target=score_nothing, daemon=True).start()
+        threading.Thread(target=score_nothing).start()
 
     def score(self, lab: str, notebook: str) -> dict[str, Any] | Flag:
         """What `service.assess` gives, or why there is no score."""
